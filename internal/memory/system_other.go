@@ -1,0 +1,6 @@
+//go:build !linux && !darwin && !windows
+
+package memory
+
+// systemHeadroom knows of no limit on this system.
+func systemHeadroom(uint64) uint64 { return unlimited }
