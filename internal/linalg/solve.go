@@ -1,0 +1,59 @@
+package linalg
+
+import "github.com/kernfit/kernfit/internal/simd"
+
+// Solve replaces the first columns of the rectangle b with U⁻ᵀb. Many
+// goroutines may solve with one factor.
+func (c *Cholesky) Solve(b *Matrix, columns int) { c.solvePanels(b, span{0, Tiles(columns)}) }
+
+func (c *Cholesky) solvePanels(x *Matrix, columns span) {
+	const size = 8
+	tiles, top := Tiles(c.n), x.top(columns.from)
+	for first := top; first < tiles; first += size {
+		rows := span{first, min(first+size, tiles)}
+		for from := top; from < first; from += chunk {
+			c.eliminate(x, rows, columns, span{from, min(from+chunk, first)})
+		}
+		_ = c.substitute(x, rows, columns) // x is not U, so it cannot fail
+	}
+}
+
+// SolveVec replaces x, padded with zeros to whole tiles, with U⁻ᵀx.
+func (c *Cholesky) SolveVec(x []float64) {
+	for j := range Tiles(c.n) {
+		part, t := (*simd.Row)(x[j*width:]), c.u.tile(j, j)
+		simd.VecMulSub(part, x, 1, c.u.rows(j, 0, j))
+		for r := range min(width, c.n-j*width) {
+			s, row := part[r]*c.reciprocal[j*width+r], (*simd.Row)(t[r*width:])
+			part[r] = s
+			for k := r + 1; k < width; k++ {
+				part[k] -= s * row[k]
+			}
+		}
+	}
+}
+
+// BackSolveVec replaces x, padded with zeros to whole tiles, with U⁻¹x.
+func (c *Cholesky) BackSolveVec(x []float64) {
+	for j := Tiles(c.n) - 1; j >= 0; j-- {
+		part, panel := (*simd.Row)(x[j*width:]), c.u.panels[j]
+		for r := min(width, c.n-j*width) - 1; r >= 0; r-- {
+			row, s := (*simd.Row)(panel[(j*width+r)*width:]), part[r]
+			for k := width - 1; k > r; k-- {
+				s -= row[k] * part[k]
+			}
+			part[r] = s * c.reciprocal[j*width+r]
+		}
+		for r := range j * width {
+			x[r] -= dot((*simd.Row)(panel[r*width:]), part)
+		}
+	}
+}
+
+func dot(a, b *simd.Row) float64 {
+	var s0, s1, s2, s3 float64
+	for k := 0; k < width-3; k += 4 {
+		s0, s1, s2, s3 = s0+a[k]*b[k], s1+a[k+1]*b[k+1], s2+a[k+2]*b[k+2], s3+a[k+3]*b[k+3]
+	}
+	return (s0 + s1) + (s2 + s3)
+}

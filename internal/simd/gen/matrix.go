@@ -1,0 +1,152 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// subOuter subtracts from b the outer product of the floats at p with q.
+func (v isa) subOuter(b block, p Mem, q []reg.VecVirtual) {
+	for r := range b {
+		s := v.broadcast(p.Offset(8 * r))
+		for j, x := range q {
+			VFNMADD231PD(x, s, b[r][j])
+		}
+	}
+}
+
+func (v isa) mulSub() {
+	v.function("mulSub", "c *[256]float64, p, q []float64", func() {
+		c, r := pointer("c"), 0
+		for _, height := range v.tileRows {
+			for col := 0; col < width; col += 2 * v.lanes {
+				p, q := base("p"), base("q")
+				acc := v.loadBlock(at(c, r, col), height, 2)
+				loop(length("p"), width, func() {
+					v.subOuter(acc, at(p, 0, r), v.loadBlock(at(q, 0, col), 1, 2)[0])
+					advance(rowBytes, p, q)
+				})
+				v.store(acc, at(c, r, col))
+			}
+			r += height
+		}
+	})
+}
+
+func (v isa) vecMulSub() {
+	v.function("vecMulSub", "c *[16]float64, v []float64, stride int, q []float64", func() {
+		c, s, stride, q, left := pointer("c"), base("v"), pointer("stride"), base("q"), length("q")
+		SHLQ(U8(3), stride)
+		wide := width / v.lanes
+		// Eight accumulators hide the latency of the multiply-add.
+		acc := append(v.loadBlock(at(c, 0, 0), 1, wide), v.zeroBlock(8/wide-1, wide)...)
+		step := func(b block) {
+			v.subOuter(b, at(s, 0, 0), v.loadBlock(at(q, 0, 0), 1, wide)[0])
+			ADDQ(stride, s)
+			advance(rowBytes, q)
+		}
+		loop(left, len(acc)*width, func() {
+			for r := range acc {
+				step(acc[r : r+1])
+			}
+		})
+		loop(left, width, func() { step(acc[:1]) })
+		for _, other := range acc[1:] {
+			for j, x := range other {
+				VADDPD(x, acc[0][j], acc[0][j])
+			}
+		}
+		v.store(acc[:1], at(c, 0, 0))
+	})
+}
+
+func (v isa) solve() {
+	const height = 8
+	v.function("solve", "t, u *[256]float64, reciprocal *[16]float64", func() {
+		t, u, reciprocal := pointer("t"), pointer("u"), pointer("reciprocal")
+		left := GP64()
+		MOVQ(U32(width), left)
+		loop(left, v.solveWide*v.lanes, func() {
+			for top := 0; top < width; top += height {
+				acc := v.loadBlock(at(t, top, 0), height, v.solveWide)
+				for k := range top {
+					v.subOuter(acc, at(u, k, top), v.loadBlock(at(t, k, 0), 1, v.solveWide)[0])
+				}
+				for r, solved := range acc {
+					s := v.broadcast(at(reciprocal, 0, top+r))
+					for _, x := range solved {
+						VMULPD(s, x, x)
+					}
+					v.subOuter(acc[r+1:], at(u, top+r, top+r+1), solved)
+					for _, x := range solved {
+						flush(x)
+					}
+				}
+				v.store(acc, at(t, top, 0))
+			}
+			advance(8*v.solveWide*v.lanes, t)
+		})
+	})
+}
+
+func (v isa) distances() {
+	const height = 4
+	v.function("distances", "dst, a, b []float64", func() {
+		dst, rows := base("dst"), base("a")
+		loop(length("dst"), height*width, func() {
+			for col := 0; col < width; col += 2 * v.lanes {
+				a, b := clone(rows), base("b")
+				acc := v.zeroBlock(height, 2)
+				loop(length("a"), width, func() {
+					columns := v.loadBlock(at(b, 0, col), 1, 2)[0]
+					for r := range acc {
+						s := v.broadcast(at(a, 0, r))
+						for j, x := range columns {
+							d := v.register()
+							VSUBPD(x, s, d)
+							VFMADD231PD(d, d, acc[r][j])
+						}
+					}
+					advance(rowBytes, a, b)
+				})
+				v.store(acc, at(dst, 0, col))
+			}
+			advance(height*rowBytes, dst)
+			advance(8*height, rows)
+		})
+	})
+}
+
+func (v isa) moments() {
+	v.function("moments", "dst, w, aRow, aCol, bRow, bCol []float64", func() {
+		dst, aRow, aCol, bRow, bCol := base("dst"), base("aRow"), base("aCol"), base("bRow"), base("bCol")
+		loop(length("dst"), width, func() {
+			for col := 0; col < width; col += 2 * v.lanes {
+				w, a, b := base("w"), clone(aRow), clone(bRow)
+				ac, bc := v.loadBlock(at(aCol, 0, col), 1, 2)[0], v.loadBlock(at(bCol, 0, col), 1, 2)[0]
+				acc := v.zeroBlock(2, 2)
+				loop(length("w"), len(acc)*width, func() {
+					for r := range acc {
+						ar, br := v.broadcast(at(a, 0, r)), v.broadcast(at(b, 0, r))
+						for j, sum := range acc[r] {
+							da, db := v.register(), v.register()
+							VSUBPD(ac[j], ar, da)
+							VSUBPD(bc[j], br, db)
+							VMULPD(at(w, r, col+j*v.lanes), da, da)
+							VFMADD231PD(da, db, sum)
+						}
+					}
+					advance(len(acc)*rowBytes, w)
+					advance(len(acc)*8, a, b)
+				})
+				for j, sum := range acc[0] {
+					VADDPD(acc[1][j], sum, sum)
+					VADDPD(at(dst, 0, col+j*v.lanes), sum, sum)
+				}
+				v.store(acc[:1], at(dst, 0, col))
+			}
+			advance(rowBytes, dst, aRow, aCol, bRow, bCol)
+		})
+	})
+}

@@ -1,0 +1,150 @@
+// Package simd holds the vector primitives under the linear algebra and the
+// covariance code, and the project's only assembly.
+//
+// Data comes in rows of Width floats. Every primitive has a portable twin,
+// which is also its definition. The functions in this file check lengths, so
+// the assembly never has to.
+package simd
+
+//go:generate go run -C gen . -out ../simd_amd64.s -stubs ../stubs_amd64.go -pkg simd
+
+import (
+	"os"
+	"unsafe"
+)
+
+const (
+	// Width is the number of floats in a row.
+	Width = 16
+	// Area is the number of floats in a square tile.
+	Area = Width * Width
+	// RowStep divides the number of rows given to Distances, Moments and the
+	// elementwise functions.
+	RowStep = 4
+)
+
+// Row is one row of a tile.
+type Row = [Width]float64
+
+// Tile is a square block, stored by rows.
+type Tile = [Area]float64
+
+// path is one implementation of the primitives.
+type path struct {
+	name      string
+	mulSub    func(c *Tile, p, q []float64)
+	vecMulSub func(c *Row, v []float64, stride int, q []float64)
+	solve     func(t, u *Tile, reciprocal *Row)
+	distances func(dst, a, b []float64)
+	moments   func(dst, w, aRow, aCol, bRow, bCol []float64)
+	exp       func(dst, x []float64, scale float64)
+	log1p     func(dst, x []float64, scale float64)
+	sqrt      func(dst, x []float64, scale float64)
+	div       func(dst, x, y []float64)
+	polyMul   func(dst, x, y, z []float64, c0, c1, c2 float64)
+}
+
+var (
+	paths  = append(vectorPaths(), portable) // best first
+	active = find(os.Getenv("KERNFIT_CPU"))
+)
+
+func find(name string) path {
+	for _, p := range paths {
+		if p.name == name {
+			return p
+		}
+	}
+	return paths[0]
+}
+
+// Path names the implementation in use: the best that the CPU has, unless the
+// environment variable KERNFIT_CPU names another that it has.
+func Path() string { return active.name }
+
+// EachPath calls f once on every implementation that the CPU can run. It is
+// for tests: nothing else may use the package meanwhile.
+func EachPath(f func(name string)) {
+	defer func(p path) { active = p }(active)
+	for _, active = range paths {
+		f(active.name)
+	}
+}
+
+// Floats returns n zeros that start on a cache line, so that no vector load
+// straddles two.
+func Floats(n int) []float64 {
+	const line = 64
+	s := make([]float64, n+line/8)
+	skip := int(-uintptr(unsafe.Pointer(&s[0])) % line / 8)
+	return s[skip : skip+n : skip+n]
+}
+
+// MulSub is the micro-kernel: C −= PᵀQ, over the rows of p. It subtracts row
+// by row, so splitting the rows over several calls changes no bit.
+func MulSub(c *Tile, p, q []float64) {
+	need(len(p)%Width == 0 && len(q) >= len(p))
+	active.mulSub(c, p, q)
+}
+
+// VecMulSub computes c −= Σₖ v[k·stride]·Q[k,:], over the rows of q.
+func VecMulSub(c *Row, v []float64, stride int, q []float64) {
+	need(len(q)%Width == 0 && stride >= 0 && (len(q) == 0 || len(v) > (len(q)/Width-1)*stride))
+	active.vecMulSub(c, v, stride, q)
+}
+
+// Solve replaces T with U⁻ᵀT by substitution. U is upper triangular, and
+// reciprocal holds the reciprocals of its diagonal. Results are flushed.
+func Solve(t, u *Tile, reciprocal *Row) { active.solve(t, u, reciprocal) }
+
+// Distances sets dst[r,c] = Σₖ (a[k,r] − b[k,c])², over the rows k of a.
+func Distances(dst, a, b []float64) {
+	need(whole(dst) && len(dst) <= Area && len(a)%Width == 0 && len(b) >= len(a))
+	active.distances(dst, a, b)
+}
+
+// Moments adds Σᵣ w[r,c]·(aRow[k,r] − aCol[k,c])·(bRow[k,r] − bCol[k,c]) to
+// dst[k,c], for each row k of dst.
+func Moments(dst, w, aRow, aCol, bRow, bCol []float64) {
+	need(whole(w) && len(w) <= Area && len(dst)%Width == 0 &&
+		min(len(aRow), len(aCol), len(bRow), len(bCol)) >= len(dst))
+	active.moments(dst, w, aRow, aCol, bRow, bCol)
+}
+
+// Exp sets dst = exp(scale·x) for scale·x ≤ 700, within 2 ulp and flushed.
+func Exp(dst, x []float64, scale float64) {
+	need(whole(dst) && len(x) >= len(dst))
+	active.exp(dst, x, scale)
+}
+
+// Log1p sets dst = log(1 + scale·x) for 0 ≤ scale·x < 1e300.
+func Log1p(dst, x []float64, scale float64) {
+	need(whole(dst) && len(x) >= len(dst))
+	active.log1p(dst, x, scale)
+}
+
+// Sqrt sets dst = √(scale·x + 1e-200). The offset makes dst safe to divide by.
+func Sqrt(dst, x []float64, scale float64) {
+	need(whole(dst) && len(x) >= len(dst))
+	active.sqrt(dst, x, scale)
+}
+
+// Div sets dst = x / y.
+func Div(dst, x, y []float64) {
+	need(whole(dst) && min(len(x), len(y)) >= len(dst))
+	active.div(dst, x, y)
+}
+
+// PolyMul sets dst = z + (c0 + c1·x + c2·x²)·y.
+func PolyMul(dst, x, y, z []float64, c0, c1, c2 float64) {
+	need(whole(dst) && min(len(x), len(y), len(z)) >= len(dst))
+	active.polyMul(dst, x, y, z, c0, c1, c2)
+}
+
+func whole(s []float64) bool { return len(s) > 0 && len(s)%(RowStep*Width) == 0 }
+
+func need(ok bool) {
+	if !ok {
+		panic("simd: slice of the wrong length")
+	}
+}
