@@ -1,0 +1,98 @@
+// Package table reads delimited text as people save it, and writes plain CSV.
+//
+// [ReadTraining] reads a whole training set, [OpenPoints] streams new points
+// against the columns of a fitted model, and [Open] gives the rows themselves.
+// The layout of a file is worked out from its first rows. What they leave
+// ambiguous is an error that names the flag, a field of [Format], that settles it.
+package table
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+)
+
+// Limits on a table. Each is checked as soon as it can be passed.
+const (
+	MaxColumns  = 10_000
+	MaxRowBytes = 1 << 20 // of one row, and so of one cell
+	MaxLevels   = 1000    // of one categorical column
+)
+
+// Format settles what a file leaves ambiguous. The zero value detects everything.
+type Format struct {
+	Delimiter string // --delimiter: comma, semicolon, tab, space, pipe, or the character
+	Decimal   string // --decimal: point or comma, or the character
+	DateOrder string // --date-order: dmy, mdy or ymd
+	Skip      int    // --skip: lines to pass over at the top
+	Header    bool   // --header: the first row holds the column names
+	NoHeader  bool   // --no-header: the first row holds data
+}
+
+var (
+	delimiters = map[string]rune{
+		"comma": ',', ",": ',', "semicolon": ';', ";": ';', "tab": '\t', "\t": '\t', `\t`: '\t',
+		"space": ' ', " ": ' ', "pipe": '|', "|": '|',
+	}
+	decimals = map[string]byte{"point": '.', ".": '.', "comma": ',', ",": ','}
+)
+
+// Validate reports a field that has no meaning. Every reader calls it; a command
+// can call it first to tell wrong usage from a bad file.
+func (f Format) Validate() error {
+	switch {
+	case f.Delimiter != "" && delimiters[f.Delimiter] == 0:
+		return fmt.Errorf("--delimiter %q is not one of comma, semicolon, tab, space and pipe", f.Delimiter)
+	case f.Decimal != "" && decimals[f.Decimal] == 0:
+		return fmt.Errorf("--decimal %q is neither point nor comma", f.Decimal)
+	case f.DateOrder != "" && orderedDates[f.DateOrder] == nil:
+		return fmt.Errorf("--date-order %q is not one of dmy, mdy and ymd", f.DateOrder)
+	case f.Skip < 0:
+		return fmt.Errorf("--skip %d is negative", f.Skip)
+	case f.Header && f.NoHeader:
+		return errors.New("--header and --no-header contradict each other")
+	}
+	return nil
+}
+
+// ErrEmpty is the error for a file that has neither a header nor rows.
+var ErrEmpty = errors.New("the table is empty")
+
+// CellError is a fault in one cell.
+type CellError struct {
+	Line    int // counted from 1, as in an editor
+	Column  string
+	Cell    string
+	Problem string // a predicate whose subject is the cell
+}
+
+func (e *CellError) Error() string {
+	subject := "the empty cell"
+	if e.Cell != "" {
+		subject = quote(e.Cell)
+	}
+	return fmt.Sprintf("line %d, column %s: %s %s", e.Line, quote(e.Column), subject, e.Problem)
+}
+
+// quote makes a user's text short and safe to show on a terminal.
+func quote(s string) string {
+	if short := fmt.Sprintf("%.60s", s); len(short) < len(s) {
+		s = short + "…"
+	}
+	return fmt.Sprintf("%q", s)
+}
+
+// list quotes the first few names.
+func list(names []string) string {
+	var s string
+	for i, name := range names {
+		if i > 0 {
+			s += ", "
+		}
+		if i == 20 {
+			return fmt.Sprintf("%sand %d more", s, len(names)-i)
+		}
+		s += quote(name)
+	}
+	return cmp.Or(s, "none")
+}

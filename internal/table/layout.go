@@ -1,0 +1,267 @@
+package table
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// sampleRows is how many rows are examined to find the delimiter and the header.
+const sampleRows = 200
+
+// record is a non-empty row of the sample.
+type record struct {
+	Row
+	raw        string // as in the file
+	start, end int    // offsets of raw
+	width      int    // cells, less empty ones at the end
+	filled     int    // cells that are not empty
+	isValue    []bool
+}
+
+// sample is the top of a file, split at one candidate delimiter.
+type sample struct {
+	delimiter rune
+	records   []record
+	width     int    // the commonest among rows with values
+	rows      int    // of that width
+	values    int    // numbers and dates in those rows
+	numeric   []bool // for each column, whether it mostly holds numbers or dates
+}
+
+// newSample splits text, which follows the given number of lines.
+func newSample(text []byte, lines int, delimiter rune) *sample {
+	s := &sample{delimiter: delimiter}
+	in := newCSV(bytes.NewReader(text), delimiter)
+	in.LazyQuotes = true // a title need not be valid CSV
+	rows, values := map[int]int{}, map[int]int{}
+	for end := 0; len(s.records) < sampleRows && end <= MaxRowBytes; {
+		cells, err := in.Read()
+		if err != nil {
+			break
+		}
+		line, _ := in.FieldPos(0)
+		start := len(text) - len(bytes.TrimLeft(text[end:], "\r\n"))
+		end = int(in.InputOffset())
+		rec := record{Row: Row{lines + line, slices.Clone(cells[:min(len(cells), MaxColumns+1)])}, start: start, end: end}
+		if rec.width = trim(rec.Cells); rec.width == 0 {
+			continue
+		}
+		rec.raw, rec.isValue = string(text[start:end]), make([]bool, rec.width)
+		// Broken quoting is a sign that the delimiter cuts through quoted text.
+		_, broken := newCSV(strings.NewReader(rec.raw), delimiter).Read()
+		for j, cell := range rec.Cells[:rec.width] {
+			if cell != "" {
+				rec.filled++
+			}
+			if rec.isValue[j] = isValue(cell); rec.isValue[j] && broken == nil {
+				values[rec.width]++
+			}
+		}
+		// One row with values outweighs any number of titles.
+		rows[rec.width]++
+		if slices.Contains(rec.isValue, true) {
+			rows[rec.width] += sampleRows
+		}
+		if rows[rec.width] >= rows[s.width] {
+			s.width = rec.width
+		}
+		s.records = append(s.records, rec)
+	}
+	s.rows, s.values = rows[s.width]/(sampleRows+1), values[s.width]
+
+	balance := make([]int, s.width)
+	for _, rec := range s.records {
+		if rec.width != s.width || !slices.Contains(rec.isValue, true) {
+			continue
+		}
+		for j, cell := range rec.Cells[:s.width] {
+			if rec.isValue[j] {
+				balance[j] += 2
+			} else if !Missing(cell) {
+				balance[j]--
+			}
+		}
+	}
+	for _, b := range balance {
+		s.numeric = append(s.numeric, b > 0)
+	}
+	return s
+}
+
+// bestSample chooses the delimiter that lays bare the most numbers and dates.
+// The comma loses ties, since it is also a decimal mark.
+func bestSample(text []byte, lines int, f Format, expected map[string]bool) *sample {
+	if f.Delimiter != "" {
+		return newSample(text, lines, delimiters[f.Delimiter])
+	}
+	tab := newSample(text, lines, '\t')
+	if tab.isOneColumn(f, expected) {
+		return tab
+	}
+	best := tab
+	for _, delimiter := range ";|," {
+		s := newSample(text, lines, delimiter)
+		if len(s.records) == 0 || s.values > best.values || s.values == best.values && s.width > 1 && best.width == 1 {
+			best = s
+		}
+	}
+	if best.width == 1 { // spaces are common in text and dates, so they must do far better
+		if s := newSample(text, lines, ' '); s.values > max(s.rows, 2*best.values) {
+			return s
+		}
+	}
+	return best
+}
+
+// isOneColumn reports whether lines such as 0,5 are known to be one number each.
+func (s *sample) isOneColumn(f Format, expected map[string]bool) bool {
+	i := slices.IndexFunc(s.records, func(rec record) bool { return rec.isValue[0] })
+	if s.width != 1 || i < 0 || s.rows < len(s.records)-i {
+		return false
+	}
+	if i > 0 && expected[fold(s.records[i-1].Cells[0])] {
+		return true
+	}
+	return decimals[f.Decimal] == ',' && (i == 0 || !strings.Contains(s.records[i-1].raw, ","))
+}
+
+// kinds counts the values and the words that rec has in numeric columns.
+func (s *sample) kinds(rec record) (values, words int) {
+	for j, cell := range rec.Cells[:min(rec.width, s.width)] {
+		switch {
+		case !s.numeric[j]:
+		case rec.isValue[j]:
+			values++
+		case !Missing(cell):
+			words++
+		}
+	}
+	return values, words
+}
+
+// locate returns the index of the first record that is not a title, and whether
+// it is a header. Whatever might be data counts as data, so that a faulty row is
+// reported and not passed over.
+func (s *sample) locate(f Format, expected map[string]bool) (top int, header bool, err error) {
+	if f.Header || f.NoHeader {
+		return 0, f.Header, nil
+	}
+	data := slices.IndexFunc(s.records, func(rec record) bool {
+		values, words := s.kinds(rec)
+		return values > 0 && words == 0 && len(rec.Cells) >= s.width
+	})
+	if data < 0 {
+		data = len(s.records)
+	}
+	if i := s.naming(data, expected); i >= 0 {
+		return i, true, nil
+	}
+	if !slices.Contains(s.numeric, true) {
+		return slices.IndexFunc(s.records, func(rec record) bool { return rec.width >= s.width }), true, nil
+	}
+	for i := data - 1; i >= 0; i-- {
+		if s.isHeader(i) {
+			return i, true, s.rivalHeader(i)
+		}
+	}
+	for top = data; top > 0; top-- {
+		rec := s.records[top-1]
+		if values, words := s.kinds(rec); words > 0 && (values == 0 || len(rec.Cells) < s.width) {
+			if rec.filled > 1 && !s.isProse(top-1) {
+				return 0, false, fmt.Errorf("line %d has %d names but the rows below have %d cells; if it is a title, pass --skip %[1]d",
+					rec.Line, rec.width, s.width)
+			}
+			break
+		}
+	}
+	top = min(top, len(s.records)-1)
+	// pandas numbers the columns that have no names.
+	first := s.records[top]
+	counted := first.Cells[:first.width]
+	if counted[0] == "" {
+		counted = counted[1:]
+	}
+	for j, cell := range counted {
+		if cell != strconv.Itoa(j) {
+			return top, false, nil
+		}
+	}
+	if first.Cells[0] == "" || first.width == 1 {
+		return top, first.Cells[0] == "", nil
+	}
+	return 0, false, fmt.Errorf("line %d, %s, is either data or numbered column names; pass --no-header or --header",
+		first.Line, quote(strings.TrimSpace(first.raw)))
+}
+
+// naming returns the record, up to the first of data, with the most expected names, or -1.
+func (s *sample) naming(data int, expected map[string]bool) int {
+	best, most := -1, 0
+	for i, rec := range s.records[:min(data+1, len(s.records))] {
+		hits := 0
+		for j, cell := range rec.Cells[:rec.width] {
+			if expected[fold(unescape(cell, true))] && (i < data || rec.isValue[j]) {
+				hits++
+			}
+		}
+		better := hits > most || hits == most && hits > 0 && i < data && rec.filled > s.records[best].filled
+		if better && rec.width >= s.width-1 {
+			best, most = i, hits
+		}
+	}
+	return best
+}
+
+// isHeader reports whether record i has words where the rows have values, and spans them.
+func (s *sample) isHeader(i int) bool {
+	rec := s.records[i]
+	if s.hasRowLabels(i) {
+		return !slices.Contains(rec.isValue, true)
+	}
+	values, words := s.kinds(rec)
+	paddedTitle := rec.width == 1 && s.width > 1
+	return words > 0 && values == 0 && len(rec.Cells) >= s.width && !paddedTitle
+}
+
+// isProse reports whether record i is punctuated as a comment or a sentence, unlike the next.
+func (s *sample) isProse(i int) bool {
+	rec, spaced := s.records[i], string(s.delimiter)+" "
+	return rec.raw[0] == '#' || strings.HasSuffix(rec.Cells[0], ":") ||
+		strings.Contains(rec.raw, spaced) && i+1 < len(s.records) && !strings.Contains(s.records[i+1].raw, spaced)
+}
+
+// rivalHeader is an error if the line above header i would make as good a header.
+func (s *sample) rivalHeader(i int) error {
+	if i == 0 || !s.isHeader(i-1) || s.isProse(i-1) {
+		return nil
+	}
+	above, rec := s.records[i-1], s.records[i]
+	if above.Line+1 < rec.Line || above.filled < rec.filled {
+		return nil
+	}
+	return fmt.Errorf("line %d, %s, and line %d, %s, could each be the header; pass --skip %[1]d for the second, or delete it if it holds units or faulty data",
+		above.Line, quote(strings.TrimSpace(above.raw)), rec.Line, quote(strings.TrimSpace(rec.raw)))
+}
+
+// hasRowLabels reports whether record i is a header as R's write.table makes it:
+// one name short, above rows that start with a label of their own.
+func (s *sample) hasRowLabels(i int) bool {
+	rows := s.records[i+1:]
+	if len(s.records[i].Cells) != s.width-1 || len(rows) == 0 {
+		return false
+	}
+	// Unquoted whole numbers are as likely to be 0,5 or 1 000 cut in two.
+	sure := s.delimiter != ',' && s.delimiter != ' ' || rows[0].raw[0] == '"'
+	seen := map[string]bool{}
+	for _, rec := range rows {
+		label := rec.Cells[0]
+		if _, err := strconv.Atoi(label); seen[label] || rec.isValue[0] && err != nil {
+			return false
+		}
+		seen[label] = true
+		sure = sure || strings.Contains(rec.raw, ".")
+	}
+	return sure && len(rows[0].Cells) == s.width && slices.Contains(rows[0].isValue, true)
+}

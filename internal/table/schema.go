@@ -1,0 +1,74 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Column describes an input: how its cells become numbers.
+type Column struct {
+	Name   string
+	Date   bool     // values are days since 1970-01-01 UTC
+	Levels []string // if categorical; a value is an index into them
+}
+
+// Parse reads a value that a user typed, such as a flag's: a level, an ISO date
+// or a number with a decimal point.
+func (c Column) Parse(text string) (float64, error) {
+	text = strings.TrimSpace(text)
+	v, ok := parsePlain(text, '.')
+	var err error
+	switch {
+	case len(c.Levels) > 0:
+		if v = float64(slices.Index(c.Levels, norm.NFC.String(text))); v < 0 {
+			err = c.unknownLevel()
+		}
+	case c.Date:
+		v, err = parseDate(text, "")
+	case !ok:
+		err = errors.New("is not a finite number")
+	}
+	if err != nil {
+		return 0, fmt.Errorf("column %s: %s %w", quote(c.Name), quote(text), err)
+	}
+	return v, nil
+}
+
+// Format is the inverse of [Column.Parse]. It rounds times to the millisecond.
+func (c Column) Format(v float64) string {
+	switch {
+	case v >= 0 && v < float64(len(c.Levels)):
+		return c.Levels[int(v)]
+	case c.Date && v == math.Trunc(v):
+		return time.Unix(int64(v)*secondsPerDay, 0).UTC().Format(time.DateOnly)
+	case c.Date:
+		return time.UnixMilli(int64(math.Round(v * secondsPerDay * 1000))).UTC().Format(time.RFC3339Nano)
+	}
+	return string(appendFloat(nil, v))
+}
+
+func (c Column) unknownLevel() error {
+	return fmt.Errorf("is not one of the column's known levels: %s", list(c.Levels))
+}
+
+// Schema says which columns a model was fitted to.
+type Schema struct {
+	Inputs    []Column
+	Target    string
+	Noise     string // the column of known noise, if any
+	NoiseIsSD bool   // that column holds standard deviations, not variances
+}
+
+// Data is rows of a table, as numbers.
+type Data struct {
+	X        []float64 // row-major, one column for each input
+	Y        []float64 // nil if the target is not read
+	NoiseVar []float64 // nil without a noise column
+	Lines    []int     // of each row in the file
+}

@@ -1,0 +1,323 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+)
+
+func train(text string, f Format, sel Selection) (*Training, error) {
+	return ReadTraining(strings.NewReader(text), f, sel)
+}
+
+func trainCase(t *testing.T, name string, sel Selection) (*Training, error) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join("..", "..", "testdata", "cases", name+".csv"))
+	require.NoError(t, err)
+	return train(string(text), Format{}, sel)
+}
+
+func assertMentions(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		assert.ErrorContains(t, err, part)
+	}
+}
+
+const clean = "a,b,y\n1.5,-2,10\n2.5,3,20.25\n4,5,30\n"
+
+func utf16(order unicode.Endianness, s string) string {
+	s, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(s)
+	if err != nil {
+		panic(err)
+	}
+	return s
+}
+
+// savedAs holds the table clean, as different programs and people save it.
+var savedAs = map[string]string{
+	"clean":                 clean,
+	"semicolons":            strings.ReplaceAll(clean, ",", ";"),
+	"tabs":                  strings.ReplaceAll(clean, ",", "\t"),
+	"pipes":                 strings.ReplaceAll(clean, ",", " | "),
+	"aligned":               "  a    b  y\n1.5   -2  10 \n2.5    3  20.25\n  4    5  30\n",
+	"comma and tab":         strings.ReplaceAll(clean, ",", ",\t"),
+	"spaces":                strings.ReplaceAll(clean, ",", " , "),
+	"CRLF":                  strings.ReplaceAll(clean, "\n", "\r\n"),
+	"CR":                    strings.ReplaceAll(clean, "\n", "\r"),
+	"no final newline":      strings.TrimSpace(clean),
+	"BOM":                   "\uFEFF" + clean,
+	"UTF-16LE":              utf16(unicode.LittleEndian, strings.ReplaceAll(clean, ",", "\t")),
+	"UTF-16BE":              utf16(unicode.BigEndian, clean),
+	"decimal commas":        "a;b;y\n1,5;−2;10\n2,5;3;20,25\n4;5;30\n",
+	"quoted decimal commas": "a,b,y\n\"1,5\",-2,10\n\"2,5\",3,\"20,25\"\n4,5,30\n",
+	"quotes":                "\"a\", \"b\",\"y\"\n\"1.5\",\"-2\",\"10\"\n2.5,3,20.25\n4,5,30\n",
+	"sep line":              "sep=;\r\n" + strings.ReplaceAll(clean, ",", ";"),
+	"title":                 "Trial 7; 5\" pipe, March\n2021\n\n" + clean,
+	"padded title":          "Report,,\n,,\n" + clean,
+	"metadata":              "Samples,3,\nExported,2021-03-04,by me\n" + clean,
+	"comment":               "# made by me, today, twice\n" + clean,
+	"group row":             "Inputs,,Output\n" + clean,
+	"empty rows":            "\na,b,y\n\n1.5,-2,10\n,,\n   \n2.5,3,20.25\n4,5,30\n,,\n\n",
+	"trailing separators":   strings.ReplaceAll(clean, "\n", ",\n"),
+	"on rows only":          "a,b,y\n1.5,-2,10,\n2.5,3,20.25,\n4,5,30,\n",
+	"on the header only":    "a,b,y,\n1.5,-2,10\n2.5,3,20.25\n4,5,30\n",
+	"margin":                ",,a,b,y\n,,1.5,-2,10\n,,2.5,3,20.25\n,,4,5,30\n",
+	"pandas":                ",a,b,y\n0,1.5,-2,10\n1,2.5,3,20.25\n2,4,5,30\n",
+	"pandas twice":          ",Unnamed: 0,a,b,y\n0,0,1.5,-2,10\n1,1,2.5,3,20.25\n2,2,4,5,30\n",
+	"R write.csv":           "\"\",\"a\",\"b\",\"y\"\n\"1\",1.5,-2,10\n\"2\",2.5,3,20.25\n\"7\",4,5,30\n",
+	"R write.csv2":          "\"\";\"a\";\"b\";\"y\"\n\"1\";1,5;-2;10\n\"2\";2,5;3;20,25\n\"7\";4;5;30\n",
+	"R write.table":         "\"a\" \"b\" \"y\"\n\"1\" 1.5 -2 10\n\"2\" 2.5 3 20.25\n\"7\" 4 5 30\n",
+	"R row names":           "a\tb\ty\nFiat\t1.5\t-2\t10\nVolvo 142\t2.5\t3\t20.25\nSaab\t4\t5\t30\n",
+	"NumPy":                 "# a b y\n1.5e+00 -2e+00 1e+01\n2.5 3 20.25\n4 5 30\n",
+}
+
+func TestSavedFilesGiveTheCleanResult(t *testing.T) {
+	for name, text := range savedAs {
+		t.Run(name, func(t *testing.T) {
+			for _, sel := range []Selection{{}, {Target: "Y"}, {Target: "y", Inputs: []string{"a", "b"}}} {
+				got, err := ReadTraining(iotest.OneByteReader(strings.NewReader(text)), Format{}, sel)
+				require.NoError(t, err)
+				assert.Equal(t, Schema{Inputs: []Column{{Name: "a"}, {Name: "b"}}, Target: "y"}, got.Schema)
+				assert.Equal(t, []float64{1.5, -2, 2.5, 3, 4, 5}, got.X)
+				assert.Equal(t, []float64{10, 20.25, 30}, got.Y)
+			}
+		})
+	}
+}
+
+func TestTraining(t *testing.T) {
+	type row = []float64
+	for _, c := range []struct {
+		name, text string
+		f          Format
+		sel        Selection
+		names      string
+		x, y       row
+	}{
+		{name: "no header", text: "1,2,3\n4,5,6", names: "x1 x2 y", x: row{1, 2, 4, 5}, y: row{3, 6}},
+		{name: "one bare row", text: "1,5;2,5", names: "x1 y", x: row{1.5}, y: row{2.5}},
+		{name: "title, no header", text: "Data,,\n1,2,3,\n4,5,6,", names: "x1 x2 y", x: row{1, 2, 4, 5}, y: row{3, 6}},
+		{name: "labels, no header", text: "y,1,2\nn,3,4", sel: Selection{Target: "y", Categorical: []string{"x1"}}, names: "x1 x2 y", x: row{1, 1, 0, 3}, y: row{2, 4}},
+		{name: "title with a comma", text: "Run 3, July\nx,y\n1,2", names: "x y", x: row{1}, y: row{2}},
+		{name: "pandas numbering", text: ",0,1\n0,5,6", names: "0 1", x: row{5}, y: row{6}},
+		{name: "--header", text: "400,y\n5,6", f: Format{Header: true}, names: "400 y", x: row{5}, y: row{6}},
+		{name: "header by its names", text: "400,t\n5,6", sel: Selection{Target: "t"}, names: "400 t", x: row{5}, y: row{6}},
+		{name: "--no-header", text: "0,1\n5,6", f: Format{NoHeader: true}, names: "x1 y", x: row{0, 5}, y: row{1, 6}},
+		{name: "--skip", text: "1,2\nu,v\nx,y\n5,6", f: Format{Skip: 2}, names: "x y", x: row{5}, y: row{6}},
+		{name: "--delimiter", text: "x y\n1 200", f: Format{Delimiter: "space"}, names: "x y", x: row{1}, y: row{200}},
+		{name: "--decimal point", text: "x;y\n1,234;5.678", f: Format{Decimal: "point"}, names: "x y", x: row{1234}, y: row{5.678}},
+		{name: "--decimal comma", text: "x;y\n1,234;5.678", f: Format{Decimal: ","}, names: "x y", x: row{1.234}, y: row{5678}},
+		{name: "mark from another column", text: "x;y\n1,234;0,5", names: "x y", x: row{1.234}, y: row{0.5}},
+		{name: "grouping from the column", text: "x;y\n1.234;1 000\n1.234,5;2", names: "x y", x: row{1234, 1234.5}, y: row{1000, 2}},
+		{name: "three decimals", text: "x,y\n1.234,5.678", names: "x y", x: row{1.234}, y: row{5.678}},
+		{name: "ignored columns", text: "n,x,n,y\n\"1,2\",1.5,\"a\n;\",2\n\xff,3,,4", sel: Selection{Ignore: []string{"n"}}, names: "x y", x: row{1.5, 3}, y: row{2, 4}},
+		{name: "ignored last column", text: "x,y,note\n1,2,hi", sel: Selection{Ignore: []string{"NOTE"}}, names: "x y", x: row{1}, y: row{2}},
+		{name: "inputs in order given", text: "a,b,c,d\n1,2,3,4", sel: Selection{Target: "b", Inputs: []string{"d", "a"}}, names: "d a b", x: row{4, 1}, y: row{2}},
+		{name: "case tells apart", text: "t,T,y\n1,2,3", sel: Selection{Inputs: []string{"T"}}, names: "T y", x: row{2}, y: row{3}},
+		{name: "row numbers on request", text: ",y\n7,3", sel: Selection{Inputs: []string{"column1"}}, names: "column1 y", x: row{7}, y: row{3}},
+		{name: "times", text: "t,y\n1970-01-02T12:00:00+06:00,1\n1969-12-31 06:00,2\n1970-01-01T18:00:00.000Z,3\n3 Jan 1970,4", names: "t y", x: row{1.25, -0.75, 0.75, 2}, y: row{1, 2, 3, 4}},
+		{name: "day first", text: "t,y\n02/01/1970,1\n13/01/1970,2", names: "t y", x: row{1, 12}, y: row{1, 2}},
+		{name: "month first", text: "t,y\n2/1/1970 6:00 PM,1\n1/13/1970,2", names: "t y", x: row{31.75, 12}, y: row{1, 2}},
+		{name: "--date-order", text: "t,y\n02.01.70,1", f: Format{DateOrder: "dmy"}, names: "t y", x: row{1}, y: row{1}},
+		{name: "--exact-levels", text: "g,y\naa,1\nAa,2", sel: Selection{Categorical: []string{"g"}, ExactLevels: true}, names: "g y", x: row{1, 0}, y: row{1, 2}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			got, err := train(c.text, c.f, c.sel)
+			require.NoError(t, err)
+			var names []string
+			for _, column := range got.Inputs {
+				names = append(names, column.Name)
+			}
+			assert.Equal(t, c.names, strings.Join(append(names, got.Target), " "))
+			assert.Equal(t, c.x, got.X)
+			assert.Equal(t, c.y, got.Y)
+		})
+	}
+}
+
+func TestTrainingErrors(t *testing.T) {
+	noise, labels := Selection{NoiseSD: "s"}, Selection{Categorical: []string{"g"}}
+	for _, c := range []struct {
+		text, want string // want is split at |
+		f          Format
+		sel        Selection
+	}{
+		{text: " \n,,\n", want: "empty"},
+		{text: "x,y\n", want: "no rows"},
+		{text: "x\n1\n", want: "needs an input"},
+		{text: "PK\x03\x04\x14\x00", want: "not text"},
+		{text: "x,y\n1,2\n3\n", want: "line 3|1 cells"},
+		{text: "1\n2,3\n4,5\n", want: "line 2"},
+		{text: "x,y\n1,0,5\n2,0,7\n", want: "line 1|2 names|3 cells"},
+		{text: "x,y,n\n1,2,\"open\n3,4,b\n", sel: Selection{Ignore: []string{"n"}}, want: "line 2|quote"},
+		{text: "x,y\nm,kg\n1,2\n", want: "line 1|line 2|--skip 1"},
+		{text: "0,1\n0.5,2\n", want: "--no-header|--header"},
+		{text: "400,y\n1,2\n", want: `line 1|"y"|--header`},
+		{text: "0.2.1,5\n1,2\n", want: `line 1|"0.2.1"`},
+		{text: "x,y\nNA,NA\n1,2\n", want: "line 2|--drop-missing"},
+		{text: "x,y\n\"1,234\",2.5\n", want: `line 2|"x"|"1,234"|--decimal`},
+		{text: "x;y\n1.234;2\n", want: `line 2|"1.234"|--decimal`},
+		{text: "x;y\n1.234;0,5\n", want: `line 2|"1.234"|--decimal`},
+		{text: "x;y\n0,5;1\n0,7;1\n0.9;1\n", want: `line 4|"0.9"|decimal mark`},
+		{text: "t,y\n03/04/2021,1\n", want: `line 2|"t"|"03/04/2021"|--date-order`},
+		{text: "t,y\n13/04/21,1\n", want: "--date-order"},
+		{text: "t,y\n13/04/2021,1\n04/13/2021,1\n", want: "line 3|order dmy"},
+		{text: "t,y\n2021-02-28,1\n2021-02-30,1\n", want: "line 3|not a date"},
+		{text: "t,y\n2021-02-28T25:00,1\n", want: "line 2|time"},
+		{text: "x,t\n1,2021-02-28\n", want: "dates|--target"},
+		{text: "x,y\n1,2\n-Inf,3\n", want: `line 3|"x"|"-Inf"|finite`},
+		{text: "x,y\n1,2\n1,1e999\n", want: "line 3|finite"},
+		{text: "x,y\n1,2\n2021_03,3\n", want: "line 3|not a number"},
+		{text: "x,y\n1,NaN\n2,3\n", want: `line 2|"y"|"NaN"`},
+		{text: "x,y\n1,\n,3\n", sel: Selection{DropMissing: true}, want: "each of the 2 rows"},
+		{text: "g,y\nred,1\nblue,2\n", want: `"g"|"red"|--categorical|--inputs`},
+		{text: "x,g\n1,red\n", want: `"g"|--target`},
+		{text: "g,y\nred,1\nRed,2\n", sel: labels, want: `line 3|"Red"|"red"|--exact-levels`},
+		{text: "g,y\nM\xfcller,1\n", sel: labels, want: "line 2|UTF-8"},
+		{text: "g,y\na,1\nb,2\nTotal,3\n", sel: labels, want: `line 4|"Total"`},
+		{text: "x,y,s\n1,2,-0.1\n", sel: noise, want: `line 2|"s"|"-0.1"|negative`},
+		{text: "x,y,s\n1,2,1e200\n", sel: noise, want: "too large"},
+		{text: "x,x,y\n1,2,3\n", want: "columns 1 and 2|rename"},
+		{text: "x,y,y\n1,2,3\n", want: "columns 2 and 3"},
+		{text: "x,,y\n1,2,3\n", want: "column 2|no name|column2"},
+		{text: clean, sel: Selection{Target: "z"}, want: `no column "z"|"a", "b", "y"`},
+		{text: clean, sel: Selection{Target: "a", Inputs: []string{"a"}}, want: "both"},
+		{text: clean, sel: Selection{Inputs: []string{"y"}}, want: "--target"},
+		{text: clean, sel: Selection{NoiseVar: "a", NoiseSD: "b"}, want: "not both"},
+		{text: clean, f: Format{Delimiter: "ab"}, want: "--delimiter"},
+		{text: clean, f: Format{Decimal: "x"}, want: "--decimal"},
+		{text: clean, f: Format{DateOrder: "x"}, want: "--date-order"},
+		{text: clean, f: Format{Skip: -1}, want: "--skip"},
+		{text: clean, f: Format{Skip: 9}, want: "empty"},
+		{text: clean, f: Format{Header: true, NoHeader: true}, want: "contradict"},
+	} {
+		t.Run(c.text, func(t *testing.T) {
+			_, err := train(c.text, c.f, c.sel)
+			assertMentions(t, err, strings.Split(c.want, "|")...)
+		})
+	}
+}
+
+func TestCases(t *testing.T) {
+	base, err := trainCase(t, "base", Selection{})
+	require.NoError(t, err)
+	dates, err := trainCase(t, "dates", Selection{})
+	require.NoError(t, err)
+	times, err := trainCase(t, "unix_times", Selection{})
+	require.NoError(t, err)
+	require.Len(t, base.X, 33)
+	assert.True(t, dates.Inputs[0].Date)
+	for i, x := range base.X {
+		assert.Equal(t, 18687+224*x, dates.X[i]) // weekly from 2021-03-01
+		assert.Equal(t, 1.7e12+3200*x, times.X[i])
+	}
+
+	_, err = trainCase(t, "mistyped_cell", Selection{DropMissing: true})
+	assertMentions(t, err, "line 9", `"x"`, "0.2.1")
+	_, err = trainCase(t, "missing_cell", Selection{})
+	assertMentions(t, err, "line 7", `"y"`, "--drop-missing")
+	rest, err := trainCase(t, "missing_cell", Selection{DropMissing: true})
+	require.NoError(t, err)
+	assert.Equal(t, 2, rest.Dropped)
+	assert.Equal(t, []int{6, 8}, rest.Lines[4:6])
+}
+
+func TestLevelsNoiseAndLines(t *testing.T) {
+	text := "Title\r\ng,y,s\r\n\"z\nz\",1,0.5\r\n\r\ngone,,1\r\nNA,2,2\r\ne\u0301,3,0\r\né,4,3\r\n"
+	got, err := train(text, Format{}, Selection{Categorical: []string{"g"}, NoiseSD: "s", DropMissing: true})
+	require.NoError(t, err)
+	assert.Equal(t, &Training{
+		Schema{Inputs: []Column{{Name: "g", Levels: []string{"NA", "z\nz", "é"}}}, Target: "y", Noise: "s", NoiseIsSD: true},
+		Data{X: []float64{1, 0, 2, 2}, Y: []float64{1, 2, 3, 4}, NoiseVar: []float64{0.25, 4, 0, 9}, Lines: []int{3, 7, 8, 9}},
+		1,
+	}, got)
+}
+
+// endless repeats a byte, and fails if it is read far past the limits.
+type endless struct {
+	b    byte
+	read int
+}
+
+func (e *endless) Read(p []byte) (int, error) {
+	if e.read += len(p); e.read > 4*MaxRowBytes {
+		return 0, errors.New("read too far")
+	}
+	for i := range p {
+		p[i] = e.b
+	}
+	return len(p), nil
+}
+
+func TestLimits(t *testing.T) {
+	for _, start := range []string{"", "x,y\n1,2\n3,", "x,y\n1,2\n3,\""} {
+		_, err := ReadTraining(io.MultiReader(strings.NewReader(start), &endless{b: 'a'}), Format{}, Selection{})
+		assert.ErrorContains(t, err, "limit of 1 MiB")
+	}
+	wide := func(n int) string { return strings.Repeat("1,", n-1) + "2\n" }
+	got, err := train(wide(MaxColumns), Format{}, Selection{})
+	require.NoError(t, err)
+	assert.Len(t, got.X, MaxColumns-1)
+	_, err = train(wide(MaxColumns+1), Format{}, Selection{})
+	assert.ErrorContains(t, err, "limit of 10000 columns")
+
+	text := []byte("g,y\n")
+	for i := range MaxLevels + 1 {
+		text = fmt.Appendf(text, "id%d,1\n", i)
+	}
+	_, err = train(string(text), Format{}, Selection{Categorical: []string{"g"}})
+	assertMentions(t, err, "line 1002", "1000 levels")
+}
+
+func TestFaultsPastTheFirstRows(t *testing.T) {
+	const n = 2 * MaxRowBytes / 100
+	long := "x;n;y\r\n" + strings.Repeat("1;"+strings.Repeat("n", 100)+";2\r\n", n)
+	sel := Selection{Ignore: []string{"n"}}
+	got, err := train(long+"0,5;;3\r\n1,234;;4", Format{}, sel)
+	require.NoError(t, err)
+	assert.Equal(t, []float64{1, 0.5, 1.234}, got.X[n-1:])
+	assert.Equal(t, n+3, got.Lines[n+1])
+
+	broken := errors.New("disk failed")
+	_, err = ReadTraining(io.MultiReader(strings.NewReader(long), iotest.ErrReader(broken)), Format{}, sel)
+	assert.ErrorIs(t, err, broken)
+}
+
+// BenchmarkReadTraining reads a file of a million rows of six full-precision numbers.
+func BenchmarkReadTraining(b *testing.B) {
+	file, err := os.Create(filepath.Join(b.TempDir(), "large.csv"))
+	require.NoError(b, err)
+	defer func() { require.NoError(b, file.Close()) }()
+	require.NoError(b, writeLarge(file))
+	for b.Loop() {
+		_, err := file.Seek(0, io.SeekStart)
+		require.NoError(b, err)
+		got, err := ReadTraining(file, Format{}, Selection{})
+		require.NoError(b, err)
+		require.Len(b, got.Y, 1_000_000)
+	}
+}
+
+func writeLarge(dst io.Writer) error {
+	w, random := NewWriter(dst), rand.New(rand.NewPCG(1, 2))
+	w.Header(strings.Fields("a b c d e y"))
+	row := make([]float64, 6)
+	for range 1_000_000 {
+		for j := range row {
+			row[j] = random.Float64()
+		}
+		w.Row(nil, row...)
+	}
+	return w.Flush()
+}
