@@ -1,0 +1,105 @@
+package gradcheck
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// Noise is measured as Moré and Wild proposed: along a short line a smooth function
+// is a low polynomial, and what remains is rounding error.
+
+// probeOffsets place the samples on the line, from x itself to probeLength. They are
+// uneven because rounding errors at even spacing can themselves follow a polynomial.
+var probeOffsets = [...]float64{0, 89, 211, 367, 463, 613, 761, 907, probeLength}
+
+const probeLength = 1009
+
+// along returns coordinate x at sample j of a line of the given length. The unit is
+// rounded first, so that the sample's own position adds no noise.
+func along(x, length float64, j int) float64 {
+	unit := (x + length/probeLength) - x
+	return x + probeOffsets[j]*unit
+}
+
+// measureNoise sets the noise of f near x, looking on whichever side f is finite.
+func (c *checker) measureNoise() {
+	c.noise = 0x1p-52 * math.Abs(c.f)
+	for _, direction := range []float64{1, -1} {
+		if noise := c.jointScatter(direction); finite(noise) {
+			c.noise, c.noiseKnown = max(c.noise, noise), true
+			return
+		}
+	}
+}
+
+// jointScatter returns the scatter of f on a line that moves all coordinates at once,
+// because one alone may be rounded away before it disturbs the rest of the computation.
+func (c *checker) jointScatter(direction float64) float64 {
+	var length float64
+	sample := func(j int) float64 {
+		x := slices.Clone(c.x)
+		for i, v := range x {
+			// Unequal shares keep the line from following a symmetry of f.
+			share := direction * (1 + math.Sin(float64(i))/2)
+			x[i] = along(v, share*length*cmp.Or(v, 1), j)
+		}
+		return c.problem.Func(x)
+	}
+	// Use the shortest line on which f changes; it is longer for single precision.
+	var first float64
+	for _, length = range []float64{1e-11, 1e-9, 1e-7, 1e-5, 1e-3} {
+		if first = sample(1); first != c.f {
+			break
+		}
+	}
+	return scatter(c.f, func(j int) float64 {
+		if j == 1 {
+			return first
+		}
+		return sample(j)
+	})
+}
+
+// roughness returns the scatter of f and of its analytic derivative along coordinate i,
+// on the scale of the given step. The line for f is shorter, lest its shape count as noise.
+func (c *checker) roughness(i int, step float64) (f, grad float64) {
+	f = scatter(c.f, func(j int) float64 {
+		return c.problem.Func(c.moved(i, along(c.x[i], step/50, j)))
+	})
+	if !finite(c.grad[i]) {
+		return f, 0 // it is wrong however rough it is
+	}
+	return f, scatter(c.grad[i], func(j int) float64 {
+		return c.gradient(c.moved(i, along(c.x[i], step/4, j)))[i]
+	})
+}
+
+// scatter returns the standard deviation about their least-squares cubic of the values
+// at probeOffsets: origin, then each sample. It is +Inf if one of them is not finite.
+func scatter(origin float64, sample func(j int) float64) float64 {
+	const n, terms = len(probeOffsets), 4
+	powers, y := mat.NewDense(n, terms, nil), mat.NewVecDense(n, nil)
+	for j, offset := range probeOffsets {
+		if j > 0 {
+			y.SetVec(j, sample(j)-origin)
+		}
+		if !finite(y.AtVec(j)) {
+			return math.Inf(1)
+		}
+		for k := range terms {
+			powers.Set(j, k, math.Pow(offset/probeLength, float64(k)))
+		}
+	}
+	// The last columns of Q span what no cubic can fit.
+	var qr mat.QR
+	var q mat.Dense
+	var rotated mat.VecDense
+	qr.Factorize(powers)
+	qr.QTo(&q)
+	rotated.MulVec(q.T(), y)
+	return floats.Norm(rotated.RawVector().Data[terms:], 2) / math.Sqrt(float64(n-terms))
+}

@@ -1,0 +1,217 @@
+package gradcheck
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+const (
+	// sigmas turns a standard deviation into a bound.
+	sigmas = 4
+	// slopePrecision is the most that a difference is trusted, relatively. It allows
+	// for noise that grows away from x, as it does from a zero of a sum of squares.
+	slopePrecision = 1e-11
+
+	// The step of level k is firstStep·scale/stepRatio^k. Neither number is round,
+	// so that steps do not fall in with a period of the function or of its rounding.
+	firstStep = 0.0937
+	stepRatio = 2.13
+	// The levels reach from 1e8 times the scale down to 1e-14 of it.
+	widestLevel, finestLevel = -27, 36
+
+	// maxStride limits how many levels a search skips at once.
+	maxStride = 8
+	// maxPairs is the number of steps after which a search gives up.
+	maxPairs = 28
+)
+
+// estimate is a derivative extrapolated from the steps of four successive levels.
+type estimate struct {
+	slope      float64
+	truncation float64 // the error seen in extrapolating, kink included
+	rounding   float64 // the error that noise can cause
+	gain       float64 // rounding for each unit of noise
+	kink       float64 // half the difference between the slopes on the two sides
+	step       float64 // the widest of the four
+	secant     float64 // the steepest slope from x to a sample
+	stuck      bool    // the finest step left f unchanged on some side
+}
+
+func (e estimate) errorBound() float64 { return e.truncation + e.rounding }
+
+func (e estimate) finite() bool { return finite(e.slope) && finite(e.errorBound()) }
+
+// settled reports whether noise is all that limits e, so that finer steps cannot help.
+func (e estimate) settled() bool { return e.finite() && e.truncation <= e.rounding }
+
+// resolved reports whether the steps are fine enough to follow the function's shape.
+func (e estimate) resolved() bool { return e.finite() && e.truncation <= 1e-3*e.secant }
+
+// pair is the change in f for a step to each side of x.
+type pair struct{ step, up, down float64 }
+
+// sweep looks for the steps that best reveal the derivative in one coordinate.
+type sweep struct {
+	*checker
+	i         int
+	scale     float64
+	pairs     map[int]pair // by level
+	estimates []estimate   // all that were made
+}
+
+func newSweep(c *checker, i int) *sweep {
+	s := &sweep{checker: c, i: i, scale: cmp.Or(math.Abs(c.x[i]), 1), pairs: map[int]pair{}}
+	// A small coordinate either has small units, or merely lies near zero.
+	if s.scale < firstStep {
+		p := s.pair(0)
+		if math.Abs(p.up+p.down) <= 1e3*c.noise {
+			s.scale = 1 // f shows no curvature on the scale of the coordinate
+			clear(s.pairs)
+		}
+	}
+	return s
+}
+
+// search returns the first estimate that is decisive, or else the
+// best one, which lies where truncation gives way to rounding. It strides towards that
+// level and then bisects. A mismatch is always followed down to there, since wide steps
+// can average away a ripple that the analytic derivative rightly includes.
+func (s *sweep) search() estimate {
+	var wide, fine estimate // the finest that has not settled, and the widest that has
+	wideLevel, fineLevel := widestLevel-1, finestLevel+1
+	for level, stride := 0, 1; fineLevel-wideLevel > 1 && len(s.pairs) < maxPairs; stride = min(2*stride, maxStride) {
+		e := s.estimate(level)
+		s.estimates = append(s.estimates, e)
+		if s.decisive(e) {
+			return e
+		}
+		if e.settled() {
+			fine, fineLevel = e, level
+			level = max(level-stride, (wideLevel+fineLevel)/2)
+		} else {
+			wide, wideLevel = e, level
+			level = min(level+stride, (wideLevel+fineLevel)/2)
+		}
+	}
+	if fineLevel > finestLevel {
+		return wide
+	}
+	return fine
+}
+
+// decisive reports whether no better estimate than e is needed.
+func (s *sweep) decisive(e estimate) bool {
+	analytic := s.grad[s.i]
+	switch {
+	case !e.finite():
+		return false
+	case e.secant == 0: // f seems to ignore this coordinate
+		return analytic == 0 && e.errorBound() <= s.tolerance*s.magnitude(e)
+	case e.settled() && e.errorBound() <= max(s.tolerance*1e-3*s.nearbySlope(e), 4*slopePrecision*e.secant):
+		return true
+	default:
+		return max(math.Abs(analytic-e.slope), e.errorBound()) <= s.tolerance/10*math.Abs(e.slope)
+	}
+}
+
+// magnitude returns what the tolerance is relative to. A derivative near zero has no
+// relative accuracy, so it is compared with the slopes around x or, where f is flat,
+// with a slope that would change f by 1e-4, relatively if f is small.
+func (s *sweep) magnitude(e estimate) float64 {
+	flat := 1e-4 * min(1, math.Abs(s.f)) / max(s.scale, e.step)
+	return max(math.Abs(e.slope), 1e-2*s.nearbySlope(e), flat)
+}
+
+// nearbySlope returns the steepest slope that e saw, leaving out what only steps
+// beyond the first can reach: a parabola is as steep as one likes far enough away.
+func (s *sweep) nearbySlope(e estimate) float64 {
+	if first := s.estimates[0]; e.step > first.step {
+		return max(math.Abs(e.slope), min(e.secant, first.secant))
+	}
+	return e.secant
+}
+
+// ambiguous reports whether rounding may have hidden the slope from e, which is gap away
+// from the analytic derivative. Either f depends on the coordinate but e saw only noise
+// or one stair of it, or wider steps side with the analytic derivative.
+func (s *sweep) ambiguous(e estimate, gap float64) bool {
+	blind := e.stuck || e.secant <= e.rounding
+	return slices.ContainsFunc(s.estimates, func(other estimate) bool {
+		agrees := max(math.Abs(s.grad[s.i]-other.slope), other.errorBound()) < gap/2
+		return blind && other.secant != 0 || other.step > e.step && other.resolved() && agrees
+	})
+}
+
+// kinked reports whether the two sides of x kept different slopes down to the steps of e.
+func (s *sweep) kinked(e estimate) bool {
+	first := s.estimates[0]
+	return e.step < 1e-6*s.scale && first.kink > 1e3*first.rounding
+}
+
+// estimate extrapolates to a step of zero, once from the three wider steps and once from
+// the three finer. The finer gives the slope, and their difference bounds its error.
+func (s *sweep) estimate(level int) estimate {
+	var steps, central, bend [4]float64
+	e := estimate{step: s.pair(level).step}
+	for k := range steps {
+		p := s.pair(level + k)
+		if !finite(p.up) || !finite(p.down) {
+			return estimate{slope: math.NaN(), step: e.step, secant: math.Inf(1)}
+		}
+		steps[k], e.stuck = p.step, p.up == 0 || p.down == 0
+		central[k] = (p.up - p.down) / (2 * p.step) // f′ + c₁h² + c₂h⁴ + …
+		bend[k] = (p.up + p.down) / (2 * p.step)    // kink + c₁h + c₂h³ + …
+		e.secant = max(e.secant, math.Abs(p.up)/p.step, math.Abs(p.down)/p.step)
+	}
+	e.slope = extrapolateEven(steps[1:], central[1:])
+	e.kink = math.Abs(extrapolateOdd(steps[:], bend[:]))
+	e.truncation = math.Abs(e.slope-extrapolateEven(steps[:3], central[:3])) + e.kink
+	// Noise enters mostly through the finest step, with these weights or less.
+	e.gain = sigmas * 2 / steps[3]
+	e.rounding = e.gain*s.noise + slopePrecision*e.secant
+	return e
+}
+
+func (s *sweep) pair(level int) pair {
+	p, ok := s.pairs[level]
+	if !ok {
+		x := s.x[s.i]
+		h := firstStep * s.scale * math.Pow(stepRatio, -float64(level))
+		h = (math.Abs(x) + h) - math.Abs(x) // so that x ± h are exact
+		p = pair{h, s.problem.Func(s.moved(s.i, x+h)) - s.f, s.problem.Func(s.moved(s.i, x-h)) - s.f}
+		s.pairs[level] = p
+	}
+	return p
+}
+
+// extrapolateEven returns c₀ of the polynomial c₀ + c₁h² + c₂h⁴ + … through (h, y),
+// by Lagrange's formula.
+func extrapolateEven(h, y []float64) float64 {
+	var sum float64
+	for i, term := range y {
+		for j := range h {
+			if r := h[i] / h[j]; j != i {
+				term /= 1 - r*r
+			}
+		}
+		sum += term
+	}
+	return sum
+}
+
+// extrapolateOdd returns c₀ of the polynomial c₀ + c₁h + c₂h³ + … through (h, y).
+// There (y − c₀)/h is an even polynomial of one term fewer than there are points, so
+// it extrapolates to the same value without the first point as without the last.
+func extrapolateOdd(h, y []float64) float64 {
+	n := len(h)
+	disagreement := func(v []float64) float64 {
+		return extrapolateEven(h[1:], v[1:]) - extrapolateEven(h[:n-1], v[:n-1])
+	}
+	scaled, unit := make([]float64, n), make([]float64, n)
+	for i := range h {
+		unit[i] = h[0] / h[i]
+		scaled[i] = y[i] * unit[i]
+	}
+	return disagreement(scaled) / disagreement(unit)
+}
