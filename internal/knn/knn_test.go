@@ -56,7 +56,7 @@ func TestNearestMatchesBruteForce(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(1, 2))
 			for _, dim := range []int{0, 1, 2, 5, 30} {
-				for _, n := range []int{0, 1, 2, 48, 49, 97, 400, 2500} {
+				for _, n := range []int{0, 1, 2, 96, 97, 193, 600, 4000} {
 					points := generate(l, n+1, dim) // the last row is outside the tree
 					s := knn.New(slices.Clone(points[:n*dim]), dim).Searcher()
 					for _, before := range []int{0, min(n, 1), n / 36, n / 6, min(n, n/6+1), rng.IntN(n + 1), n} {

@@ -19,7 +19,7 @@ import (
 
 const (
 	// leafSize is the most rows in a leaf; the least is half of it.
-	leafSize = 48
+	leafSize = 96
 	// shrink is the ratio of the sizes of successive prefixes. It trades their
 	// memory against the share of a tree's rows that a query may not use.
 	shrink = 6
