@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"slices"
@@ -34,29 +35,33 @@ type sample struct {
 // newSample splits text, which follows the given number of lines.
 func newSample(text []byte, lines int, delimiter rune) *sample {
 	s := &sample{delimiter: delimiter}
-	in := newCSV(bytes.NewReader(text), delimiter)
-	in.LazyQuotes = true // a title need not be valid CSV
 	rows, values := map[int]int{}, map[int]int{}
-	for end := 0; len(s.records) < sampleRows && end <= MaxRowBytes; {
-		cells, err := in.Read()
-		if err != nil {
-			break
-		}
-		line, _ := in.FieldPos(0)
+	buffer := bufio.NewReader(nil)
+	for end := 0; len(s.records) < sampleRows && end < min(len(text), MaxRowBytes); {
 		start := len(text) - len(bytes.TrimLeft(text[end:], "\r\n"))
-		end = int(in.InputOffset())
-		rec := record{Row: Row{lines + line, slices.Clone(cells[:min(len(cells), MaxColumns+1)])}, start: start, end: end}
+		line := lines + bytes.Count(text[end:start], newline) + 1
+		buffer.Reset(bytes.NewReader(text[start:]))
+		in := newCSV(buffer, delimiter)
+		cells, err := in.Read()
+		end = start + int(in.InputOffset())
+		sound := err == nil
+		if !sound { // a title need not be valid CSV
+			first, _, _ := bytes.Cut(text[start:], newline)
+			end = min(start+len(first)+1, len(text))
+			cells, sound = splitLoosely(first, delimiter)
+		}
+		lines = line - 1 + bytes.Count(text[start:end], newline)
+		rec := record{Row: Row{line, cells[:min(len(cells), MaxColumns+1)]}, start: start, end: end}
 		if rec.width = trim(rec.Cells); rec.width == 0 {
 			continue
 		}
 		rec.raw, rec.isValue = string(text[start:end]), make([]bool, rec.width)
-		// Broken quoting is a sign that the delimiter cuts through quoted text.
-		_, broken := newCSV(strings.NewReader(rec.raw), delimiter).Read()
 		for j, cell := range rec.Cells[:rec.width] {
 			if cell != "" {
 				rec.filled++
 			}
-			if rec.isValue[j] = isValue(cell); rec.isValue[j] && broken == nil {
+			// Broken quoting is a sign that the delimiter cuts through quoted text.
+			if rec.isValue[j] = isValue(cell); rec.isValue[j] && sound {
 				values[rec.width]++
 			}
 		}
@@ -206,8 +211,8 @@ func (s *sample) naming(data int, expected map[string]bool) int {
 				hits++
 			}
 		}
-		better := hits > most || hits == most && hits > 0 && i < data && rec.filled > s.records[best].filled
-		if better && rec.width >= s.width-1 {
+		tie := hits == most && hits > 0 && i < data
+		if (hits > most || tie && (rec.filled > s.records[best].filled || s.isHeader(i))) && rec.width >= s.width-1 {
 			best, most = i, hits
 		}
 	}

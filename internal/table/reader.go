@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,7 +30,7 @@ type Row struct {
 // Reader streams the rows of a table.
 type Reader struct {
 	format        Format
-	source        *source
+	window        *window
 	csv           *csv.Reader
 	lines         int // before the first that csv sees
 	lastLine      int
@@ -59,8 +58,8 @@ func Open(src io.Reader, f Format, expected ...string) (*Reader, error) {
 		return nil, err
 	}
 	r := &Reader{format: f, expected: expected}
-	r.source = &source{in: bufio.NewReaderSize(transform.NewReader(src, unicode.BOMOverride(transform.Nop)), bufferSize)}
-	text, err := r.top()
+	in := bufio.NewReaderSize(lineEnds{bufio.NewReader(transform.NewReader(src, unicode.BOMOverride(transform.Nop)))}, bufferSize)
+	text, err := r.top(in)
 	if err != nil {
 		return nil, err
 	}
@@ -105,9 +104,9 @@ func Open(src io.Reader, f Format, expected ...string) (*Reader, error) {
 	}
 	r.header, r.styles = r.header[:r.width], make([]style, r.width)
 
-	r.lines += bytes.Count(text[:start], []byte("\n"))
-	r.lastLine, r.source.pending = r.lines, text[start:]
-	r.csv = newCSV(bufio.NewReaderSize(r.source, bufferSize), s.delimiter)
+	r.lines += bytes.Count(text[:start], newline)
+	r.lastLine, r.window = r.lines, &window{in: io.MultiReader(bytes.NewReader(text[start:]), in)}
+	r.csv = newCSV(bufio.NewReaderSize(r.window, bufferSize), s.delimiter)
 	r.readHead()
 	r.nameColumns()
 	return r, nil
@@ -115,14 +114,12 @@ func Open(src io.Reader, f Format, expected ...string) (*Reader, error) {
 
 // top obeys Excel's sep= line and the lines to skip, and returns enough of what
 // follows to hold a header and a row.
-func (r *Reader) top() ([]byte, error) {
-	r.source.budget = math.MaxInt
-	in := bufio.NewReaderSize(r.source, bufferSize)
+func (r *Reader) top(in *bufio.Reader) ([]byte, error) {
 	start, err := in.Peek(512)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	if line, _, _ := bytes.Cut(start, []byte("\n")); r.format.Skip == 0 && bytes.IndexByte(line, 0) >= 0 {
+	if line, _, _ := bytes.Cut(start, newline); r.format.Skip == 0 && bytes.IndexByte(line, 0) >= 0 {
 		return nil, errors.New("the file is not text (a workbook, an archive, or UTF-16 with no byte-order mark?); save it as CSV in UTF-8")
 	}
 	if m := sepLine.FindSubmatch(start); m != nil {
@@ -137,9 +134,7 @@ func (r *Reader) top() ([]byte, error) {
 			return nil, err
 		}
 	}
-	text, err := io.ReadAll(io.LimitReader(in, 2*MaxRowBytes))
-	rest, _ := in.Peek(in.Buffered())
-	return append(text, rest...), err
+	return io.ReadAll(io.LimitReader(in, 2*MaxRowBytes))
 }
 
 func (r *Reader) readHead() {
@@ -174,19 +169,24 @@ func (r *Reader) Next() (Row, error) {
 
 func (r *Reader) read() (Row, error) {
 	for {
-		r.source.budget = MaxRowBytes + 2*bufferSize
 		offset := r.csv.InputOffset()
 		cells, err := r.csv.Read()
-		if errors.Is(err, errBudget) || r.csv.InputOffset()-offset > MaxRowBytes {
+		raw := r.window.take(int(r.csv.InputOffset() - offset))
+		if errors.Is(err, errLongRow) || len(raw) > MaxRowBytes {
 			return Row{}, longRow(r.lastLine + 1)
 		}
-		if err != nil {
-			if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-				err = fmt.Errorf(`line %d has a stray or unclosed quote; a cell that holds " goes in quotes, with its own doubled`, r.lines+bad.StartLine)
+		var line int
+		if err == nil {
+			line, _ = r.csv.FieldPos(0)
+		} else if bad, ok := errors.AsType[*csv.ParseError](err); ok {
+			line = bad.StartLine
+			// Only within one line: an open quote must not swallow the rows below.
+			if cells, _ = splitLoosely(raw, r.csv.Comma); bad.Line != line || strings.HasSuffix(cells[len(cells)-1], "\n") {
+				return Row{}, fmt.Errorf("line %d has a quote that is not closed properly", r.lines+line)
 			}
+		} else {
 			return Row{}, err
 		}
-		line, _ := r.csv.FieldPos(0)
 		r.lastLine = r.lines + line
 		width := trim(cells)
 		if width == 0 {
@@ -215,62 +215,4 @@ func (r *Reader) cellError(row Row, j int, problem error) error {
 		e.Problem += "; if this line holds the column names, pass --header"
 	}
 	return e
-}
-
-func newCSV(src io.Reader, delimiter rune) *csv.Reader {
-	in := csv.NewReader(src)
-	in.Comma, in.FieldsPerRecord, in.ReuseRecord = delimiter, -1, true
-	in.TrimLeadingSpace = delimiter != '\t' // it would swallow empty cells
-	return in
-}
-
-// trim removes the space around cells, and counts them up to the last that is not empty.
-func trim(cells []string) (width int) {
-	for j, cell := range cells {
-		if cells[j] = strings.TrimSpace(cell); cells[j] != "" {
-			width = j + 1
-		}
-	}
-	return width
-}
-
-var errBudget = errors.New("row too long")
-
-func longRow(line int) error {
-	return fmt.Errorf("line %d starts a row or cell longer than the limit of %d MiB; is a quote left open?", line, MaxRowBytes>>20)
-}
-
-// source gives encoding/csv two things that it lacks: lines that end in a lone
-// CR, and a bound on how much it buffers for one row.
-type source struct {
-	in      *bufio.Reader
-	pending []byte // read already, to be read again
-	budget  int
-}
-
-func (s *source) Read(p []byte) (n int, err error) {
-	if s.budget <= 0 {
-		return 0, errBudget
-	}
-	defer func() { s.budget -= n }()
-	if len(s.pending) > 0 {
-		n = copy(p, s.pending)
-		s.pending = s.pending[n:]
-		return n, nil
-	}
-	n, err = s.in.Read(p)
-	for rest := p[:n]; ; {
-		i := bytes.IndexByte(rest, '\r')
-		if i < 0 {
-			return n, err
-		}
-		next := rest[i+1:]
-		if len(next) == 0 && err == nil {
-			next, err = s.in.Peek(1)
-		}
-		if len(next) == 0 || next[0] != '\n' {
-			rest[i] = '\n'
-		}
-		rest = rest[i+1:]
-	}
 }
