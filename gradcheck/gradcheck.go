@@ -33,8 +33,9 @@ type Options struct {
 	// Names label the parameters. The default is x[0], x[1], and so on.
 	Names []string
 	// Tolerance is the relative error that a derivative may have. The default is 1e-4.
-	// A derivative that is all but zero, as at an optimum, is instead held to this
-	// share of a hundredth of the slopes around x, unless it is measurably wrong.
+	// A derivative that is all but zero, as at an optimum, passes if it is not measurably
+	// wrong and its error is negligible: by default, under a millionth of the slopes
+	// around x, or under 1e-8 where the function and the coordinate are of order one.
 	Tolerance float64
 }
 

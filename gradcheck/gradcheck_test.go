@@ -177,6 +177,13 @@ func TestNoFalseVerdicts(t *testing.T) {
 	}
 }
 
+func TestWideStepsThatAverageAwayAWaveDoNotFail(t *testing.T) {
+	// The period divides the spacing of whole offsets at the step that the search ends on.
+	p := sine(1.6080607324699766e+14, 0.07228304609318568).problem(1)
+	report := check(t, p, []float64{0.11557501566840453}, gradcheck.Options{})
+	assert.Equal(t, gradcheck.Inconclusive, report.Verdict, report)
+}
+
 func TestGonumFunctionsPass(t *testing.T) {
 	for _, f := range []interface {
 		Func(x []float64) float64

@@ -12,17 +12,24 @@ import (
 // Noise is measured as Moré and Wild proposed: along a short line a smooth function
 // is a low polynomial, and what remains is rounding error.
 
-// probeOffsets place the samples on the line, from x itself to probeLength. They are
-// uneven because rounding errors at even spacing can themselves follow a polynomial.
-var probeOffsets = [...]float64{0, 89, 211, 367, 463, 613, 761, 907, probeLength}
+// offsets place the samples on a line, from x itself to lineLength.
+type offsets [9]float64
 
-const probeLength = 1009
+const lineLength = 1009
 
-// along returns coordinate x at sample j of a line of the given length. The unit is
-// rounded first, so that the sample's own position adds no noise.
-func along(x, length float64, j int) float64 {
-	unit := (x + length/probeLength) - x
-	return x + probeOffsets[j]*unit
+var (
+	// whole offsets can be reached exactly. They are uneven because rounding errors
+	// at even spacing can themselves follow a polynomial.
+	whole = offsets{0, 89, 211, 367, 463, 613, 761, 907, lineLength}
+	// fractional offsets have no common measure that could be a period of the function.
+	fractional = offsets{0, 89.41421, 211.73205, 367.23607, 463.64575, 613.31662, 761.60555, 907.12311, lineLength}
+)
+
+// along returns coordinate x at an offset on a line of the given length. The unit is
+// rounded first, so that the position of a whole offset adds no noise.
+func along(x, length, offset float64) float64 {
+	unit := (x + length/lineLength) - x
+	return x + offset*unit
 }
 
 // measureNoise sets the noise of f near x, looking on whichever side f is finite.
@@ -40,58 +47,58 @@ func (c *checker) measureNoise() {
 // because one alone may be rounded away before it disturbs the rest of the computation.
 func (c *checker) jointScatter(direction float64) float64 {
 	var length float64
-	sample := func(j int) float64 {
+	sample := func(offset float64) float64 {
 		x := slices.Clone(c.x)
 		for i, v := range x {
 			// Unequal shares keep the line from following a symmetry of f.
 			share := direction * (1 + math.Sin(float64(i))/2)
-			x[i] = along(v, share*length*cmp.Or(v, 1), j)
+			x[i] = along(v, share*length*cmp.Or(v, 1), offset)
 		}
 		return c.problem.Func(x)
 	}
 	// Use the shortest line on which f changes; it is longer for single precision.
 	var first float64
 	for _, length = range []float64{1e-11, 1e-9, 1e-7, 1e-5, 1e-3} {
-		if first = sample(1); first != c.f {
+		if first = sample(whole[1]); first != c.f {
 			break
 		}
 	}
-	return scatter(c.f, func(j int) float64 {
-		if j == 1 {
+	return whole.scatter(c.f, func(offset float64) float64 {
+		if offset == whole[1] {
 			return first
 		}
-		return sample(j)
+		return sample(offset)
 	})
 }
 
 // roughness returns the scatter of f and of its analytic derivative along coordinate i,
 // on the scale of the given step. The line for f is shorter, lest its shape count as noise.
 func (c *checker) roughness(i int, step float64) (f, grad float64) {
-	f = scatter(c.f, func(j int) float64 {
-		return c.problem.Func(c.moved(i, along(c.x[i], step/50, j)))
+	f = whole.scatter(c.f, func(offset float64) float64 {
+		return c.problem.Func(c.moved(i, along(c.x[i], step/50, offset)))
 	})
 	if !finite(c.grad[i]) {
 		return f, 0 // it is wrong however rough it is
 	}
-	return f, scatter(c.grad[i], func(j int) float64 {
-		return c.gradient(c.moved(i, along(c.x[i], step/4, j)))[i]
+	return f, fractional.scatter(c.grad[i], func(offset float64) float64 {
+		return c.gradient(c.moved(i, along(c.x[i], step/4, offset)))[i]
 	})
 }
 
 // scatter returns the standard deviation about their least-squares cubic of the values
-// at probeOffsets: origin, then each sample. It is +Inf if one of them is not finite.
-func scatter(origin float64, sample func(j int) float64) float64 {
-	const n, terms = len(probeOffsets), 4
+// at the offsets: origin, then each sample. It is +Inf if one of them is not finite.
+func (o offsets) scatter(origin float64, sample func(offset float64) float64) float64 {
+	const n, terms = len(o), 4
 	powers, y := mat.NewDense(n, terms, nil), mat.NewVecDense(n, nil)
-	for j, offset := range probeOffsets {
+	for j, offset := range o {
 		if j > 0 {
-			y.SetVec(j, sample(j)-origin)
+			y.SetVec(j, sample(offset)-origin)
 		}
 		if !finite(y.AtVec(j)) {
 			return math.Inf(1)
 		}
 		for k := range terms {
-			powers.Set(j, k, math.Pow(offset/probeLength, float64(k)))
+			powers.Set(j, k, math.Pow(offset/lineLength, float64(k)))
 		}
 	}
 	// The last columns of Q span what no cubic can fit.
