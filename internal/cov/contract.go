@@ -1,0 +1,178 @@
+package cov
+
+import (
+	"math"
+
+	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/kernel"
+)
+
+// Contract adds Σᵣ weights[r,c]·∂k[r,c]/∂log θ to the worker's sums, for every
+// parameter θ and column c. Total or Columns collects them.
+func (w *Worker) Contract(weights, a, b []float64) {
+	w.evaluate(w.root, w.value(w.root, len(weights)), a, b, true)
+	w.distribute(w.root, weights, a, b, (*Worker).contractParams)
+}
+
+// Total adds the sums over all columns to grad, and clears them.
+func (w *Worker) Total(grad []float64) {
+	w.Columns(func(p int, row []float64) {
+		var even, odd float64
+		for c := 0; c < width; c += 2 {
+			even, odd = even+row[c], odd+row[c+1]
+		}
+		grad[p] += even + odd
+	})
+}
+
+// Columns hands over the sums, one or more rows for each parameter p, and
+// clears them. With weights[r,c] = v[r], those add up to ∂K·v.
+func (w *Worker) Columns(add func(p int, row []float64)) {
+	for at, f := range w.features {
+		switch f.form {
+		case raw:
+		case cosineTangent, sineTangent:
+			add(f.period, w.sum(at)[:])
+		default:
+			add(f.length, w.sum(at)[:])
+		}
+	}
+	for p := range w.Params {
+		if role := w.Params[p].Role; role == Amplitude || role == Weight || role == Shape {
+			add(p, w.paramSum(p)[:])
+		}
+	}
+	clear(w.sums)
+}
+
+func (w *Worker) sum(feature int) *simd.Row { return (*simd.Row)(w.sums[feature*width:]) }
+func (w *Worker) paramSum(p int) *simd.Row  { return w.sum(len(w.features) + p) }
+
+// distribute takes weights down to the leaves by the product rule.
+func (w *Worker) distribute(n *node, weights, a, b []float64, leaf func(w *Worker, n *node, weights, a, b []float64)) {
+	if n.parts == nil {
+		leaf(w, n, weights, a, b)
+	}
+	for _, part := range n.parts {
+		share := weights
+		for _, other := range n.parts {
+			if n.kind == kernel.KindProduct && other != part {
+				mul(w.weight(n, len(weights)), share, w.value(other, len(weights)), 1)
+				share = w.weight(n, len(weights))
+			}
+		}
+		w.distribute(part, share, a, b, leaf)
+	}
+}
+
+// slopeOf returns a stationary leaf's slope.
+func (w *Worker) slopeOf(n *node, size int) []float64 {
+	if n.kind == kernel.KindSE || n.kind == kernel.KindPeriodic {
+		return w.value(n, size)
+	}
+	return w.slope(n, size)
+}
+
+func (w *Worker) contractParams(n *node, weights, a, b []float64) {
+	size := len(weights)
+	t := w.spare(0, size)
+	if n.amplitude >= 0 {
+		mul(t, weights, w.value(n, size), -2)
+		simd.VecMulSub(w.paramSum(n.amplitude), ones, 0, t)
+	}
+	switch n.kind {
+	case kernel.KindLinear: // ∂k/∂log ℓ = −2·σ²·u·u'
+		for f := n.from; f < n.to; f++ {
+			sum := w.weighted(weights, a[f*width:])
+			for c, s := range sum {
+				w.sum(f)[c] += 2 * w.variance(n) * s * b[f*width+c]
+			}
+		}
+		return
+	case kernel.KindCustom:
+		theta, grad := w.shapes(n), w.grad[:n.nShapes]
+		for i, weight := range weights {
+			if weight == 0 { // padding, perhaps outside the kernel's domain
+				continue
+			}
+			x, y := w.pair(n.of(a), n.of(b), i)
+			n.scalar.Eval(x, y, theta, grad)
+			for p, g := range grad {
+				w.paramSum(n.shapes + p)[i%width] += weight * w.variance(n) * g * theta[p]
+			}
+		}
+		return
+	case kernel.KindRQ:
+		mul(t, weights, w.shapeSlope(n, size), -1)
+		simd.VecMulSub(w.paramSum(n.shapes), ones, 0, t)
+	}
+	mul(t, weights, w.slopeOf(n, size), 1)
+	simd.Moments(n.of(w.sums), t, n.of(a), n.of(b), n.of(a), n.of(b))
+	if n.kind == kernel.KindPeriodic {
+		tangents := node{from: n.to, to: 2*n.to - n.from}
+		simd.Moments(tangents.of(w.sums), t, n.of(a), n.of(b), tangents.of(a), tangents.of(b))
+	}
+}
+
+// weighted returns −Σᵣ v[r]·weights[r,c].
+func (w *Worker) weighted(weights, v []float64) *simd.Row {
+	sum := (*simd.Row)(w.spare(1, width))
+	clear(sum[:])
+	simd.VecMulSub(sum, v, 1, weights)
+	return sum
+}
+
+// ContractInputs adds Σ_c weights[c]·∂k(x, b[c])/∂x to the worker's sums, where
+// x is the first point of a. InputTotal collects them.
+func (w *Worker) ContractInputs(weights, a, b []float64) {
+	const size = simd.RowStep * width // only the first row matters
+	w.evaluate(w.root, w.value(w.root, size), a, b, true)
+	copy(w.spare(0, width), weights)
+	w.distribute(w.root, w.spare(0, size), a, b, (*Worker).contractInputs)
+}
+
+// InputTotal adds the sums to grad, which has an element for each input of x,
+// and clears them.
+func (w *Worker) InputTotal(grad, x []float64) {
+	for at := range w.features {
+		f := &w.features[at]
+		_, slope := w.embed(f, x, w.Theta)
+		for _, s := range w.sum(at) {
+			grad[f.column] += s * slope
+		}
+	}
+	clear(w.sums)
+}
+
+func (w *Worker) contractInputs(n *node, weights, a, b []float64) {
+	g := w.slopeOf(n, width)
+	for f := n.from; f < n.to; f++ {
+		sum, u := w.sum(f), a[f*width]
+		for c, other := range (*simd.Row)(b[f*width:]) {
+			switch {
+			case weights[c] == 0:
+			case n.kind == kernel.KindLinear:
+				sum[c] += weights[c] * w.variance(n) * other
+			case n.kind == kernel.KindCustom:
+				sum[c] += weights[c] * w.customSlope(n, a, b, f, c)
+			default:
+				sum[c] += weights[c] * g[c] * (other - u)
+			}
+		}
+	}
+}
+
+// customSlope is a central difference, since a Scalar has no derivative in x.
+func (w *Worker) customSlope(n *node, a, b []float64, f, c int) float64 {
+	x, y := w.pair(n.of(a), n.of(b), c)
+	in, at := w.inputs[w.features[f].column], &x[f-n.from]
+	middle := *at
+	step := max(1e-6*in.Spread, 1e-12*math.Abs(middle))
+	if step == 0 || in.Levels > 0 {
+		return 0
+	}
+	*at = middle + step
+	above := n.scalar.Eval(x, y, w.shapes(n), nil)
+	*at = middle - step
+	return w.variance(n) * (above - n.scalar.Eval(x, y, w.shapes(n), nil)) / (middle + step - *at)
+}

@@ -1,0 +1,93 @@
+package cov
+
+import (
+	"math"
+
+	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/kernel"
+)
+
+const width = simd.Width
+
+// Points holds embedded points in groups of Width: a row for each feature.
+type Points struct {
+	data   []float64
+	stride int
+}
+
+// NewPoints makes room for n points.
+func (c *Kernel) NewPoints(n int) Points {
+	stride := len(c.features) * width
+	return Points{simd.Floats((n + width - 1) / width * stride), stride}
+}
+
+// Group returns points 16i to 16i+15.
+func (p Points) Group(i int) []float64 { return p.data[i*p.stride : (i+1)*p.stride] }
+
+// Embed sets point i of p from its inputs x, at the parameters theta.
+func (c *Kernel) Embed(p Points, i int, x, theta []float64) {
+	group := p.Group(i / width)[i%width:]
+	for at := range c.features {
+		u, _ := c.embed(&c.features[at], x, theta)
+		group[at*width] = u
+	}
+}
+
+// embed returns a feature and its derivative with respect to its input.
+func (c *Kernel) embed(f *feature, x, theta []float64) (u, slope float64) {
+	if f.form == raw {
+		return x[f.column], 1
+	}
+	scale := 1 / theta[f.length]
+	if f.form == indicator {
+		if int(x[f.column]) != f.level {
+			return 0, 0
+		}
+		return scale / math.Sqrt2, 0
+	}
+	centred := x[f.column] - c.inputs[f.column].Centre
+	if f.form == scaled {
+		const far = 1e100 // keeps r² finite
+		if u = centred * scale; math.Abs(u) > far {
+			u = math.Copysign(far, u)
+		}
+		return u, scale
+	}
+	rate := 2 * math.Pi / theta[f.period]
+	sin, cos := math.Sincos(rate * centred)
+	switch f.form {
+	case cosine:
+		return cos * scale, -sin * scale * rate
+	case sine:
+		return sin * scale, cos * scale * rate
+	case cosineTangent:
+		return -sin * scale * rate * centred, 0
+	default:
+		return cos * scale * rate * centred, 0
+	}
+}
+
+// Metric returns a factor for each input, such that rows which are close after
+// multiplying are those that the kernel ties most closely. An input takes its
+// shortest length; without one, its spread. The largest effect is scaled to 1.
+func (c *Kernel) Metric(theta []float64) []float64 {
+	metric, reach := make([]float64, len(c.inputs)), 0.0
+	for _, f := range c.features {
+		in := c.inputs[f.column]
+		if in.Spread == 0 {
+			continue
+		}
+		length := in.Spread
+		if f.form != raw && c.Params[f.length].Role == Length && c.Params[f.length].Kind != kernel.KindLinear {
+			length = theta[f.length]
+		}
+		metric[f.column] = max(metric[f.column], 1/length)
+		reach = max(reach, in.Spread/length)
+	}
+	for k := range metric {
+		if metric[k] > 0 {
+			metric[k] /= reach
+		}
+	}
+	return metric
+}

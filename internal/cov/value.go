@@ -1,0 +1,200 @@
+package cov
+
+import (
+	"slices"
+
+	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/kernel"
+)
+
+// Tiles in this package are slices of whole rows: element [r,c] pairs point r
+// of the group a with point c of the group b. The number of rows is a multiple
+// of simd.RowStep.
+
+var (
+	zeros = simd.Floats(simd.Area)
+	ones  = slices.Repeat([]float64{1}, simd.Area)
+)
+
+// Worker evaluates a kernel for one goroutine, without allocating.
+type Worker struct {
+	*Kernel
+	// Theta holds the parameters, which must be those of the embedding.
+	Theta []float64
+
+	tiles      []float64 // value, slope and weight of each node; then two spare
+	sums       []float64 // a row for each feature, then one for each parameter
+	a, b, grad []float64 // arguments of a custom kernel
+}
+
+// NewWorker returns a worker whose Theta is yet to be set.
+func (c *Kernel) NewWorker() *Worker {
+	return &Worker{
+		Kernel: c,
+		tiles:  simd.Floats((3*c.nodes + 2) * simd.Area),
+		sums:   simd.Floats((len(c.features) + len(c.Params)) * width),
+		a:      make([]float64, len(c.inputs)), b: make([]float64, len(c.inputs)), grad: make([]float64, len(c.Params)),
+	}
+}
+
+func (w *Worker) tile(i, size int) []float64         { return w.tiles[i*simd.Area:][:size] }
+func (w *Worker) value(n *node, size int) []float64  { return w.tile(3*n.id, size) }
+func (w *Worker) slope(n *node, size int) []float64  { return w.tile(3*n.id+1, size) }
+func (w *Worker) weight(n *node, size int) []float64 { return w.tile(3*n.id+2, size) }
+func (w *Worker) spare(i, size int) []float64        { return w.tile(3*w.nodes+i, size) }
+
+// variance is the square of a leaf's amplitude.
+func (w *Worker) variance(n *node) float64 {
+	if n.amplitude < 0 {
+		return 1
+	}
+	return w.Theta[n.amplitude] * w.Theta[n.amplitude]
+}
+
+func (n *node) of(group []float64) []float64 { return group[n.from*width : n.to*width] }
+
+// mul sets dst = scale·x·y.
+func mul(dst, x, y []float64, scale float64) { simd.PolyMul(dst, x, y, zeros, 0, scale, 0) }
+
+// Fill sets k to the covariances between two groups of points.
+func (w *Worker) Fill(k, a, b []float64) { w.evaluate(w.root, k, a, b, false) }
+
+// evaluate sets k to a node's values. For a contraction, it also keeps those
+// of the node's parts, and the slopes of its leaves.
+func (w *Worker) evaluate(n *node, k, a, b []float64, slopes bool) {
+	if n.parts == nil {
+		w.evaluateLeaf(n, k, n.of(a), n.of(b), slopes)
+		return
+	}
+	var sofar []float64
+	for i, part := range n.parts {
+		value := w.value(part, len(k))
+		w.evaluate(part, value, a, b, slopes)
+		switch {
+		case i == 0:
+			sofar = value
+			continue
+		case n.kind == kernel.KindSum:
+			simd.PolyMul(k, zeros, value, sofar, 1, 0, 0)
+		default:
+			mul(k, sofar, value, 1)
+		}
+		sofar = k
+	}
+}
+
+// evaluateLeaf sets k, and if asked the slope g = −2·∂k/∂r². That scaling makes
+// ∂k/∂log ℓ = g·Δ² for a feature difference Δ.
+func (w *Worker) evaluateLeaf(n *node, k, a, b []float64, slopes bool) {
+	v, g, s, e := w.variance(n), w.slope(n, len(k)), w.spare(0, len(k)), w.spare(1, len(k))
+	switch n.kind {
+	case kernel.KindLinear:
+		product := w.spare(0, simd.Area)
+		clear(product)
+		simd.MulSub((*simd.Tile)(product), a, b)
+		mul(k, product, ones, -v)
+		return
+	case kernel.KindCustom:
+		for i := range k {
+			x, y := w.pair(a, b, i)
+			k[i] = v * n.scalar.Eval(x, y, w.shapes(n), nil)
+		}
+		return
+	}
+	simd.Distances(s, a, b)
+	switch n.kind {
+	case kernel.KindMatern12, kernel.KindMatern32, kernel.KindMatern52:
+		m := maternOf(n.kind)
+		simd.Sqrt(s, s, m.twoNu)
+		simd.Exp(e, s, -1)
+		simd.PolyMul(k, s, e, zeros, v, v*m.k1, v*m.k2)
+		if slopes && n.kind == kernel.KindMatern12 {
+			simd.Div(g, k, s)
+		} else if slopes {
+			simd.PolyMul(g, s, e, zeros, v*m.g0, v*m.g1, 0)
+		}
+	case kernel.KindRQ:
+		alpha := w.Theta[n.shapes]
+		simd.Log1p(e, s, 0.5/alpha)
+		simd.Exp(k, e, -alpha)
+		Scale(k, v)
+		if slopes {
+			// With u = r²/2α: g = k/(1+u), and ∂k/∂log α = g·r²/2 − α·k·log(1+u).
+			simd.PolyMul(g, s, ones, zeros, 1, 0.5/alpha, 0)
+			simd.Div(g, k, g)
+			mul(s, s, g, 0.5)
+			simd.PolyMul(w.shapeSlope(n, len(k)), e, k, s, 0, -alpha, 0)
+		}
+	default: // squared exponential, also on a periodic kernel's circles; g is k
+		simd.Exp(k, s, -0.5)
+		if v != 1 {
+			Scale(k, v)
+		}
+	}
+}
+
+// shapeSlope is ∂k/∂log alpha. A leaf has no parts to weigh, so that tile is free.
+func (w *Worker) shapeSlope(n *node, size int) []float64 { return w.weight(n, size) }
+
+// matern gives, with s = √(2ν)·r, k = (1 + k1·s + k2·s²)·e⁻ˢ and g = (g0 + g1·s)·e⁻ˢ.
+type matern struct{ twoNu, k1, k2, g0, g1 float64 }
+
+func maternOf(kind kernel.Kind) matern {
+	switch kind {
+	case kernel.KindMatern32:
+		return matern{twoNu: 3, k1: 1, g0: 3}
+	case kernel.KindMatern52:
+		return matern{twoNu: 5, k1: 1, k2: 1.0 / 3, g0: 5.0 / 3, g1: 5.0 / 3}
+	}
+	return matern{twoNu: 1} // g = k/s
+}
+
+func (w *Worker) shapes(n *node) []float64 { return w.Theta[n.shapes : n.shapes+n.nShapes] }
+
+// pair gathers the two points of element i of a tile.
+func (w *Worker) pair(a, b []float64, i int) (x, y []float64) {
+	x, y = w.a[:len(a)/width], w.b[:len(a)/width]
+	for f := range x {
+		x[f], y[f] = a[f*width+i/width], b[f*width+i%width]
+	}
+	return x, y
+}
+
+// Diagonal returns k(x, x) for point i of a group.
+func (w *Worker) Diagonal(group []float64, i int) float64 { return w.diagonal(w.root, group, i) }
+
+func (w *Worker) diagonal(n *node, group []float64, i int) float64 {
+	k := w.variance(n)
+	switch n.kind {
+	case kernel.KindSum:
+		k = 0
+		for _, part := range n.parts {
+			k += w.diagonal(part, group, i)
+		}
+	case kernel.KindProduct:
+		for _, part := range n.parts {
+			k *= w.diagonal(part, group, i)
+		}
+	case kernel.KindLinear:
+		squares := 0.0
+		for f := n.from; f < n.to; f++ {
+			squares += group[f*width+i] * group[f*width+i]
+		}
+		k *= squares
+	case kernel.KindCustom:
+		x, y := w.pair(n.of(group), n.of(group), i*width+i)
+		k *= n.scalar.Eval(x, y, w.shapes(n), nil)
+	}
+	return k
+}
+
+// Scale multiplies a tile by a number.
+func Scale(t []float64, by float64) { mul(t, t, ones, by) }
+
+// SubSquares subtracts from sum the squared norms of a panel's columns.
+func SubSquares(sum *simd.Row, panel, scratch []float64) {
+	for ; len(panel) > 0; panel = panel[len(scratch):] {
+		mul(scratch, panel, panel, 1)
+		simd.VecMulSub(sum, ones, 0, scratch)
+	}
+}

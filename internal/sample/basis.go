@@ -1,0 +1,116 @@
+package sample
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// Trend is the form of the prior mean.
+type Trend int
+
+// The trends.
+const (
+	Constant Trend = iota
+	Zero
+	Linear
+)
+
+// Basis is the trend's functions, made orthonormal over the training rows.
+// Those that repeat earlier ones, as collinear columns do, are left out.
+type Basis struct {
+	terms   []term
+	factor  [][]float64 // rows of the Cholesky factor of the terms' mean products
+	Dropped int
+}
+
+// term is the constant (column < 0), a standardised input, or the indicator of
+// a level (spread is 0).
+type term struct {
+	column         int
+	centre, spread float64
+}
+
+func (t term) at(x []float64) float64 {
+	switch {
+	case t.column >= 0 && t.spread > 0:
+		return (x[t.column] - t.centre) / t.spread
+	case t.column < 0 || x[t.column] == t.centre:
+		return 1
+	}
+	return 0
+}
+
+func newBasis(s *Set, levels []int, trend Trend) *Basis {
+	if trend == Zero {
+		return &Basis{}
+	}
+	terms := []term{{column: -1}}
+	if trend == Constant {
+		return &Basis{terms: terms, factor: [][]float64{{1}}}
+	}
+	b := &Basis{}
+	for k, scale := range s.Scales.Inputs {
+		for level := 1; level < levels[k]; level++ {
+			terms = append(terms, term{column: k, centre: float64(level)})
+		}
+		if levels[k] == 0 && scale.Spread > 0 {
+			terms = append(terms, term{k, scale.Centre, scale.Spread})
+		} else if levels[k] == 0 {
+			b.Dropped++
+		}
+	}
+	q := len(terms)
+	gram, h := make([]float64, q*q), make([]float64, q)
+	for site := range s.Sites() {
+		weight := float64(len(s.RowsAt(site))) / float64(len(s.Y))
+		for i, t := range terms {
+			if h[i] = t.at(s.Site(site)); h[i] != 0 {
+				floats.AddScaled(gram[i*q:i*q+i+1], weight*h[i], h[:i+1])
+			}
+		}
+	}
+	var kept []int
+	for i, t := range terms {
+		row := make([]float64, len(kept), len(kept)+1)
+		for at, j := range kept {
+			row[at] = gram[i*q+j]
+		}
+		b.solve(row)
+		if rest := gram[i*q+i] - floats.Dot(row, row); rest > 1e-10*gram[i*q+i] {
+			kept, b.terms, b.factor = append(kept, i), append(b.terms, t), append(b.factor, append(row, math.Sqrt(rest)))
+		}
+	}
+	b.Dropped += q - len(kept)
+	return b
+}
+
+// Len is the number of functions.
+func (b *Basis) Len() int { return len(b.terms) }
+
+// At sets h to the functions' values at x.
+func (b *Basis) At(h, x []float64) {
+	for i, t := range b.terms {
+		h[i] = t.at(x)
+	}
+	b.solve(h)
+}
+
+// Slope sets h to the functions' derivatives with respect to one input.
+func (b *Basis) Slope(h []float64, column int) {
+	for i, t := range b.terms {
+		if h[i] = 0; t.column == column && t.spread > 0 {
+			h[i] = 1 / t.spread
+		}
+	}
+	b.solve(h)
+}
+
+func (b *Basis) solve(h []float64) {
+	for i, row := range b.factor {
+		for j, l := range row[:i] {
+			h[i] -= l * h[j]
+		}
+		h[i] /= row[i]
+	}
+}

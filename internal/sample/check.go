@@ -1,0 +1,95 @@
+package sample
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// Fault is bad data in one or two rows, numbered from 0.
+type Fault struct {
+	Rows  []int
+	Cause string
+}
+
+func (f *Fault) Error() string {
+	if len(f.Rows) == 1 {
+		return fmt.Sprintf("row %d: %s", f.Rows[0], f.Cause)
+	}
+	return fmt.Sprintf("rows %d and %d: %s", f.Rows[0], f.Rows[1], f.Cause)
+}
+
+func fault(row int, format string, name string, value float64) error {
+	return &Fault{[]int{row}, fmt.Sprintf(format, name, value)}
+}
+
+// Largest bounds the size of any value, so that squares stay finite.
+const Largest = 1e150
+
+// Flatten returns the rows of x end to end. It shares a plain mat.Dense's memory.
+func Flatten(x mat.Matrix) (data []float64, rows, columns int, err error) {
+	dense, ok := x.(*mat.Dense)
+	if x == nil || ok && dense == nil {
+		return nil, 0, 0, errors.New("x is nil")
+	}
+	if rows, columns = x.Dims(); rows == 0 || columns == 0 {
+		return nil, 0, 0, errors.New("x is empty")
+	}
+	if !ok || dense.RawMatrix().Stride != columns {
+		dense = mat.DenseCopyOf(x)
+	}
+	return dense.RawMatrix().Data[:rows*columns], rows, columns, nil
+}
+
+// CheckInputs finds values that are not finite, or not the index of a level.
+func CheckInputs(x []float64, names []string, levels []int) error {
+	for row := 0; len(x) > 0; row, x = row+1, x[len(names):] {
+		for k, v := range x[:len(names)] {
+			if !(math.Abs(v) <= Largest) {
+				return fault(row, "input %q is %v; values must be finite, and within ±1e150", names[k], v)
+			}
+			if levels[k] > 0 && (v != math.Trunc(v) || v < 0 || v >= float64(levels[k])) {
+				return fault(row, "input %q is categorical, and %v is not the index of one of its levels", names[k], v)
+			}
+		}
+	}
+	return nil
+}
+
+// CheckNoise checks known variances, if there are any, for that many rows.
+func CheckNoise(noiseVar []float64, rows int) error {
+	if noiseVar != nil && len(noiseVar) != rows {
+		return fmt.Errorf("x has %d rows, but there are %d noise variances", rows, len(noiseVar))
+	}
+	for i, v := range noiseVar {
+		if !(0 <= v && v <= Largest*Largest) {
+			return fault(i, "the %s is %v; it must be finite and not negative", "noise variance", v)
+		}
+	}
+	return nil
+}
+
+// Check finds the first fault in rows whose X has a column for each name.
+func (r Rows) Check(names []string, levels []int, log bool) error {
+	if rows := len(r.X) / len(names); rows != len(r.Y) {
+		hint := ""
+		if len(names) == len(r.Y) {
+			hint = " (is x transposed? Its rows must be the points)"
+		}
+		return fmt.Errorf("x has %d rows, but y has %d values%s", rows, len(r.Y), hint)
+	}
+	for i, y := range r.Y {
+		if !(math.Abs(y) <= Largest) {
+			return fault(i, "the %s is %v; values must be finite, and within ±1e150", "target", y)
+		}
+		if log && y <= 0 {
+			return fault(i, "the %s is %v, and the log transform needs positive values", "target", y)
+		}
+	}
+	if err := CheckNoise(r.NoiseVar, len(r.Y)); err != nil {
+		return err
+	}
+	return CheckInputs(r.X, names, levels)
+}

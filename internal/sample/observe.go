@@ -1,0 +1,68 @@
+package sample
+
+import "math"
+
+// Observation is the one row that a site's rows collapse to, exactly. The
+// fields that start with D are derivatives with respect to the noise variance.
+type Observation struct {
+	Y, Var, DY, DVar float64
+	Within
+}
+
+// Within is what the likelihood owes to the scatter of a site's rows about
+// their mean: a log-determinant and a quadratic form over Count rows.
+type Within struct {
+	LogDet, Quad, DLogDet, DQuad, Count float64
+}
+
+// Add accumulates other.
+func (w *Within) Add(other Within) {
+	*w = Within{w.LogDet + other.LogDet, w.Quad + other.Quad, w.DLogDet + other.DLogDet, w.DQuad + other.DQuad, w.Count + other.Count}
+}
+
+// Observe collapses a site, given the noise variance that all rows share.
+// Rows with no noise at all settle the site's value, and count as one.
+func (s *Set) Observe(site int, noiseVar float64) Observation {
+	batches := s.batches[s.sites[site].batch:s.sites[site+1].batch]
+	first := batches[0] // has the least variance
+	o := Observation{Y: first.mean, Var: first.known + noiseVar, DVar: 1}
+	if len(batches) == 1 && first.count == 1 {
+		return o
+	}
+	if o.Var == 0 {
+		batches = batches[1:]
+	} else {
+		var precision, weighted, squared float64
+		for _, b := range batches {
+			w := 1 / (b.known + noiseVar)
+			precision += b.count * w
+			weighted += b.count * w * (b.mean - first.mean)
+			squared += b.count * w * w
+		}
+		o.Var = 1 / precision
+		o.Y += weighted * o.Var
+		o.DVar = squared * o.Var * o.Var
+		o.Within = Within{LogDet: -math.Log(o.Var), DLogDet: -o.DVar / o.Var, Count: -1}
+	}
+	for _, b := range batches {
+		w, d := 1/(b.known+noiseVar), b.mean-o.Y
+		scatter := b.squares + b.count*d*d
+		o.DY -= o.Var * b.count * w * w * d
+		o.Add(Within{-b.count * math.Log(w), w * scatter, b.count * w, -w * w * scatter, b.count})
+	}
+	return o
+}
+
+// Conflict finds two rows that have the same inputs, no known noise, and
+// different targets.
+func (s *Set) Conflict() (a, b int, found bool) {
+	for site := range s.Sites() {
+		rows := s.RowsAt(site)
+		for _, row := range rows[1:] {
+			if a, b = int(rows[0]), int(row); s.known(b) == 0 && s.Y[a] != s.Y[b] {
+				return min(a, b), max(a, b), true
+			}
+		}
+	}
+	return 0, 0, false
+}

@@ -1,0 +1,69 @@
+package sample
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"math/cmplx"
+	"slices"
+
+	"gonum.org/v1/gonum/dsp/fourier"
+	"gonum.org/v1/gonum/floats"
+)
+
+// Periods lists up to count periods of the target along one input, strongest
+// first: the peaks of its periodogram, once a quadratic is taken out.
+func (s *Set) Periods(column, count int) []float64 {
+	scale := s.Scales.Inputs[column]
+	if scale.Spread == 0 {
+		return nil
+	}
+	x, y := make([]float64, s.Sites()), make([]float64, s.Sites())
+	for i := range x {
+		x[i], y[i] = (s.Site(i)[column]-scale.Centre)/scale.Span, s.Observe(i, 1).Y
+	}
+	detrend(x, y, 2)
+
+	// Rows go to the nearest of a grid several times finer than they are, and
+	// the grid is padded to resolve peaks to a fraction of a cycle.
+	const fine, padding = 4, 8
+	cycles := min(scale.Span/scale.Spacing, 4*float64(len(x)), 1<<15) / 2 // in the span, at most
+	cells := 1 << bits.Len(uint(2*fine*max(cycles, 2)))
+	grid, low := make([]float64, padding*cells), slices.Min(x)
+	for i, v := range y {
+		grid[min(int(math.Round((x[i]-low)*float64(cells))), cells)] += v
+	}
+	spectrum := fourier.NewFFT(len(grid)).Coefficients(nil, grid)
+	power := func(k int) float64 { return cmplx.Abs(spectrum[k]) }
+	var peaks []int
+	for k := padding; k < int(cycles*padding); k++ {
+		if power(k) > power(k-1) && power(k) >= power(k+1) {
+			peaks = append(peaks, k)
+		}
+	}
+	slices.SortStableFunc(peaks, func(a, b int) int { return cmp.Compare(power(b), power(a)) })
+	var periods []float64
+	for _, k := range peaks[:min(count, len(peaks))] {
+		vertex := (power(k-1) - power(k+1)) / (2 * (power(k-1) - 2*power(k) + power(k+1)))
+		periods = append(periods, scale.Span*padding/(float64(k)+vertex))
+	}
+	return periods
+}
+
+// detrend takes the best polynomial in x out of y.
+func detrend(x, y []float64, degree int) {
+	var basis [][]float64
+	next := slices.Repeat([]float64{1}, len(x))
+	for range degree + 1 {
+		for _, b := range basis {
+			floats.AddScaled(next, -floats.Dot(next, b), b)
+		}
+		norm := floats.Norm(next, 2)
+		if norm < 1e-9 {
+			return
+		}
+		floats.Scale(1/norm, next)
+		floats.AddScaled(y, -floats.Dot(y, next), next)
+		basis, next = append(basis, next), floats.MulTo(make([]float64, len(x)), next, x)
+	}
+}

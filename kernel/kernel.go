@@ -1,0 +1,171 @@
+// Package kernel describes covariance functions.
+//
+// A Kernel is an immutable description with no parameter values: those are
+// found by package gp, or given to it. Below, r² = Σₖ ((xₖ − x'ₖ)/ℓₖ)², with one
+// length ℓₖ for each input, and every kernel is multiplied by sigma_f². For a
+// categorical input, xₖ − x'ₖ is 0 for equal levels and 1 otherwise.
+//
+// Each constructor takes the names of the inputs to use; none means all.
+package kernel
+
+import (
+	"go/token"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Kind is the form of a kernel, as an expression spells it.
+type Kind string
+
+// The kinds.
+const (
+	KindSE       Kind = "se"
+	KindMatern12 Kind = "matern12"
+	KindMatern32 Kind = "matern32"
+	KindMatern52 Kind = "matern52"
+	KindRQ       Kind = "rq"
+	KindPeriodic Kind = "periodic"
+	KindLinear   Kind = "linear"
+	KindAuto     Kind = "auto"
+	KindCustom   Kind = "custom"
+	KindSum      Kind = "+"
+	KindProduct  Kind = "*"
+)
+
+// Kernel describes a covariance function. The zero value is SE().
+type Kernel struct {
+	kind    Kind
+	columns []string
+	shared  bool
+	parts   []Kernel
+	scalar  Scalar
+}
+
+func leaf(kind Kind, columns []string) Kernel {
+	return Kernel{kind: kind, columns: slices.Clone(columns)}
+}
+
+// SE is the squared exponential, exp(−r²/2).
+func SE(columns ...string) Kernel { return leaf(KindSE, columns) }
+
+// Matern12 is exp(−r).
+func Matern12(columns ...string) Kernel { return leaf(KindMatern12, columns) }
+
+// Matern32 is (1 + √3·r)·exp(−√3·r).
+func Matern32(columns ...string) Kernel { return leaf(KindMatern32, columns) }
+
+// Matern52 is (1 + √5·r + 5r²/3)·exp(−√5·r).
+func Matern52(columns ...string) Kernel { return leaf(KindMatern52, columns) }
+
+// RQ is the rational quadratic, (1 + r²/(2·alpha))^−alpha.
+func RQ(columns ...string) Kernel { return leaf(KindRQ, columns) }
+
+// Periodic is exp(−2·Σₖ sin²(π(xₖ − x'ₖ)/periodₖ)/ℓₖ²). Its lengths have no
+// units. By default it takes the inputs that are not categorical.
+func Periodic(columns ...string) Kernel { return leaf(KindPeriodic, columns) }
+
+// Linear is Σₖ (xₖ − x̄ₖ)(x'ₖ − x̄ₖ)/ℓₖ², where x̄ is the mean of the training
+// inputs. By default it takes the inputs that are not categorical.
+func Linear(columns ...string) Kernel { return leaf(KindLinear, columns) }
+
+// Auto asks gp.Fit to try each of Candidates and keep the best.
+func Auto() Kernel { return leaf(KindAuto, nil) }
+
+// Candidates lists the kernels that Auto stands for.
+func Candidates() []Kernel { return []Kernel{SE(), Matern52(), Matern32(), Matern12(), RQ()} }
+
+// Custom is a kernel of your own. A model that uses one cannot be saved.
+func Custom(s Scalar, columns ...string) Kernel {
+	k := leaf(KindCustom, columns)
+	k.scalar = s
+	return k
+}
+
+// Sum adds kernels, each with its own sigma_f.
+func Sum(first Kernel, rest ...Kernel) Kernel { return combine(KindSum, first, rest) }
+
+// Product multiplies kernels. The product has one sigma_f.
+func Product(first Kernel, rest ...Kernel) Kernel { return combine(KindProduct, first, rest) }
+
+func combine(kind Kind, first Kernel, rest []Kernel) Kernel {
+	if len(rest) == 0 {
+		return first
+	}
+	k := Kernel{kind: kind}
+	for _, part := range append([]Kernel{first}, rest...) {
+		if part.kind == kind {
+			k.parts = append(k.parts, part.parts...)
+		} else {
+			k.parts = append(k.parts, part)
+		}
+	}
+	return k
+}
+
+// Shared returns k with one length for all inputs, in each of its parts. That
+// suits inputs in the same units, such as map coordinates.
+func Shared(k Kernel) Kernel {
+	k.shared, k.parts = len(k.parts) == 0, k.Parts()
+	for i, part := range k.parts {
+		k.parts[i] = Shared(part)
+	}
+	return k
+}
+
+// Kind returns the kernel's form.
+func (k Kernel) Kind() Kind {
+	if k.kind == "" {
+		return KindSE
+	}
+	return k.kind
+}
+
+// Columns returns the inputs that the kernel was given; none means all.
+func (k Kernel) Columns() []string { return slices.Clone(k.columns) }
+
+// IsShared reports whether the kernel has one length for all its inputs.
+func (k Kernel) IsShared() bool { return k.shared }
+
+// Parts returns the terms of a sum or the factors of a product.
+func (k Kernel) Parts() []Kernel { return slices.Clone(k.parts) }
+
+// Scalar returns the function behind a Custom kernel.
+func (k Kernel) Scalar() Scalar { return k.scalar }
+
+// Has reports whether k or any part of it is of that kind.
+func (k Kernel) Has(kind Kind) bool {
+	return k.Kind() == kind || slices.ContainsFunc(k.parts, func(part Kernel) bool { return part.Has(kind) })
+}
+
+// String returns the expression that Parse reads back.
+func (k Kernel) String() string {
+	var words []string
+	for _, part := range k.parts {
+		word := part.String()
+		if part.kind == KindSum {
+			word = "(" + word + ")"
+		}
+		words = append(words, word)
+	}
+	switch k.kind {
+	case KindSum:
+		return strings.Join(words, " + ")
+	case KindProduct:
+		return strings.Join(words, "*")
+	}
+	for _, name := range k.columns {
+		if !token.IsIdentifier(name) {
+			name = strconv.Quote(name)
+		}
+		words = append(words, name)
+	}
+	text := string(k.Kind())
+	if len(words) > 0 {
+		text += "(" + strings.Join(words, ",") + ")"
+	}
+	if k.shared {
+		text = "shared(" + text + ")"
+	}
+	return text
+}

@@ -1,0 +1,109 @@
+package kernel
+
+import (
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// Limits on an expression.
+const (
+	maxBytes = 1 << 16
+	maxDepth = 64
+)
+
+var named = []Kind{KindSE, KindMatern12, KindMatern32, KindMatern52, KindRQ, KindPeriodic, KindLinear}
+
+const usage = `the kernels are se, matern12, matern32, matern52, rq, periodic and linear, or auto alone; ` +
+	`combine them with +, * and brackets; se(a,"b c") takes some columns, and shared(se) has one length`
+
+// Parse reads an expression such as "se + se(year)*periodic(year)". A column
+// name that is not a plain word goes in double quotes. The error for a bad
+// expression points at the place.
+func Parse(expression string) (Kernel, error) {
+	if len(expression) > maxBytes {
+		return Kernel{}, fmt.Errorf("kernel expression of %d bytes: the limit is %d", len(expression), maxBytes)
+	}
+	if strings.EqualFold(strings.TrimSpace(expression), string(KindAuto)) {
+		return Auto(), nil
+	}
+	r := reader{text: expression, files: token.NewFileSet()}
+	tree, err := parser.ParseExprFrom(r.files, "", expression, parser.SkipObjectResolution)
+	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
+		return Kernel{}, r.fault(list[0].Pos.Offset, list[0].Msg)
+	} else if err != nil {
+		return Kernel{}, err
+	}
+	return r.kernel(tree, 0)
+}
+
+type reader struct {
+	text  string
+	files *token.FileSet
+}
+
+func (r reader) offset(p token.Pos) int { return min(r.files.Position(p).Offset, len(r.text)) }
+
+func (r reader) source(e ast.Expr) string { return r.text[r.offset(e.Pos()):r.offset(e.End())] }
+
+func (r reader) fault(offset int, cause string) error {
+	column := utf8.RuneCountInString(r.text[:min(offset, len(r.text))])
+	const shown = 60 // characters either side
+	runes, from := []rune(r.text), max(0, column-shown)
+	excerpt := string(runes[min(from, len(runes)):min(column+shown, len(runes))])
+	return fmt.Errorf("kernel expression, character %d: %s\n  %s\n  %*s\n%s", column+1, cause, excerpt, column-from+1, "^", usage)
+}
+
+func (r reader) kernel(e ast.Expr, depth int) (Kernel, error) {
+	if depth > maxDepth {
+		return Kernel{}, r.fault(r.offset(e.Pos()), fmt.Sprintf("nested more than %d deep", maxDepth))
+	}
+	switch e := e.(type) {
+	case *ast.ParenExpr:
+		return r.kernel(e.X, depth+1)
+	case *ast.BinaryExpr:
+		if e.Op != token.ADD && e.Op != token.MUL {
+			return Kernel{}, r.fault(r.offset(e.OpPos), fmt.Sprintf("kernels cannot be combined with %s", e.Op))
+		}
+		left, err := r.kernel(e.X, depth+1)
+		if err != nil {
+			return Kernel{}, err
+		}
+		right, err := r.kernel(e.Y, depth+1)
+		return combine(Kind(e.Op.String()), left, []Kernel{right}), err
+	case *ast.CallExpr:
+		if r.source(e.Fun) == "shared" && len(e.Args) == 1 {
+			k, err := r.kernel(e.Args[0], depth+1)
+			return Shared(k), err
+		}
+		return r.leaf(e.Fun, e.Args)
+	}
+	return r.leaf(e, nil)
+}
+
+func (r reader) leaf(name ast.Expr, arguments []ast.Expr) (Kernel, error) {
+	k := Kernel{kind: Kind(strings.ToLower(r.source(name)))}
+	if !slices.Contains(named, k.kind) {
+		return Kernel{}, r.fault(r.offset(name.Pos()), fmt.Sprintf("%.40q is not a kernel", r.source(name)))
+	}
+	for _, argument := range arguments {
+		column, err := r.source(argument), error(nil)
+		switch argument.(type) {
+		case *ast.Ident, *ast.SelectorExpr: // a dotted name, as R writes them
+		default:
+			column, err = strconv.Unquote(column)
+		}
+		if err != nil {
+			return Kernel{}, r.fault(r.offset(argument.Pos()), "expected a column name")
+		}
+		k.columns = append(k.columns, column)
+	}
+	return k, nil
+}
