@@ -1,0 +1,218 @@
+package optim
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/optimize"
+)
+
+// A search is a series of legs. A leg is one run of gonum's method from the
+// best point so far, over the coordinates that no bound holds. A trial point
+// outside the bounds is evaluated at the nearest point inside; a step that is
+// accepted there ends the leg, so that the next can hold that coordinate.
+type leg struct {
+	*search
+	origin []float64
+	free   []int
+	basis  *mat.TriDense // x[free] = origin[free] + basis·u; nil for the identity
+
+	promise  float64   // the gain that the preconditioner predicts
+	anchor   []float64 // the last accepted point
+	history  []float64 // the best value at each step
+	trials   int       // evaluations since the last step
+	clamped  bool      // whether any trial was outside the bounds
+	finished bool      // whether the steps have stopped gaining
+}
+
+var (
+	// legSteps is how long a preconditioner lasts.
+	LegSteps = 3
+	// maxStep bounds each coordinate's move in one preconditioned step.
+	MaxStep   = 3.0
+	Backtrack = true
+)
+
+func (s *search) runLeg() {
+	l := &leg{search: s, origin: s.X, anchor: s.X, promise: math.Inf(1)}
+	before, walls, grad := s.F, s.walls, make([]float64, len(s.X))
+	if s.uses.Grad {
+		grad = s.gradient(s.X)
+	}
+	var steepest float64
+	if l.free, steepest = s.movable(s.X, grad); len(l.free) == 0 || s.uses.Grad && steepest < 10*s.Tolerance {
+		s.end(Converged, nil)
+	}
+	if s.Stop == "" && s.Method.Precondition {
+		if l.precondition(grad); l.promise < s.Tolerance {
+			s.end(Converged, nil)
+		}
+	}
+	if s.Stop != "" {
+		return
+	}
+	l.run()
+	switch gain := before - s.F; {
+	case gain >= s.Tolerance && (!l.finished || l.clamped || s.Method.Precondition):
+	case s.walls > walls && l.trials > 0:
+		s.end(Blocked, nil)
+	case l.trials > 0 && s.uses.Grad && min(l.promise, steepest/10) > 100*s.Tolerance:
+		s.end(Stalled, nil)
+	default:
+		s.end(Converged, nil)
+	}
+}
+
+// precondition sets the basis to λ·U⁻¹, where UᵀU is the Hessian and
+// λ = ‖U⁻ᵀg‖. gonum's first step has length 1, which is then Newton's.
+func (l *leg) precondition(grad []float64) {
+	h, g := l.hessian(l.origin, l.free), mat.NewVecDense(len(l.free), nil)
+	for a, i := range l.free {
+		g.SetVec(a, grad[i])
+		// A coordinate about to meet its bound must not drag others along.
+		if next := l.origin[i] - grad[i]/h.At(a, a); next < l.Lower[i] || next > l.Upper[i] {
+			for b := range l.free {
+				if b != a {
+					h.SetSym(a, b, 0)
+				}
+			}
+		}
+	}
+	var chol mat.Cholesky
+	for ridge := 1e-12 * mat.Norm(h, 1); !chol.Factorize(h); ridge = max(10*ridge, 1e-300) {
+		for a := range l.free {
+			h.SetSym(a, a, h.At(a, a)+ridge)
+		}
+	}
+	l.basis = &mat.TriDense{}
+	_ = l.basis.InverseTri(chol.RawU()) // only warns of a large condition number
+	var whitened mat.VecDense
+	whitened.MulVec(l.basis.T(), g)
+	size := whitened.Norm(2)
+	if l.promise = size * size / 2; !(size*mat.Norm(l.basis, 1) < 1e100) {
+		l.basis = nil
+		return
+	}
+	l.basis.ScaleTri(size, l.basis)
+}
+
+// point maps the leg's coordinates to the problem's: as they are, and inside the bounds.
+func (l *leg) point(u []float64) (x, inside []float64) {
+	if l.basis != nil {
+		var move mat.VecDense
+		move.MulVec(l.basis, mat.NewVecDense(len(u), u))
+		u = move.RawVector().Data
+	}
+	x = slices.Clone(l.origin)
+	for a, i := range l.free {
+		x[i] += u[a]
+	}
+	return x, l.clamp(x)
+}
+
+func (l *leg) run() {
+	method := l.Method.New(l.Rand)
+	if bfgs, ok := method.(*optimize.BFGS); ok && l.basis != nil && Backtrack {
+		// Should the curvature turn negative, the next leg starts afresh.
+		bfgs.Linesearcher = &optimize.Backtracking{}
+	}
+	p := optimize.Problem{
+		Func: func(u []float64) (f float64) {
+			f = math.Inf(1)
+			l.guard(func() { f = l.valueAt(u) })
+			return f
+		},
+		Status: l.status,
+	}
+	if l.uses.Grad {
+		p.Grad = func(grad, u []float64) { l.guard(func() { l.gradientAt(grad, u) }) }
+	}
+	if l.uses.Hess {
+		p.Hess = func(h *mat.SymDense, u []float64) { l.guard(func() { l.hessianAt(h, u) }) }
+	}
+	// The search has the best point, and what went wrong shows in the gain.
+	_, _ = optimize.Minimize(p, make([]float64, len(l.free)), &optimize.Settings{Converger: l}, method)
+}
+
+func (l *leg) valueAt(u []float64) float64 {
+	x, inside := l.point(u)
+	if l.basis != nil && floats.Distance(inside, l.anchor, math.Inf(1)) > MaxStep {
+		return math.Inf(1) // the line search retreats, at no cost
+	}
+	l.trials++
+	outside := floats.Distance(x, inside, 2)
+	if l.clamped = l.clamped || outside > 0; l.uses.Grad {
+		return l.value(inside)
+	}
+	return l.value(inside) + outside*outside // a plateau would hold the method there
+}
+
+func (l *leg) gradientAt(grad, u []float64) {
+	x, inside := l.point(u)
+	all := l.gradient(inside)
+	for a, i := range l.free {
+		if grad[a] = all[i]; x[i] != inside[i] {
+			grad[a] = 0
+		}
+	}
+	if l.basis != nil {
+		g := mat.NewVecDense(len(grad), grad)
+		g.MulVec(l.basis.T(), g)
+	}
+}
+
+func (l *leg) hessianAt(h *mat.SymDense, u []float64) {
+	_, inside := l.point(u)
+	if h.CopySym(l.hessian(inside, l.free)); l.basis != nil {
+		var turned mat.Dense
+		turned.Product(l.basis.T(), h, l.basis)
+		h.CopySym(mat.NewSymDense(len(u), turned.RawMatrix().Data))
+	}
+}
+
+// status ends a leg whose line search is lost.
+func (l *leg) status() (optimize.Status, error) {
+	limit := 40
+	if l.basis != nil {
+		limit = 8
+	} else if !l.uses.Grad {
+		limit = 100 * (len(l.free) + 1)
+	}
+	if l.Stop != "" || l.trials > limit {
+		return optimize.Failure, nil
+	}
+	return optimize.NotTerminated, nil
+}
+
+// Init implements optimize.Converger.
+func (*leg) Init(int) {}
+
+// Converged implements optimize.Converger. It is called at the start, and after each step.
+func (l *leg) Converged(at *optimize.Location) optimize.Status {
+	x, inside := l.point(at.X)
+	l.anchor, l.trials, l.history = inside, 0, append(l.history, l.F)
+	steps, patience := len(l.history)-1, 3
+	if !l.uses.Grad {
+		patience = 20 + 10*len(x)
+	}
+	l.guard(func() {
+		if l.Abandon != nil && l.Abandon(slices.Clone(l.X), l.F) {
+			l.end(Abandoned, nil)
+		}
+	})
+	if l.last.grad != nil && slices.Equal(l.last.x, l.X) {
+		if _, steepest := l.movable(l.X, l.last.grad); steepest < 10*l.Tolerance {
+			l.end(Converged, nil)
+		}
+	}
+	if l.basis != nil {
+		patience = 1 // the next leg's promise decides
+	}
+	l.finished = steps >= patience && l.history[steps-patience]-l.F < l.Tolerance
+	if l.Stop != "" || l.finished || l.uses.Grad && !slices.Equal(x, inside) || l.basis != nil && steps >= LegSteps {
+		return optimize.Success
+	}
+	return optimize.NotTerminated
+}

@@ -1,0 +1,56 @@
+package optim
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+
+	"gonum.org/v1/gonum/optimize"
+)
+
+// Method is a named way to make an optimize.Method. Those hold state, so every
+// search makes its own. The zero value is the first of Methods.
+type Method struct {
+	Name string
+	New  func(rng *rand.Rand) optimize.Method
+	// Precondition runs the method in coordinates that make the problem's Hess
+	// the identity, and renews them every few steps. Hess may be approximate.
+	// It has no effect on a problem without one.
+	Precondition bool
+}
+
+// Methods lists the built-in methods. "bfgs" is preconditioned, and
+// "bfgs-plain" is not. None uses gonum's MoreThuente line search, which never
+// returns after an infinite value.
+func Methods() []Method {
+	type rng = *rand.Rand
+	type method = optimize.Method
+	bfgs := func(rng) method { return &optimize.BFGS{Linesearcher: &optimize.Bisection{}} }
+	return []Method{
+		{Name: "bfgs", New: bfgs, Precondition: true},
+		{Name: "bfgs-plain", New: bfgs},
+		{Name: "lbfgs", New: func(rng) method { return &optimize.LBFGS{Linesearcher: &optimize.Bisection{}} }},
+		{Name: "cg", New: func(rng) method { return &optimize.CG{Linesearcher: &optimize.Bisection{CurvatureFactor: 0.4}} }},
+		{Name: "gradient-descent", New: func(rng) method { return &optimize.GradientDescent{Linesearcher: &optimize.Backtracking{}} }},
+		{Name: "nelder-mead", New: func(rng) method { return &optimize.NelderMead{SimplexSize: 1} }},
+		{Name: "cmaes", New: func(r rng) method { return &optimize.CmaEsChol{InitStepSize: 1, Src: r} }},
+		{Name: "newton", New: func(rng) method { return &optimize.Newton{Linesearcher: &optimize.Backtracking{}} }},
+	}
+}
+
+// MethodNamed finds one of Methods, whatever the case and hyphens.
+func MethodNamed(name string) (Method, error) {
+	plain := strings.NewReplacer("-", "", "_", "").Replace
+	wanted := plain(strings.ToLower(name))
+	if long, ok := map[string]string{"gd": "gradientdescent", "nm": "neldermead", "conjugategradient": "cg"}[wanted]; ok {
+		wanted = long
+	}
+	var names []string
+	for _, m := range Methods() {
+		if plain(m.Name) == wanted {
+			return m, nil
+		}
+		names = append(names, m.Name)
+	}
+	return Method{}, fmt.Errorf("unknown method %q: the methods are %s", name, strings.Join(names, ", "))
+}

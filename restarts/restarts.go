@@ -1,0 +1,192 @@
+// Package restarts runs many searches from seeded random starts, in parallel.
+//
+// Start i depends only on the seed and i, and a start is compared only with
+// those of earlier, fixed waves. So the number of workers never changes the
+// result, and more starts never make it worse.
+package restarts
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/optimize"
+
+	"github.com/kernfit/kernfit/optim"
+)
+
+// Job is one search.
+type Job struct {
+	Problem optimize.Problem
+	// Starts holds the start, or several candidates of which the lowest is taken.
+	Starts [][]float64
+	// Done, if set, is called when the search has ended.
+	Done func()
+}
+
+// Source makes job i, drawing only on rng. It is called from many goroutines.
+type Source func(i int, rng *rand.Rand) Job
+
+// Shard picks the starts i with i mod Count = Index − 1. The zero value is all.
+type Shard struct{ Index, Count int }
+
+// Options adjust a run. The zero value of each field is its default.
+type Options struct {
+	// Search adjusts every search. Its Rand and Abandon are set by Run.
+	Search optim.Options
+	// Count is the number of starts, each searched to its end. By default, waves
+	// of starts run until the best optimum is confirmed, and a start is abandoned
+	// when it nears an optimum of an earlier wave.
+	Count int
+	// Shard runs a share of the Count starts.
+	Shard Shard
+	Seed  uint64
+	// Workers limits the searches that run at once. The default is GOMAXPROCS.
+	Workers int
+	// Distance tells optima apart: points within 0.5 are the same. The default
+	// is the largest difference of a coordinate.
+	Distance func(a, b []float64) float64
+	// Progress is told, one call at a time, how many starts have ended and how
+	// many are planned so far.
+	Progress func(done, planned int)
+}
+
+// Start is the outcome of one search.
+type Start struct {
+	Index int
+	optim.Result
+}
+
+// Result lists every start by index, and the distinct optima, best first.
+type Result struct {
+	Starts []Start
+	Optima []Optimum
+}
+
+// Cost adds up the starts' costs.
+func (r Result) Cost() optim.Cost {
+	var total optim.Cost
+	for _, s := range r.Starts {
+		total = total.Plus(s.Cost)
+	}
+	return total
+}
+
+// MaxCount is the most starts of one run.
+const MaxCount = 1_000_000
+
+// Run searches from every start. A failed start never wins and never stops the
+// others; it is an error only if all fail. If ctx ends, Run returns what it has
+// found so far with the context's error.
+func Run(ctx context.Context, source Source, opts Options) (Result, error) {
+	if err := opts.check(); err != nil {
+		return Result{}, err
+	}
+	if opts.Distance == nil {
+		opts.Distance = func(a, b []float64) float64 { return floats.Distance(a, b, math.Inf(1)) }
+	}
+	var r Result
+	for wave := opts.nextWave(r); len(wave) > 0 && ctx.Err() == nil; wave = opts.nextWave(r) {
+		r.Starts = append(r.Starts, opts.runWave(ctx, source, wave, r)...)
+		r.Optima = Group(r.Starts, opts.Distance)
+	}
+	if err := ctx.Err(); err != nil || len(r.Optima) > 0 {
+		return r, err
+	}
+	return r, fmt.Errorf("all %d starts failed: %w", len(r.Starts), r.Starts[0].Err)
+}
+
+func (o Options) check() error {
+	switch s := o.Shard; {
+	case o.Count < 0 || o.Count > MaxCount:
+		return fmt.Errorf("%d restarts: the number must be from 1 to %d", o.Count, MaxCount)
+	case o.Workers < 0:
+		return fmt.Errorf("%d workers: the number cannot be negative", o.Workers)
+	case s == Shard{}:
+		return nil
+	case s.Index < 1 || s.Index > s.Count:
+		return fmt.Errorf("there is no shard %d of %d: shards count from 1", s.Index, s.Count)
+	case s.Count > o.Count:
+		return errors.New("shards need a given number of restarts, at least one for each shard")
+	}
+	return nil
+}
+
+// nextWave lists the starts that follow those in r.
+func (o Options) nextWave(r Result) []int {
+	from, to := len(r.Starts), o.Count
+	if o.Count == 0 {
+		to = from + r.wanted()
+	} else if from > 0 {
+		return nil
+	}
+	var wave []int
+	for i := from + max(o.Shard.Index-1, 0); i < to; i += max(o.Shard.Count, 1) {
+		wave = append(wave, i)
+	}
+	return wave
+}
+
+func (o Options) runWave(ctx context.Context, source Source, wave []int, earlier Result) []Start {
+	search := o.Search
+	search.Abandon = func(x []float64, f float64) bool {
+		return slices.ContainsFunc(earlier.Optima, func(known Optimum) bool { return known.draws(x, f, o.Distance) })
+	}
+	var (
+		group  errgroup.Group
+		mu     sync.Mutex
+		starts []Start
+	)
+	progress := func() {
+		if o.Progress != nil {
+			o.Progress(len(earlier.Starts)+len(starts), len(earlier.Starts)+len(wave))
+		}
+	}
+	progress()
+	group.SetLimit(cmp.Or(o.Workers, runtime.GOMAXPROCS(0)))
+	for _, i := range wave {
+		if ctx.Err() != nil {
+			break
+		}
+		group.Go(func() error {
+			start := Start{i, runStart(ctx, source, i, o.Seed, search)}
+			mu.Lock()
+			defer mu.Unlock()
+			starts = append(starts, start)
+			progress()
+			return nil // a start's failure is its own affair
+		})
+	}
+	_ = group.Wait()
+	slices.SortFunc(starts, func(a, b Start) int { return a.Index - b.Index })
+	return starts
+}
+
+func runStart(ctx context.Context, source Source, i int, seed uint64, opts optim.Options) (r optim.Result) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			r = optim.Result{F: math.Inf(1), Stop: optim.Failed, Err: fmt.Errorf("panic: %v", cause)}
+		}
+	}()
+	opts.Rand = Rand(seed, i)
+	job := source(i, opts.Rand)
+	if job.Done != nil {
+		defer job.Done()
+	}
+	return optim.Minimize(ctx, job.Problem, opts, job.Starts...)
+}
+
+// Rand returns the generator that start i is given.
+func Rand(seed uint64, i int) *rand.Rand {
+	// Mixed, because PCG streams with neighbouring seeds begin alike.
+	const golden = 0x9e3779b97f4a7c15
+	return rand.New(rand.NewPCG((seed+1)*golden, (uint64(i)+1)*golden))
+}
