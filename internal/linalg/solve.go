@@ -1,10 +1,24 @@
 package linalg
 
-import "github.com/kernfit/kernfit/internal/simd"
+import (
+	"context"
+
+	"github.com/kernfit/kernfit/internal/parallel"
+	"github.com/kernfit/kernfit/internal/simd"
+)
 
 // Solve replaces the first columns of the rectangle b with U⁻ᵀb. Many
 // goroutines may solve with one factor.
 func (c *Cholesky) Solve(b *Matrix, columns int) { c.solvePanels(b, span{0, Tiles(columns)}) }
+
+// SolveAll is Solve for a b of many columns.
+func (c *Cholesky) SolveAll(ctx context.Context, workers int, b *Matrix) error {
+	const size = 8
+	return parallel.For(ctx, workers, (len(b.panels)+size-1)/size, func(_, block int) error {
+		c.solvePanels(b, blockSpan(block, size, len(b.panels)))
+		return nil
+	})
+}
 
 func (c *Cholesky) solvePanels(x *Matrix, columns span) {
 	const size = 8
@@ -15,6 +29,15 @@ func (c *Cholesky) solvePanels(x *Matrix, columns span) {
 			c.eliminate(x, rows, columns, span{from, min(from+chunk, first)})
 		}
 		_ = c.substitute(x, rows, columns) // x is not U, so it cannot fail
+	}
+}
+
+// SubMul subtracts Uᵀz from the rectangle b.
+func (c *Cholesky) SubMul(b, z *Matrix) {
+	for j := range b.panels {
+		for i := range Tiles(c.n) {
+			subProduct(b.tile(i, j), c.u, i, z, j, span{0, i + 1})
+		}
 	}
 }
 

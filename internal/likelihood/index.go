@@ -1,0 +1,73 @@
+package likelihood
+
+import (
+	"math/rand/v2"
+
+	"github.com/kernfit/kernfit/internal/knn"
+	"github.com/kernfit/kernfit/internal/sample"
+)
+
+// Index finds the sites nearest to a point, among the first so many of a
+// seeded random ordering.
+type Index struct {
+	set    *sample.Set
+	order  []int32
+	metric []float64
+	tree   *knn.Tree
+}
+
+func shuffled(n int, seed, stream uint64) []int32 {
+	order := make([]int32, n)
+	rng := rand.New(rand.NewPCG(seed, stream))
+	for i := range order {
+		j := rng.IntN(i + 1)
+		order[i], order[j] = order[j], int32(i)
+	}
+	return order
+}
+
+func ordering(set *sample.Set, seed uint64) []int32 { return shuffled(set.Sites(), seed, 1) }
+
+// NewIndex indexes the sites, with each input multiplied by its metric.
+func NewIndex(set *sample.Set, metric []float64, seed uint64) *Index {
+	ix := &Index{set: set, order: ordering(set, seed), metric: metric}
+	d := len(ix.metric)
+	points := make([]float64, len(ix.order)*d)
+	for at, site := range ix.order {
+		ix.scale(points[at*d:][:d], set.Site(int(site)))
+	}
+	ix.tree = knn.New(points, d)
+	return ix
+}
+
+// scale rounds to a fine grid, so that equal distances stay equal, and pick the
+// same neighbours, in whatever units the inputs come.
+func (ix *Index) scale(dst, x []float64) {
+	const coarse = 0x1p22 // absorbs what is below 2⁻³⁰
+	for k, scale := range ix.set.Scales.Inputs {
+		dst[k] = float64(max(-1e100, min(1e100, (x[k]-scale.Centre)*ix.metric[k]))+1.5*coarse) - 1.5*coarse
+	}
+}
+
+// Finder searches an Index for one goroutine.
+type Finder struct {
+	*Index
+	searcher *knn.Searcher
+	query    []float64
+}
+
+// NewFinder returns a Finder.
+func (ix *Index) NewFinder() *Finder {
+	return &Finder{ix, ix.tree.Searcher(), make([]float64, len(ix.metric))}
+}
+
+// Nearest appends to sites the k nearest to x, among the first before.
+func (f *Finder) Nearest(sites []int32, x []float64, k, before int) []int32 {
+	f.scale(f.query, x)
+	from := len(sites)
+	sites = f.searcher.Nearest(sites, f.query, k, before)
+	for i, at := range sites[from:] {
+		sites[from+i] = f.order[at]
+	}
+	return sites
+}

@@ -1,0 +1,154 @@
+package likelihood
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernfit/kernfit/internal/linalg"
+	"github.com/kernfit/kernfit/internal/parallel"
+	"github.com/kernfit/kernfit/internal/sample"
+	"github.com/kernfit/kernfit/internal/simd"
+)
+
+// neighbors is Vecchia's likelihood. A term factors the covariance of its
+// neighbours and then its site; the last pivot is the site's conditional
+// standard deviation, and the last row of Z its whitened row.
+type neighbors struct {
+	*Model
+	at    Point
+	z     *linalg.Matrix
+	rests []sample.Within // one for each task
+	terms []*term         // one for each worker
+}
+
+// term is a factored neighbourhood. With b = U⁻¹·(0, …, 0, 1), every derivative
+// that the likelihood needs has the form tr((bgᵀ + gbᵀ)·∂K) for some g.
+type term struct {
+	*System
+	b, g, z []float64
+	tile    *simd.Tile
+	pair    []float64
+}
+
+func newNeighbors(m *Model) *neighbors {
+	return &neighbors{Model: m, z: linalg.NewMatrix(m.Terms.Len(), m.Set.Basis.Len()+1), rests: make([]sample.Within, m.Terms.tasks())}
+}
+
+// each factors every term and visits it. end follows each task's terms.
+func (n *neighbors) each(ctx context.Context, workers int, visit func(t *term, task, row int), end func(t *term, task int)) error {
+	if err := n.Terms.find(ctx); err != nil {
+		return err
+	}
+	for size := n.Terms.Neighbors + 1; len(n.terms) < workers; {
+		vector := func() []float64 { return simd.Floats(linalg.Tiles(size) * width) }
+		n.terms = append(n.terms, &term{
+			n.NewSystem(size, linalg.NewCholesky(size)), vector(), vector(), vector(),
+			(*simd.Tile)(simd.Floats(simd.Area)), simd.Floats(4 * width),
+		})
+	}
+	err := parallel.For(ctx, workers, n.Terms.tasks(), func(worker, task int) error {
+		t := n.terms[worker]
+		for i, to := n.Terms.task(task); i < to; i++ {
+			if err := t.Factor(ctx, 1, n.at, n.Terms.lists[i]); err != nil {
+				return err
+			}
+			visit(t, task, i)
+		}
+		end(t, task)
+		return nil
+	})
+	if err != nil {
+		n.terms = nil // they hold part of a sum
+	}
+	return err
+}
+
+func (t *term) last() int { return len(t.Observed) - 1 }
+
+func (n *neighbors) whiten(ctx context.Context, workers int, at Point) (*linalg.Matrix, int, sample.Within, error) {
+	n.at = at
+	clear(n.rests)
+	err := n.each(ctx, workers, func(t *term, task, row int) {
+		for j := range len(t.h) + 1 {
+			*n.z.At(row, j) = *t.Z.At(t.last(), j)
+		}
+		rest := t.Observed[t.last()].Within
+		rest.LogDet += 2 * math.Log(t.Chol.Pivot(t.last()))
+		n.rests[task].Add(rest)
+	}, func(*term, int) {})
+	var total sample.Within
+	for _, rest := range n.rests {
+		total.Add(rest)
+	}
+	return n.z, n.Terms.Len(), total, err
+}
+
+func (t *term) solveB() {
+	clear(t.b)
+	t.b[t.last()] = 1
+	t.Chol.BackSolveVec(t.b)
+}
+
+// take adds tr((bgᵀ + gbᵀ)·∂K) to the term's sums.
+func (t *term) take(g []float64) {
+	for j := range linalg.Tiles(len(t.Observed)) {
+		copy(t.pair[2*width:3*width], g[j*width:])
+		copy(t.pair[3*width:], t.b[j*width:])
+		for i := range j + 1 {
+			copy(t.pair[:width], t.b[i*width:])
+			copy(t.pair[width:2*width], g[i*width:])
+			clear(t.tile[:])
+			simd.MulSub(t.tile, t.pair[:2*width], t.pair[2*width:])
+			t.Take(0, i, j, t.tile)
+		}
+	}
+}
+
+// A term is log v + Σ z², with v the conditional variance and z the last element
+// of each Z·c. Its gradient has g = U⁻¹·(−Σ z·Z·c above the last row, (1 − Σ z²)/2).
+func (n *neighbors) gradient(ctx context.Context, workers int, combinations [][]float64, grad []float64) error {
+	partial, moved := make([]float64, n.Terms.tasks()*len(grad)), make([]float64, n.Terms.tasks())
+	err := n.each(ctx, workers, func(t *term, task, _ int) {
+		t.solveB()
+		clear(t.g)
+		var squares, target float64
+		for _, c := range combinations {
+			t.Combine(t.z, c)
+			z := t.z[t.last()]
+			floats.AddScaled(t.g, -z, t.z)
+			squares, target = squares+z*z, target+z*c[len(t.h)]
+		}
+		t.g[t.last()] = (1 - squares) / 2
+		t.Chol.BackSolveVec(t.g)
+		t.take(t.g)
+		for i := range t.Observed { // a site's mean can move with the noise
+			if dy := t.Observed[i].DY; dy != 0 {
+				moved[task] += 2 * target * t.b[i] * dy
+			}
+		}
+	}, func(t *term, task int) { t.trace(0, partial[task*len(grad):][:len(grad)]) })
+	addUp(grad, partial)
+	grad[len(grad)-2] += floats.Sum(moved)
+	return err
+}
+
+// information is Fisher's for each conditional density: ∂μ∂μᵀ/v + ½·∂log v·∂log vᵀ.
+func (n *neighbors) information(ctx context.Context, workers int, c []float64, info *mat.SymDense) error {
+	slopes := mat.NewDense(2*n.Terms.Len(), n.Derivatives(), nil)
+	err := n.each(ctx, workers, func(t *term, _, row int) {
+		t.solveB()
+		t.take(t.b)
+		t.trace(0, slopes.RawRowView(2*row))
+		floats.Scale(math.Sqrt2/2, slopes.RawRowView(2*row))
+		t.Combine(t.g, c)
+		t.g[t.last()] = 0
+		t.Chol.BackSolveVec(t.g)
+		t.take(t.g)
+		t.trace(0, slopes.RawRowView(2*row+1))
+	}, func(*term, int) {})
+	info.SymOuterK(0.25, slopes.T()) // take counts both bgᵀ and gbᵀ
+	return err
+}

@@ -1,0 +1,133 @@
+package posterior
+
+import (
+	"context"
+	"fmt"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernfit/kernfit/internal/cov"
+	"github.com/kernfit/kernfit/internal/linalg"
+	"github.com/kernfit/kernfit/internal/memory"
+	"github.com/kernfit/kernfit/internal/simd"
+)
+
+// means embeds the rows of x in points and sets their means. Unless k is nil,
+// it leaves their covariances with the sites there.
+func (f *fit) means(s *scratch, points cov.Points, k *linalg.Matrix, x, mean []float64) {
+	d := f.Set.Dim()
+	for i := range mean {
+		s.Embed(points, i, x[i*d:(i+1)*d], s.Theta)
+		f.Set.Basis.At(s.h, x[i*d:(i+1)*d])
+		mean[i] = floats.Dot(s.h, f.trend.Beta)
+	}
+	for j := range linalg.Tiles(len(mean)) {
+		sum := s.row()
+		for i := range len(f.alpha) / width {
+			tile := s.tile
+			if k != nil {
+				tile = k.Panel(j)[i*simd.Area:][:simd.Area]
+			}
+			s.Fill(tile, f.Points.Group(i), points.Group(j))
+			clear(tile[min(width, len(f.Observed)-i*width)*width:])
+			simd.VecMulSub(sum, f.alpha[i*width:], 1, tile)
+		}
+		part := mean[j*width : min((j+1)*width, len(mean))]
+		floats.Sub(part, sum[:len(part)])
+	}
+}
+
+// row returns a cleared row.
+func (s *scratch) row() *simd.Row {
+	s.v = append(s.v[:0], make([]float64, width)...)
+	return (*simd.Row)(s.v)
+}
+
+// leftover sets u[i·q:] to h − HᵀK⁻¹k for each row i of x, from v = U⁻ᵀk.
+func (f *fit) leftover(s *scratch, u []float64, v *linalg.Matrix, x []float64) {
+	d, q := f.Set.Dim(), len(s.h)
+	count := len(x) / d
+	for i := range count {
+		f.Set.Basis.At(u[i*q:(i+1)*q], x[i*d:(i+1)*d])
+	}
+	for j := range linalg.Tiles(count) {
+		for k := range q {
+			sum := s.row()
+			simd.VecMulSub(sum, f.Z.Column(k), width, v.Panel(j))
+			for c, x := range sum[:min(width, count-j*width)] {
+				u[(j*width+c)*q+k] += x
+			}
+		}
+	}
+}
+
+func (f *fit) predictBatch(s *scratch, x, mean, variance []float64) {
+	q := len(s.h)
+	if s.leftovers == nil {
+		s.points, s.leftovers = s.NewPoints(batch), make([]float64, batch*q)
+	}
+	if variance == nil {
+		f.means(s, s.points, nil, x, mean)
+		return
+	}
+	if s.many == nil {
+		s.many = linalg.NewMatrix(len(f.Observed), batch)
+	}
+	f.means(s, s.points, s.many, x, mean)
+	f.Chol.Solve(s.many, len(mean))
+	f.leftover(s, s.leftovers, s.many, x)
+	var explained *simd.Row
+	for i := range variance {
+		if i%width == 0 {
+			explained = s.row()
+			cov.SubSquares(explained, s.many.Panel(i/width), s.tile)
+		}
+		prior := s.Diagonal(s.points.Group(i/width), i%width)
+		variance[i] = max(0, prior+explained[i%width]+f.trend.AddSolve(s.gamma, s.leftovers[i*q:]))
+	}
+}
+
+// Joint returns the mean and covariance of the function at the rows of x.
+func (p *Posterior) Joint(x []float64) ([]float64, *mat.SymDense, error) {
+	count, q := len(x)/p.Set.Dim(), p.Set.Basis.Len()
+	bytes := 8 * uint64(count) * uint64(2*count+min(p.Set.Sites(), jointSites))
+	if err := memory.Require(bytes, fmt.Sprintf("the joint covariance of %d points", count)); err != nil {
+		return nil, nil, err
+	}
+	s, f := p.borrow(), p.whole
+	defer p.pool.Put(s)
+	if f == nil {
+		sites := p.around(s, x)
+		f = p.newFit(len(sites), linalg.NewCholesky(len(sites)))
+		if err := f.condition(context.Background(), p.cores(), p.At, sites, localRidge); err != nil {
+			return nil, nil, err
+		}
+	}
+	mean, points, v := make([]float64, count), s.NewPoints(count), linalg.NewMatrix(len(f.Observed), count)
+	f.means(s, points, v, x, mean)
+	if err := f.Chol.SolveAll(context.Background(), p.cores(), v); err != nil {
+		return nil, nil, err
+	}
+	u, solved := make([]float64, count*q), make([]float64, count*q)
+	f.leftover(s, u, v, x)
+	for i := range count {
+		f.trend.AddSolve(solved[i*q:], u[i*q:])
+	}
+	joint := mat.NewSymDense(count, nil)
+	for j := range linalg.Tiles(count) {
+		for i := range j + 1 {
+			s.Fill(s.tile, points.Group(i), points.Group(j))
+			simd.MulSub((*simd.Tile)(s.tile), v.Panel(i), v.Panel(j))
+			for k, c := range s.tile {
+				if a, b := i*width+k/width, j*width+k%width; a <= b && b < count {
+					joint.SetSym(a, b, c+floats.Dot(u[a*q:(a+1)*q], solved[b*q:(b+1)*q]))
+				}
+			}
+		}
+	}
+	for i := range count {
+		joint.SetSym(i, i, max(0, joint.At(i, i)))
+	}
+	return mean, joint, nil
+}

@@ -1,0 +1,79 @@
+package posterior
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/kernfit/kernfit/internal/likelihood"
+	"github.com/kernfit/kernfit/internal/linalg"
+)
+
+const (
+	// A neighbourhood is the nearest sites, and then the nearest of ever thinner
+	// random samples. Those reach across gaps, and pin down the trend.
+	nearSites = 160
+	farSites  = 24
+	thinning  = 12
+
+	// jointSites bounds the sites behind a joint covariance.
+	jointSites = 8000
+
+	// leastNoise, relative to the signal's variance, keeps every neighbourhood regular.
+	leastNoise = 1e-12
+
+	// localRidge keeps the trend defined where a neighbourhood lacks a category.
+	localRidge = 1e-6
+)
+
+// Local conditions each prediction on a neighbourhood, trend included.
+func Local(workers int, m likelihood.Model, at likelihood.Point, seed uint64) *Posterior {
+	m.Terms = nil
+	// No neighbourhood has been tried yet, and none may fail.
+	at.Jitter = max(at.Jitter, leastNoise*math.Pow(m.Kernel.Signal(at.Theta), 2)-at.NoiseVar)
+	return &Posterior{Model: m, At: at, workers: workers, index: likelihood.NewIndex(m.Set, m.Kernel.Metric(at.Theta), seed)}
+}
+
+// local is one goroutine's neighbourhood.
+type local struct {
+	*fit
+	finder *likelihood.Finder
+	sites  []int32
+}
+
+func (p *Posterior) localOf(s *scratch) *local {
+	if s.local == nil {
+		size := nearSites + 1
+		for n := p.Set.Sites(); n > farSites; n /= thinning {
+			size += farSites
+		}
+		s.local = &local{fit: p.newFit(size, linalg.NewCholesky(size)), finder: p.index.NewFinder()}
+	}
+	return s.local
+}
+
+// near returns the fit that predicts at x without the site skip.
+func (p *Posterior) near(s *scratch, x []float64, skip int) (*fit, error) {
+	if p.whole != nil {
+		return p.whole, nil
+	}
+	l := p.localOf(s)
+	l.sites = l.finder.Nearest(l.sites[:0], x, nearSites, p.Set.Sites())
+	for n := p.Set.Sites(); n > farSites; n /= thinning {
+		l.sites = l.finder.Nearest(l.sites, x, farSites, max(n/thinning, farSites))
+	}
+	slices.Sort(l.sites)
+	l.sites = slices.DeleteFunc(slices.Compact(l.sites), func(site int32) bool { return int(site) == skip })
+	return l.fit, l.condition(context.Background(), 1, p.At, l.sites, localRidge)
+}
+
+// around lists about jointSites sites near the rows of x.
+func (p *Posterior) around(s *scratch, x []float64) []int32 {
+	d, finder := p.Set.Dim(), p.localOf(s).finder
+	sites := finder.Nearest(nil, x[:d], nearSites, nearSites) // a thin sample of all
+	for point := range slices.Chunk(x, d) {
+		sites = finder.Nearest(sites, point, max(1, min(2*nearSites, jointSites*d/len(x))), p.Set.Sites())
+	}
+	slices.Sort(sites)
+	return slices.Compact(sites)
+}

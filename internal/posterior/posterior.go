@@ -1,0 +1,159 @@
+// Package posterior predicts from a Gaussian process at given parameters, in
+// internal units: from all sites at once, or from each point's neighbourhood.
+package posterior
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"sync"
+
+	"github.com/kernfit/kernfit/internal/cov"
+	"github.com/kernfit/kernfit/internal/likelihood"
+	"github.com/kernfit/kernfit/internal/linalg"
+	"github.com/kernfit/kernfit/internal/memory"
+	"github.com/kernfit/kernfit/internal/parallel"
+	"github.com/kernfit/kernfit/internal/sample"
+	"github.com/kernfit/kernfit/internal/simd"
+)
+
+const (
+	width = simd.Width
+	batch = 8 * width // points solved together
+)
+
+// Posterior does not change, and is safe for concurrent use.
+type Posterior struct {
+	likelihood.Model
+	At likelihood.Point
+
+	workers int               // zero for GOMAXPROCS
+	whole   *fit              // nil if predictions are local
+	index   *likelihood.Index // nil if they are not
+	pool    sync.Pool
+}
+
+// fit is the process conditioned on some sites.
+type fit struct {
+	*likelihood.System
+	trend *likelihood.Trend
+	alpha []float64 // K⁻¹(y − Hβ), padded with zeros
+}
+
+func (p *Posterior) newFit(n int, chol *linalg.Cholesky) *fit {
+	return &fit{System: p.NewSystem(n, chol), trend: likelihood.NewTrend(p.Set.Basis.Len())}
+}
+
+func (f *fit) condition(ctx context.Context, workers int, at likelihood.Point, sites []int32, ridge float64) error {
+	if err := f.Factor(ctx, workers, at, sites); err != nil {
+		return err
+	}
+	if err := f.trend.Fit(f.Z, len(sites), ridge); err != nil {
+		return err
+	}
+	f.alpha = append(f.alpha[:0], f.trend.Residual...)
+	f.Chol.BackSolveVec(f.alpha)
+	return nil
+}
+
+// Exact conditions on every site.
+func Exact(ctx context.Context, workers int, m likelihood.Model, at likelihood.Point) (*Posterior, error) {
+	n := m.Set.Sites()
+	if err := memory.Require(linalg.TriangleBytes(n), fmt.Sprintf("an exact model of %d distinct rows", n)); err != nil {
+		return nil, err
+	}
+	return exact(ctx, workers, m, at, linalg.NewCholesky(n))
+}
+
+func exact(ctx context.Context, workers int, m likelihood.Model, at likelihood.Point, chol *linalg.Cholesky) (*Posterior, error) {
+	m.Terms = nil
+	p := &Posterior{Model: m, At: at, workers: workers}
+	p.whole = p.newFit(m.Set.Sites(), chol)
+	return p, p.whole.condition(ctx, p.cores(), at, m.AllSites(), 0)
+}
+
+// Extend conditions an exact posterior on more rows, at O(n²) for each.
+func (p *Posterior) Extend(ctx context.Context, more sample.Rows) (*Posterior, error) {
+	m := p.Model
+	m.Set = m.Set.Append(more)
+	return exact(ctx, p.workers, m, p.At, p.whole.Chol.Grow(m.Set.Sites()))
+}
+
+// IsExact reports whether predictions use every site.
+func (p *Posterior) IsExact() bool { return p.whole != nil }
+
+// NLL is an exact posterior's negative log likelihood, in the user's units.
+func (p *Posterior) NLL() float64 {
+	v := p.Assemble(p.whole.trend, p.Set.Sites(), p.whole.Rest(), 1)
+	return v.NLL(1) + p.Set.Jacobian(v.Count)
+}
+
+func (p *Posterior) cores() int {
+	if p.workers > 0 {
+		return p.workers
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
+// scratch is one goroutine's working memory.
+type scratch struct {
+	*cov.Worker
+	point, points cov.Points
+	tile          []float64
+	v             []float64      // k(sites, x), and then U⁻ᵀ of it
+	many          *linalg.Matrix // the same for a batch
+	h, u, gamma   []float64      // trend functions; what the sites leave of them; A⁻¹u
+	leftovers     []float64      // u for a batch
+	local         *local
+}
+
+func (p *Posterior) borrow() *scratch {
+	if s, ok := p.pool.Get().(*scratch); ok {
+		return s
+	}
+	q := p.Set.Basis.Len()
+	s := &scratch{
+		Worker: p.Kernel.NewWorker(), point: p.Kernel.NewPoints(1), tile: simd.Floats(simd.Area),
+		h: make([]float64, q), u: make([]float64, q), gamma: make([]float64, q),
+	}
+	s.Theta = p.At.Theta
+	return s
+}
+
+// Predict sets the mean of the function at each row of x, and its variance
+// unless that is nil. For a few points it allocates nothing.
+func (p *Posterior) Predict(x, mean, variance []float64) error {
+	if len(mean) <= batch && (p.whole != nil || len(mean) == 1) {
+		return p.predict(x, mean, variance, 0, len(mean))
+	}
+	size := batch
+	if p.whole == nil {
+		size = 8
+	}
+	return parallel.For(context.Background(), p.cores(), (len(mean)+size-1)/size, func(_, task int) error {
+		return p.predict(x, mean, variance, task*size, min((task+1)*size, len(mean)))
+	})
+}
+
+func (p *Posterior) predict(x, mean, variance []float64, from, to int) error {
+	s, d := p.borrow(), p.Set.Dim()
+	defer p.pool.Put(s)
+	if p.whole != nil && to-from > 4 {
+		if variance != nil {
+			variance = variance[from:to]
+		}
+		p.whole.predictBatch(s, x[from*d:to*d], mean[from:to], variance)
+		return nil
+	}
+	for i := from; i < to; i++ {
+		point := x[i*d : (i+1)*d]
+		f, err := p.near(s, point, -1)
+		if err != nil {
+			return err
+		}
+		if mean[i] = f.mean(s, point); variance != nil {
+			variance[i] = f.variance(s)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,163 @@
+package objective
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernfit/kernfit/internal/cov"
+	"github.com/kernfit/kernfit/internal/likelihood"
+)
+
+// mode says what is added to the plain likelihood.
+type mode int
+
+const (
+	plain    mode = iota
+	searched      // the noise floor and the priors
+	profiled      // those, at the best common multiple of the amplitudes and the noise
+)
+
+// leastScale keeps the profile finite when the trend fits the target exactly.
+const leastScale = 1e-20
+
+// evaluation is the state of one point, from its value to its curvature.
+type evaluation struct {
+	*likelihood.Evaluator
+	key []float64 // the caller's name for the point, once it has a value
+
+	mode    mode
+	values  []float64 // of the parameters
+	at      likelihood.Point
+	floored bool
+	scale   float64 // that profiling multiplies the covariance by
+	raw     []float64
+	grad    []float64 // with respect to each log parameter; empty until asked for
+}
+
+// floor raises a learned noise to its floor, and reports whether it had to.
+func (o *Objective) floor(values []float64) bool {
+	noise, least := &values[len(values)-1], min(math.Sqrt(NoiseFloor)*o.model.Kernel.Signal(values), o.noise().bound.High)
+	if o.noise().fixed || *noise >= least*(1-1e-12) {
+		return false
+	}
+	*noise = least
+	return true
+}
+
+// point converts values to internal units, reusing theta.
+func (o *Objective) point(theta, values []float64) likelihood.Point {
+	unit := o.model.Set.Unit()
+	theta = append(theta[:0], values...)
+	for i := range theta {
+		if o.params[i].scalesTarget() {
+			theta[i] /= unit
+		}
+	}
+	noise := theta[len(theta)-1]
+	at := likelihood.Point{Theta: theta[:len(theta)-1], NoiseVar: noise * noise}
+	if signal := o.model.Kernel.Signal(theta); o.jitter {
+		at.Jitter = NoiseFloor * signal * signal
+	}
+	return at
+}
+
+func (o *Objective) value(ctx context.Context, e *evaluation, values []float64, m mode) (float64, error) {
+	o.pool.equip(e)
+	e.mode, e.values, e.scale, e.key, e.grad = m, append(e.values[:0], values...), 1, e.key[:0], e.grad[:0]
+	e.floored = m != plain && o.floor(e.values)
+	e.at = o.point(e.at.Theta, e.values)
+	v, err := e.Value(ctx, o.pool.share(), e.at)
+	if err != nil {
+		return 0, err
+	}
+	if m == profiled {
+		e.scale = max(v.Quad/v.Count, leastScale)
+	}
+	f := v.NLL(e.scale) + o.model.Set.Jacobian(v.Count)
+	for i := range o.params {
+		z, _ := o.surprise(e, i)
+		f += z * z / 2
+	}
+	if math.IsNaN(f) || math.IsInf(f, 0) {
+		return 0, errNotFinite
+	}
+	return f, nil
+}
+
+// surprise is how many standard deviations a parameter is from its prior's
+// median, and the derivative of that with respect to its logarithm.
+func (o *Objective) surprise(e *evaluation, i int) (z, slope float64) {
+	p := &o.params[i]
+	if e.mode == plain || p.fixed || p.prior == (Prior{}) {
+		return 0, 0
+	}
+	return math.Log(e.values[i]/p.prior.Median) / p.prior.LogSD, 1 / p.prior.LogSD
+}
+
+// chain turns the likelihood's derivatives into those for each log parameter.
+// The jitter, and a noise at its floor, follow the amplitudes.
+func (o *Objective) chain(e *evaluation, dst, raw []float64) {
+	noise := len(dst) - 1
+	copy(dst, raw[:noise])
+	dst[noise] = 2 * e.at.NoiseVar * raw[noise]
+	follows := 2 * e.at.Jitter * raw[noise+1]
+	if e.floored {
+		if e.values[noise] < o.noise().bound.High {
+			follows += dst[noise]
+		}
+		dst[noise] = 0
+	}
+	for i := range noise {
+		if o.params[i].Role == cov.Amplitude && follows != 0 {
+			dst[i] += follows * math.Pow(e.values[i]/o.model.Kernel.Signal(e.values), 2)
+		}
+	}
+}
+
+// gradient follows value, and sets e.grad.
+func (o *Objective) gradient(ctx context.Context, e *evaluation) error {
+	count := len(o.params)
+	e.raw, e.grad = append(e.raw[:0], make([]float64, count+1)...), e.grad[:0]
+	if err := e.Gradient(ctx, o.pool.share(), e.scale, e.raw); err != nil {
+		return err
+	}
+	if z, slope := o.surprise(e, count-1); z != 0 {
+		e.raw[count-1] += z * slope / (2 * e.at.NoiseVar)
+	}
+	e.grad = append(e.grad, make([]float64, count)...)
+	o.chain(e, e.grad, e.raw)
+	for i := range count - 1 {
+		z, slope := o.surprise(e, i)
+		e.grad[i] += z * slope
+	}
+	return nil
+}
+
+// information follows gradient, and returns the curvature in the log parameters.
+func (o *Objective) information(ctx context.Context, e *evaluation) (*mat.SymDense, error) {
+	raw, err := e.Information(ctx, o.pool.share())
+	if err != nil {
+		return nil, err
+	}
+	count := len(o.params)
+	half, info := mat.NewDense(count+1, count, nil), mat.NewSymDense(count, nil)
+	for i := range count + 1 {
+		o.chain(e, half.RawRowView(i), mat.Row(nil, i, raw))
+	}
+	direction := mat.NewVecDense(count, nil) // in which profiling moves
+	for i := range count {
+		row := info.RawSymmetric().Data[i*count:][:count]
+		o.chain(e, row, mat.Col(nil, i, half))
+		_, slope := o.surprise(e, i)
+		if row[i] += slope * slope; o.params[i].scalesTarget() {
+			direction.SetVec(i, 1)
+		}
+	}
+	var pull mat.VecDense
+	if pull.MulVec(info, direction); e.mode == profiled && mat.Dot(&pull, direction) > 0 {
+		info.SymRankOne(info, -1/mat.Dot(&pull, direction), &pull)
+	}
+	return info, nil
+}

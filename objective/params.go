@@ -1,0 +1,214 @@
+package objective
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/kernfit/kernfit/internal/cov"
+	"github.com/kernfit/kernfit/kernel"
+)
+
+// param is a parameter and what the options say of it, in the data's units.
+type param struct {
+	cov.Param
+	index   int
+	unit    float64 // its natural size
+	fixed   bool
+	start   float64 // its value, if it is fixed
+	started bool    // whether start was given
+	bound   Bound
+	bounded bool
+	prior   Prior
+}
+
+// noiseRole extends the kernel's roles.
+const noiseRole cov.Role = -1
+
+// scalesTarget reports whether the parameter is in the target's units.
+func (p *param) scalesTarget() bool { return p.Role == cov.Amplitude || p.Role == noiseRole }
+
+// constrained reports whether the options tie the parameter to any value.
+func (p *param) constrained() bool { return p.fixed || p.bounded || p.prior != Prior{} }
+
+func (p *param) clamp(v float64) float64 { return min(max(v, p.bound.Low), p.bound.High) }
+
+func (o *Objective) noise() *param { return &o.params[len(o.params)-1] }
+
+func (o *Objective) defineParams(opts Options) error {
+	for _, p := range append(slices.Clone(o.model.Kernel.Params), cov.Param{Name: "noise", Role: noiseRole, Leaf: -1}) {
+		o.params = append(o.params, param{Param: p, index: len(o.params), unit: o.unitOf(p), bound: Bound{0, math.Inf(1)}})
+	}
+	o.noise().fixed = o.model.Set.NoiseVar != nil && !opts.LearnNoise
+	for i, v := range o.firstStart() {
+		if p := &o.params[i]; !p.fixed {
+			p.start = v
+		}
+	}
+	if err := o.applyOptions(opts); err != nil {
+		return err
+	}
+	for i := range o.params {
+		switch p := &o.params[i]; {
+		case p.fixed && p.start != p.clamp(p.start):
+			return fmt.Errorf("%s is fixed at %v, outside its bounds %v to %v", p.Name, p.start, p.bound.Low, p.bound.High)
+		case p.fixed:
+		case p.unit == 0 && p.Role == cov.Period: // of an input that never varies
+			p.fixed, p.start = true, p.clamp(1)
+		case p.unit == 0:
+			p.fixed, p.start = true, p.clamp(Unused)
+		default:
+			// A zero noise, or the length of an unused input, is no place to start.
+			if p.start == 0 || p.start >= Unused {
+				p.start = o.firstStart()[i]
+			}
+			p.start, p.fixed = p.clamp(p.start), p.bound.Low == p.bound.High || o.redundant(i)
+		}
+		if !o.params[i].fixed {
+			o.free = append(o.free, i)
+		}
+	}
+	return nil
+}
+
+func (o *Objective) applyOptions(opts Options) error {
+	if err := assign(o, opts.Start, func(p *param, v float64) error {
+		if !p.fixed {
+			p.start, p.started = v, true
+		}
+		return p.check(v)
+	}); err != nil {
+		return err
+	}
+	if err := assign(o, opts.Fix, func(p *param, v float64) error {
+		p.start, p.fixed = v, true
+		return p.check(v)
+	}); err != nil {
+		return err
+	}
+	if err := assign(o, opts.Bounds, func(p *param, b Bound) error {
+		if p.bound, p.bounded = b, true; !(0 <= b.Low && b.Low <= b.High && b.High > 0 && b.Low <= largest) {
+			return fmt.Errorf("the bounds of %s are %v to %v; they must rise, from zero or more to above zero", p.Name, b.Low, b.High)
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	return assign(o, opts.Priors, func(p *param, prior Prior) error {
+		if p.prior = prior; !(prior.Median > 0 && prior.LogSD > 0 && prior.Median+prior.LogSD <= largest) {
+			return fmt.Errorf("the prior of %s has median %v and log sd %v; both must be positive and finite", p.Name, prior.Median, prior.LogSD)
+		}
+		return nil
+	})
+}
+
+const largest = 1e200
+
+func (p *param) check(v float64) error {
+	if 1/largest <= v && v <= largest || v == 0 && p.Role == noiseRole {
+		return nil
+	}
+	return fmt.Errorf("%s is %v; it must be positive and finite (only noise may be 0)", p.Name, v)
+}
+
+// unitOf is zero for a parameter of inputs that never vary.
+func (o *Objective) unitOf(p cov.Param) float64 {
+	var spread, varying float64
+	for _, column := range p.Columns {
+		if s := o.model.Set.Scales.Inputs[column].Spread; s > 0 {
+			spread, varying = math.Hypot(spread, s), varying+1
+		}
+	}
+	switch p.Role {
+	case cov.Amplitude, noiseRole:
+		return o.model.Set.Unit()
+	case cov.Length, cov.Period:
+		return spread / math.Sqrt(max(1, varying))
+	case cov.Roughness:
+		return min(1, varying)
+	case cov.Shape:
+		return math.Sqrt(p.Low * p.High)
+	}
+	return 1
+}
+
+// redundant reports the first length of a linear kernel, when nothing else
+// stops its lengths and its amplitude from growing together to no effect.
+func (o *Objective) redundant(i int) bool {
+	p := &o.params[i]
+	if p.Kind != kernel.KindLinear || p.Role != cov.Length {
+		return false
+	}
+	for j := range o.params {
+		q := &o.params[j]
+		sibling := q.Leaf == p.Leaf && q.Role == cov.Length && q.unit > 0
+		if sibling && j < i || (sibling || q.Leaf == p.Term && q.Role == cov.Amplitude) && q.constrained() {
+			return false
+		}
+	}
+	return true
+}
+
+// assign hands each value to the parameters that its name addresses, the least
+// specific names first.
+func assign[V float64 | Bound | Prior](o *Objective, values map[string]V, set func(*param, V) error) error {
+	used, failure := map[string]bool{}, error(nil)
+	for i := range o.params {
+		p := &o.params[i]
+		for _, name := range p.aliases() {
+			if v, ok := values[name]; ok && failure == nil {
+				used[name], failure = true, set(p, v)
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if !used[name] && failure == nil {
+			return fmt.Errorf("unknown parameter %q: the parameters are %s", name, strings.Join(o.AllNames(), ", "))
+		}
+	}
+	return failure
+}
+
+// aliases lists the names that address p, the least specific first.
+func (p *param) aliases() []string {
+	position := fmt.Sprintf("k%d.", p.Leaf+1)
+	name := strings.TrimPrefix(p.Name, position)
+	family, _, _ := strings.Cut(name, ".")
+	return []string{family, position + family, name, position + name}
+}
+
+// complete lists a value for every parameter: the given one, or else the fixed one.
+func (o *Objective) complete(params Params) ([]float64, error) {
+	given := map[*param]float64{}
+	if err := assign(o, params, func(p *param, v float64) error { given[p] = v; return p.check(v) }); err != nil {
+		return nil, err
+	}
+	values := o.values(nil)
+	for i := range o.params {
+		if v, ok := given[&o.params[i]]; ok {
+			values[i] = v
+		} else if !o.params[i].fixed {
+			return nil, fmt.Errorf("no value is given for %s", o.params[i].Name)
+		}
+	}
+	return values, o.conflict(values[len(values)-1] / o.model.Set.Unit())
+}
+
+// values appends every parameter's starting or fixed value to dst[:0].
+func (o *Objective) values(dst []float64) []float64 {
+	dst = dst[:0]
+	for i := range o.params {
+		dst = append(dst, o.params[i].start)
+	}
+	return dst
+}
+
+func (o *Objective) named(values []float64) Params {
+	params := make(Params, len(values))
+	for i, v := range values {
+		params[o.params[i].Name] = v
+	}
+	return params
+}
