@@ -1,0 +1,208 @@
+package gp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernfit/kernfit/internal/posterior"
+	"github.com/kernfit/kernfit/internal/sample"
+	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/objective"
+)
+
+// Model is a Gaussian process conditioned on its training data.
+type Model struct {
+	opts   Options // without NoiseVar, which is with the data
+	names  []string
+	levels []int
+	params Params
+	nll    float64
+	record Record
+
+	likelihood *objective.Objective // never evaluated, so it holds no matrices
+	posterior  *posterior.Posterior
+	knownVar   float64 // the rows' mean, in internal units
+}
+
+// New returns the model with the given parameters, which must include all that
+// opts does not fix. It counts every row.
+func New(x mat.Matrix, y []float64, params Params, opts Options) (*Model, error) {
+	return assemble(context.Background(), x, y, params, opts, Record{})
+}
+
+// assemble builds a model from scratch, with the likelihood that the record
+// names or else that the size calls for.
+func assemble(ctx context.Context, x mat.Matrix, y []float64, params Params, opts Options, record Record) (*Model, error) {
+	obj, err := prepare(x, y, params, opts, record)
+	if err != nil {
+		return nil, err
+	}
+	if record.Neighbors, record.Terms = obj.Neighbors(); record.Terms == obj.Distinct() {
+		record.Terms = 0
+	}
+	m, err := condition(ctx, obj, params, opts, record)
+	if err != nil {
+		return nil, err
+	}
+	return m, m.measure(ctx)
+}
+
+func prepare(x mat.Matrix, y []float64, params Params, opts Options, record Record) (*objective.Objective, error) {
+	if err := opts.check(); err != nil {
+		return nil, err
+	}
+	return objective.New(x, y, likelihoodOptions(params, opts, record))
+}
+
+// likelihoodOptions describes a finished model's likelihood.
+func likelihoodOptions(params Params, opts Options, record Record) objective.Options {
+	o := opts.Objective()
+	if o.Jitter, o.NeighborsAt = record.Jitter, params; !opts.Exact {
+		o.ExactLimit = ExactPredictLimit
+	}
+	if record.Neighbors > 0 {
+		o.Neighbors, o.Subset = record.Neighbors, record.Terms
+	}
+	return o
+}
+
+// condition builds a model, all but its nll, on the data of obj.
+func condition(ctx context.Context, obj *objective.Objective, params Params, opts Options, record Record) (*Model, error) {
+	obj, err := obj.With(likelihoodOptions(params, opts, record))
+	if err != nil {
+		return nil, err
+	}
+	all, process, at, err := obj.Process(params)
+	if err != nil {
+		return nil, err
+	}
+	opts.NoiseVar, opts.Progress, opts.Names = nil, nil, process.Kernel.Names()
+	opts.Trend = cmp.Or(opts.Trend, objective.ConstantTrend)
+	m := &Model{opts: opts.clone(), names: obj.AllNames(), params: all, record: record, likelihood: obj}
+	for _, name := range opts.Names {
+		m.levels = append(m.levels, len(opts.Levels[name]))
+	}
+	if obj.Distinct() > ExactPredictLimit && !opts.Exact {
+		m.posterior = posterior.Local(opts.Workers, process, at, opts.Seed)
+	} else if m.posterior, err = posterior.Exact(ctx, opts.Workers, process, at); errors.Is(err, objective.ErrSingular) && !record.Jitter {
+		record.Jitter = true
+		return condition(ctx, obj, params, opts, record)
+	} else if err != nil {
+		return nil, err
+	}
+	m.knownVar = process.Set.MeanKnown()
+	return m, nil
+}
+
+// fresh returns the model's likelihood, for one use.
+func (m *Model) fresh() (*objective.Objective, error) {
+	o := likelihoodOptions(m.params, m.opts, m.record)
+	if m.likelihood == nil { // rows were added
+		x, y, noiseVar := m.Data()
+		o.NoiseVar = noiseVar
+		return objective.New(x, y, o)
+	}
+	return m.likelihood.With(o)
+}
+
+// withRecord returns a copy of the model that has another record.
+func (m *Model) withRecord(record Record) *Model {
+	return &Model{
+		opts: m.opts, names: m.names, levels: m.levels, params: m.params, nll: m.nll, record: record,
+		likelihood: m.likelihood, posterior: m.posterior, knownVar: m.knownVar,
+	}
+}
+
+// measure sets the nll.
+func (m *Model) measure(ctx context.Context) error {
+	if m.record.Neighbors == 0 {
+		m.nll = m.posterior.NLL()
+		return nil
+	}
+	obj, err := m.fresh()
+	if err == nil {
+		m.nll, err = obj.Value(ctx, m.params)
+	}
+	if errors.Is(err, objective.ErrSingular) && !m.record.Jitter {
+		m.record.Jitter = true
+		return m.measure(ctx)
+	}
+	return err
+}
+
+// Params returns every hyperparameter, the fixed ones too.
+func (m *Model) Params() Params { return maps.Clone(m.params) }
+
+// ParamNames lists the keys of Params in their natural order.
+func (m *Model) ParamNames() []string { return slices.Clone(m.names) }
+
+// NLL returns the negative log marginal likelihood, or the restricted one, of
+// the rows that count. It is in the data's units, and leaves out any priors.
+// Record says whether it is approximate.
+func (m *Model) NLL() float64 { return m.nll }
+
+// Options returns the model's options, with the inputs' names and the chosen
+// kernel filled in. NoiseVar is left to Data.
+func (m *Model) Options() Options { return m.opts.clone() }
+
+// Dims returns the number of training rows that count, and of inputs.
+func (m *Model) Dims() (rows, inputs int) { return len(m.posterior.Set.Y), len(m.levels) }
+
+// Data returns a copy of the training rows that count, in their given order.
+func (m *Model) Data() (x *mat.Dense, y, noiseVar []float64) {
+	rows := m.posterior.Set.Concat(sample.Rows{})
+	return mat.NewDense(len(rows.Y), rows.Dim(), rows.X), rows.Y, rows.NoiseVar
+}
+
+// Add returns the model with more training rows and the same parameters, as New
+// would. noiseVar is given if and only if the model has known variances. Each
+// row costs O(n²), unless the kernel is linear or the predictions approximate.
+func (m *Model) Add(x mat.Matrix, y, noiseVar []float64) (*Model, error) {
+	data, _, err := m.points(x)
+	if err != nil {
+		return nil, err
+	}
+	more, old := sample.Rows{X: data, Y: y, NoiseVar: noiseVar}, m.posterior.Set
+	if (noiseVar == nil) != (old.NoiseVar == nil) {
+		return nil, errors.New("new rows need noise variances if, and only if, the model's rows have them")
+	}
+	if err := more.Check(m.opts.Names, m.levels, m.opts.LogTarget); err != nil {
+		return nil, err
+	}
+	ctx, record := context.Background(), Record{Jitter: m.record.Jitter}
+	// New rows move a linear kernel's centre, and may add to a linear trend's rank.
+	extends := m.record.Neighbors == 0 && !m.record.Jitter && !m.opts.Kernel.Has(kernel.KindLinear) && old.Basis.Dropped == 0 &&
+		(m.opts.Exact || old.Sites()+len(y) <= ExactPredictLimit)
+	if extends {
+		if p, err := m.posterior.Extend(ctx, more); err == nil {
+			grown := m.withRecord(record)
+			grown.likelihood, grown.posterior, grown.nll, grown.knownVar = nil, p, p.NLL(), p.Set.MeanKnown()
+			return grown, nil
+		}
+	}
+	all, opts := old.Concat(more), m.opts
+	opts.NoiseVar = all.NoiseVar
+	return assemble(ctx, mat.NewDense(len(all.Y), all.Dim(), all.X), all.Y, m.params, opts, record)
+}
+
+// points checks new inputs, and returns them end to end.
+func (m *Model) points(x mat.Matrix) (data []float64, rows int, err error) {
+	data, rows, columns, err := sample.Flatten(x)
+	if err != nil {
+		return nil, 0, err
+	}
+	if columns != len(m.levels) {
+		return nil, 0, m.wrongWidth(rows, columns)
+	}
+	return data, rows, sample.CheckInputs(data, m.opts.Names, m.levels)
+}
+
+func (m *Model) wrongWidth(rows, columns int) error {
+	return fmt.Errorf("x is %d by %d, but each row must hold the model's %d inputs %q", rows, columns, len(m.levels), m.opts.Names)
+}
