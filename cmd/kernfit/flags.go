@@ -1,0 +1,184 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/table"
+	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/objective"
+	"github.com/kernfit/kernfit/optim"
+	"github.com/kernfit/kernfit/restarts"
+)
+
+// formatFlags adds the flags that settle how a table is written.
+func formatFlags(cmd *cobra.Command, f *table.Format) {
+	word := func(dst *string, name, usage string, choices ...string) {
+		parsedFlag(cmd, name, "WORD", usage+": "+strings.Join(choices, ", "), func(text string) error {
+			*dst = text
+			return nil
+		}, choices...)
+	}
+	word(&f.Delimiter, "delimiter", "what separates the cells", "comma", "semicolon", "tab", "space", "pipe")
+	word(&f.Decimal, "decimal", "the decimal mark", "point", "comma")
+	word(&f.DateOrder, "date-order", "how to read 03/04/2021", "dmy", "mdy", "ymd")
+	cmd.Flags().IntVar(&f.Skip, "skip", 0, "pass over the table's first `N` lines")
+	completeWith(cmd, "skip", cobra.NoFileCompletions)
+	cmd.Flags().BoolVar(&f.Header, "header", false, "the first row holds names, even if they are numbers")
+	cmd.Flags().BoolVar(&f.NoHeader, "no-header", false, "the first row holds data")
+	cmd.PreRunE = func(*cobra.Command, []string) error { return f.Validate() }
+}
+
+// modelFlags describe a training table, its model and the search for its parameters.
+type modelFlags struct {
+	format    table.Format
+	columns   table.Selection
+	options   gp.Options
+	transform string
+	startFrom string
+	// experts is zero for one Gaussian process, or autoExperts.
+	experts int
+	gate    string
+}
+
+const autoExperts = -1
+
+// register adds the model flags and the format flags.
+func (f *modelFlags) register(cmd *cobra.Command) {
+	f.registerColumns(cmd)
+	flags, o := cmd.Flags(), &f.options
+	parsedFlag(cmd, "kernel", "EXPR", "se (the default), matern12, matern32, matern52, rq, periodic or linear;\nsums and products such as 'se(a) + se*periodic(b)'; or auto", func(text string) (err error) {
+		o.Kernel, err = kernel.Parse(text)
+		return err
+	}, "se", "matern12", "matern32", "matern52", "rq", "periodic", "linear", "auto")
+	choiceFlag(cmd, &o.Trend, "mean", "the trend: zero, constant (the default) or linear", "zero", "constant", "linear")
+	choiceFlag(cmd, &f.transform, "transform", "log, to model the target's logarithm", "log", "none")
+	namedFlag(cmd, &o.Fix, "fix", "NAME=V", "hold a parameter at a value, in the data's units (repeatable)", parseNumber)
+	namedFlag(cmd, &o.Start, "start", "NAME=V", "start a parameter at a value (repeatable)", parseNumber)
+	namedFlag(cmd, &o.Bounds, "bound", "NAME=LO:HI", "keep a parameter in a range (repeatable)", func(text string) (objective.Bound, error) {
+		low, high, err := parsePair(text)
+		return objective.Bound{Low: low, High: high}, err
+	})
+	namedFlag(cmd, &o.Priors, "prior", "NAME=MEDIAN:LOGSD", "give a parameter a log-normal prior (repeatable)", func(text string) (objective.Prior, error) {
+		median, logSD, err := parsePair(text)
+		return objective.Prior{Median: median, LogSD: logSD}, err
+	})
+	flags.StringVar(&f.startFrom, "start-from", "", "start from the parameters of this `MODEL`")
+	flags.BoolVar(&o.Restricted, "restricted", false, "use the restricted likelihood (REML)")
+	parsedFlag(cmd, "experts", "K", "fit a mixture of K experts, or auto", func(text string) (err error) {
+		if f.experts = autoExperts; text != "auto" {
+			f.experts, err = parseCount(text)
+		}
+		return err
+	}, "auto")
+	choiceFlag(cmd, &f.gate, "gate", "centroid, for Tresp's plain scheme of experts", "centroid")
+	countFlag(cmd, &o.Neighbors, "neighbors", "M", "use the nearest-neighbour likelihood, with M neighbours")
+	flags.BoolVar(&o.Exact, "exact", false, fmt.Sprintf("use the exact likelihood, even past %d distinct rows", gp.ExactFitLimit))
+	cmd.MarkFlagsMutuallyExclusive("neighbors", "exact")
+	formatFlags(cmd, &f.format)
+}
+
+func (f *modelFlags) registerColumns(cmd *cobra.Command) {
+	flags, c := cmd.Flags(), &f.columns
+	flags.StringVar(&c.Target, "target", "", "the column `COL` to model (default: the last)")
+	flags.StringSliceVar(&c.Inputs, "inputs", nil, "the input columns `A,B` (default: all the others)")
+	flags.StringSliceVar(&c.Ignore, "ignore", nil, "columns `A,B` to leave out")
+	flags.StringSliceVar(&c.Categorical, "categorical", nil, "inputs `A,B` whose cells are labels")
+	flags.BoolVar(&c.ExactLevels, "exact-levels", false, "keep labels such as Aa and aa apart")
+	flags.StringVar(&c.NoiseVar, "noise-var", "", "the column `COL` of each row's known noise variance")
+	flags.StringVar(&c.NoiseSD, "noise-sd", "", "the column `COL` of each row's known noise standard deviation")
+	flags.BoolVar(&f.options.LearnNoise, "learn-noise", false, "learn more noise on top of the known noise")
+	flags.BoolVar(&c.DropMissing, "drop-missing", false, "leave out rows with a missing value")
+	flags.BoolVar(&f.options.KeepCopies, "keep-copies", false, "count identical rows every time")
+	cmd.MarkFlagsMutuallyExclusive("noise-var", "noise-sd")
+	for _, name := range []string{"target", "inputs", "ignore", "categorical", "noise-var", "noise-sd"} {
+		completeWith(cmd, name, f.completeColumn)
+	}
+}
+
+// registerSearch adds the search flags.
+func (f *modelFlags) registerSearch(cmd *cobra.Command) {
+	o := &f.options
+	parsedFlag(cmd, "method", "NAME", "the optimiser: "+strings.Join(methodNames(), ", ")+" (default: the first)", func(text string) (err error) {
+		o.Method, err = optim.MethodNamed(text)
+		return err
+	}, methodNames()...)
+	countFlag(cmd, &o.Restarts, "restarts", "N", "run exactly N starts")
+	seedFlag(cmd, &o.Seed)
+	countFlag(cmd, &o.Workers, "workers", "W", "use at most W cores, which changes no result (default: all)")
+	parsedFlag(cmd, "shard", "I/N", "run share I of N of the --restarts, for merge to join", func(text string) (err error) {
+		o.Shard, err = parseShard(text)
+		return err
+	})
+}
+
+func seedFlag(cmd *cobra.Command, seed *uint64) {
+	parsedFlag(cmd, "seed", "S", "the seed of every random choice (default 0)", func(text string) (err error) {
+		if *seed, err = strconv.ParseUint(text, 10, 64); err != nil {
+			return errors.New("it must be a whole number, 0 or more")
+		}
+		return nil
+	})
+}
+
+func methodNames() []string {
+	var names []string
+	for _, m := range optim.Methods() {
+		names = append(names, m.Name)
+	}
+	return names
+}
+
+func parseShard(text string) (restarts.Shard, error) {
+	first, second, _ := strings.Cut(text, "/")
+	index, badIndex := parseCount(first)
+	count, badCount := parseCount(second)
+	if badIndex != nil || badCount != nil || index > count {
+		return restarts.Shard{}, errors.New("write it as I/N, with I from 1 to N")
+	}
+	return restarts.Shard{Index: index, Count: count}, nil
+}
+
+// check finds flags that make no sense together.
+func (f *modelFlags) check() error {
+	switch o := f.options; {
+	case f.gate != "" && f.experts == 0:
+		return errors.New("--gate needs --experts")
+	case o.Restarts > restarts.MaxCount:
+		return fmt.Errorf("--restarts can be at most %d", restarts.MaxCount)
+	case o.Shard.Count > o.Restarts:
+		return fmt.Errorf("--shard needs --restarts, with at least one start for each of the %s", counted(o.Shard.Count, "shard"))
+	case o.Shard.Count > 0 && f.experts != 0:
+		return errors.New("--shard divides the starts of one Gaussian process, and so does not go with --experts")
+	}
+	return nil
+}
+
+// requireOneLikelihood refuses the flags that stand for several likelihoods.
+func (f *modelFlags) requireOneLikelihood(cmd *cobra.Command) error {
+	switch {
+	case f.experts != 0:
+		return usageError{fmt.Errorf("%s works on one likelihood, and each expert has its own: leave out --experts", cmd.Name())}
+	case f.options.Kernel.Kind() == kernel.KindAuto:
+		return usageError{fmt.Errorf("%s works on one likelihood: name a kernel in place of auto", cmd.Name())}
+	}
+	return nil
+}
+
+// completeColumn completes the last name of a list from the header of the first argument.
+func (f *modelFlags) completeColumn(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	var names []string
+	if len(args) > 0 && isRegular(args[0]) {
+		before := typed[:strings.LastIndex(typed, ",")+1]
+		header, _ := readInput(cmd, args[0], headerReader(f.format)) // a bad table completes nothing
+		for _, name := range header {
+			names = append(names, before+name)
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

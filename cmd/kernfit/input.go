@@ -1,0 +1,133 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/table"
+	"github.com/kernfit/kernfit/objective"
+)
+
+// readInput hands a file, or standard input for "-", to read. Errors name the
+// file. On Ctrl-C it returns at once, and leaves read to end with the process.
+func readInput[T any](cmd *cobra.Command, path string, read func(io.Reader) (T, error)) (T, error) {
+	v, err := interruptible(cmd.Context(), func() (v T, err error) {
+		if path == "-" {
+			return read(cmd.InOrStdin())
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return v, err
+		}
+		defer func() { _ = file.Close() }() // it was only read
+		return read(file)
+	})
+	return v, inFile(path, err)
+}
+
+// interruptible waits for work that takes no context, but only until ctx ends.
+func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var v, zero T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		v, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return v, err
+	case <-ctx.Done():
+		return zero, ctx.Err()
+	}
+}
+
+// fileError is an error that names its file.
+type fileError struct {
+	path  string
+	cause error
+}
+
+func (e fileError) Error() string { return inputName(e.path) + ": " + e.cause.Error() }
+func (e fileError) Unwrap() error { return e.cause }
+
+// inFile names the file that err is about, unless it is nil or names one already.
+func inFile(path string, err error) error {
+	if err == nil || errors.As(err, &fileError{}) {
+		return err
+	}
+	if pathError := new(fs.PathError); errors.As(err, &pathError) {
+		err = pathError.Err
+	}
+	return fileError{path, err}
+}
+
+func inputName(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return path
+}
+
+// oneStdin refuses "-" for more than one of a command's inputs.
+func oneStdin(paths ...string) error {
+	if at := slices.Index(paths, "-"); at >= 0 && slices.Contains(paths[at+1:], "-") {
+		return usageError{errors.New("only one file can be - (standard input)")}
+	}
+	return nil
+}
+
+func isRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func headerReader(format table.Format) func(io.Reader) ([]string, error) {
+	return func(src io.Reader) ([]string, error) {
+		r, err := table.Open(src, format)
+		if err != nil {
+			return nil, err
+		}
+		return r.Header(), nil
+	}
+}
+
+// atLines rewords an error about rows with their lines in the file.
+func atLines(lines []int, err error) error {
+	var bad *objective.RowError
+	switch {
+	case !errors.As(err, &bad):
+		return err
+	case len(bad.Rows) == 1:
+		return fmt.Errorf("line %d: %s", lines[bad.Rows[0]], bad.Cause)
+	}
+	return fmt.Errorf("lines %d and %d: %s", lines[bad.Rows[0]], lines[bad.Rows[1]], bad.Cause)
+}
+
+func noteDropped(cmd *cobra.Command, path string, dropped int) {
+	if dropped > 0 {
+		notef(cmd, "%s: dropped %s with a missing value", inputName(path), counted(dropped, "row"))
+	}
+}
+
+// loadModel reads a model file.
+func loadModel(cmd *cobra.Command, path string) (*gp.Model, error) {
+	return readInput(cmd, path, gp.Load)
+}
+
+// schemaOf returns the columns that a model was fitted to.
+func schemaOf(o gp.Options) table.Schema {
+	schema := table.Schema{Target: o.Source.Target, Noise: o.Source.Noise, NoiseIsSD: o.Source.NoiseIsSD}
+	for _, name := range o.Names {
+		schema.Inputs = append(schema.Inputs, table.Column{Name: name, Date: slices.Contains(o.Source.Dates, name), Levels: o.Levels[name]})
+	}
+	return schema
+}

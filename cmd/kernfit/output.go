@@ -1,0 +1,153 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// isStdout reports whether path is another name for standard output.
+func isStdout(path string) bool { return path == "-" || isOpenAs(path, os.Stdout) }
+
+func isOpenAs(path string, file *os.File) bool {
+	named, err := os.Stat(path)
+	if err != nil {
+		return false
+	}
+	open, err := file.Stat()
+	return err == nil && os.SameFile(named, open)
+}
+
+// isStream reports whether path is to be written into, rather than replaced.
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.Mode().IsRegular() && !info.IsDir() ||
+		isStdout(path) || isOpenAs(path, os.Stderr) || strings.HasPrefix(path, "/dev/fd/")
+}
+
+// checkOutput finds out, before any long work, whether writeOutput can write
+// path without harm to the inputs. An empty path is no output, and passes.
+func checkOutput(path string, inputs ...string) error {
+	if path == "" || path == "-" {
+		return nil
+	}
+	for _, input := range inputs {
+		if isRegular(path) && (sameFile(path, input) || input == "-" && isOpenAs(path, os.Stdin)) {
+			return usageError{fmt.Errorf("%s is an input, and writing to it would destroy it: choose another name", path)}
+		}
+	}
+	if isStream(path) {
+		return nil
+	}
+	// Renaming would replace even a file that is protected from writing.
+	if file, err := os.OpenFile(path, os.O_WRONLY, 0); err == nil {
+		_ = file.Close() // nothing was written
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return cannotWrite(path, err)
+	}
+	probe, err := os.CreateTemp(filepath.Dir(resolve(path)), ".kernfit")
+	if err == nil {
+		err = errors.Join(probe.Close(), os.Remove(probe.Name()))
+	}
+	return cannotWrite(path, err)
+}
+
+// sameFile reports whether two paths name one file, which need not exist yet.
+func sameFile(a, b string) bool {
+	x, errA := os.Stat(a)
+	y, errB := os.Stat(b)
+	if errA == nil && errB == nil {
+		return os.SameFile(x, y)
+	}
+	a, errA = filepath.Abs(a)
+	b, errB = filepath.Abs(b)
+	return errA == nil && errB == nil && a == b
+}
+
+// resolve follows symbolic links, so that a link's target is replaced and the link kept.
+func resolve(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}
+
+// writeOutput hands a buffered writer for path, "-" being standard output, to
+// write. A file is replaced in one step, and only if write succeeds.
+func writeOutput(cmd *cobra.Command, path string, write func(io.Writer) error) error {
+	buffered := func(dst io.Writer) error {
+		w := bufio.NewWriter(namedWriter{dst, path})
+		if err := write(w); err != nil {
+			return err
+		}
+		return w.Flush()
+	}
+	switch {
+	case isStdout(path):
+		return buffered(cmd.OutOrStdout())
+	case !isStream(path):
+		return replaceFile(path, buffered)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return cannotWrite(path, err)
+	}
+	return errors.Join(buffered(file), cannotWrite(path, file.Close()))
+}
+
+// namedWriter's errors name the output, not its temporary file.
+type namedWriter struct {
+	dst  io.Writer
+	path string
+}
+
+func (w namedWriter) Write(p []byte) (int, error) {
+	n, err := w.dst.Write(p)
+	return n, cannotWrite(w.path, err)
+}
+
+func cannotWrite(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if pathError := new(fs.PathError); errors.As(err, &pathError) {
+		err = pathError.Err
+	}
+	if path == "-" {
+		path = "standard output"
+	}
+	return fileError{path, fmt.Errorf("cannot write: %w", err)}
+}
+
+// printJSON writes a result to standard output. Use jsonFloat for its numbers.
+func printJSON[T any](cmd *cobra.Command, result T) error {
+	return writeOutput(cmd, "-", func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(result)
+	})
+}
+
+// jsonFloat is null where JSON has no number: for NaN and the infinities.
+type jsonFloat float64
+
+func (v jsonFloat) MarshalJSON() ([]byte, error) {
+	if math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(v))
+}
+
+func jsonFlag(cmd *cobra.Command, dst *bool) {
+	cmd.Flags().BoolVar(dst, "json", false, "print the result as JSON")
+}

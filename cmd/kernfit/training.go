@@ -1,0 +1,85 @@
+package main
+
+import (
+	"io"
+	"maps"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/table"
+)
+
+// training is a table, with the model that the flags ask for.
+type training struct {
+	x       *mat.Dense
+	y       []float64
+	options gp.Options
+
+	path    string
+	lines   []int
+	dropped int
+}
+
+// read checks the flags, and reads the table at path.
+func (f *modelFlags) read(cmd *cobra.Command, path string) (*training, error) {
+	if err := f.check(); err != nil {
+		return nil, usageError{err}
+	}
+	if err := oneStdin(path, f.startFrom); err != nil {
+		return nil, err
+	}
+	t, err := readInput(cmd, path, func(src io.Reader) (*table.Training, error) {
+		return table.ReadTraining(src, f.format, f.columns)
+	})
+	if err != nil {
+		return nil, err
+	}
+	noteDropped(cmd, path, t.Dropped)
+
+	o := withSchema(f.options, t.Schema)
+	o.NoiseVar, o.LogTarget = t.NoiseVar, f.transform == "log"
+	if f.startFrom != "" {
+		earlier, err := loadModel(cmd, f.startFrom)
+		if err != nil {
+			return nil, err
+		}
+		o.Start = overridden(earlier.Params(), o.Start)
+	}
+	return &training{mat.NewDense(len(t.Y), len(t.Inputs), t.X), t.Y, o, path, t.Lines, t.Dropped}, nil
+}
+
+// explain makes an error from the library name the file, and its lines.
+func (t *training) explain(err error) error { return inFile(t.path, atLines(t.lines, err)) }
+
+// withSchema is the inverse of schemaOf.
+func withSchema(o gp.Options, schema table.Schema) gp.Options {
+	o.Names, o.Levels = nil, map[string][]string{}
+	o.Source = gp.Source{Target: schema.Target, Noise: schema.Noise, NoiseIsSD: schema.NoiseIsSD}
+	for _, column := range schema.Inputs {
+		o.Names = append(o.Names, column.Name)
+		if len(column.Levels) > 0 {
+			o.Levels[column.Name] = column.Levels
+		}
+		if column.Date {
+			o.Source.Dates = append(o.Source.Dates, column.Name)
+		}
+	}
+	return o
+}
+
+// overridden replaces a model's parameters by the given ones. Its full names
+// would otherwise win over a given "length" or "k2.length".
+func overridden(params, given gp.Params) gp.Params {
+	for short := range given {
+		maps.DeleteFunc(params, func(full string, _ float64) bool {
+			position, rest, _ := strings.Cut(full, ".")
+			return strings.HasPrefix(full, short+".") ||
+				strings.HasPrefix(position, "k") && strings.HasPrefix(rest+".", short+".")
+		})
+	}
+	maps.Copy(params, given)
+	return params
+}
