@@ -20,10 +20,7 @@ import (
 // file. On Ctrl-C it returns at once, and leaves read to end with the process.
 func readInput[T any](cmd *cobra.Command, path string, read func(io.Reader) (T, error)) (T, error) {
 	v, err := interruptible(cmd.Context(), func() (v T, err error) {
-		if path == "-" {
-			return read(cmd.InOrStdin())
-		}
-		file, err := os.Open(path)
+		file, err := openInput(cmd, path)
 		if err != nil {
 			return v, err
 		}
@@ -31,6 +28,13 @@ func readInput[T any](cmd *cobra.Command, path string, read func(io.Reader) (T, 
 		return read(file)
 	})
 	return v, inFile(path, err)
+}
+
+func openInput(cmd *cobra.Command, path string) (io.ReadCloser, error) {
+	if path == "-" {
+		return io.NopCloser(cmd.InOrStdin()), nil
+	}
+	return os.Open(path)
 }
 
 // interruptible waits for work that takes no context, but only until ctx ends.

@@ -65,8 +65,10 @@ usage.`,
 		SilenceUsage:  true,
 	}
 	cobra.EnableCommandSorting = false
+	root.AddCommand(fitCommand(), predictCommand(), scoreCommand(), gradcheckCommand())
 	root.AddCommand(compareCommands()...)
 	root.AddCommand(tuneCommands()...)
+	root.AddCommand(mergeCommand())
 	for _, cmd := range root.Commands() {
 		cmd.Flags().SortFlags = false
 		cmd.RunE = markFailures(cmd.RunE)

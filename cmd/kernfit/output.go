@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -86,10 +87,7 @@ func resolve(path string) string {
 func writeOutput(cmd *cobra.Command, path string, write func(io.Writer) error) error {
 	buffered := func(dst io.Writer) error {
 		w := bufio.NewWriter(namedWriter{dst, path})
-		if err := write(w); err != nil {
-			return err
-		}
-		return w.Flush()
+		return cmp.Or(write(w), w.Flush()) // after a failure too, so that a stream ends on a whole line
 	}
 	switch {
 	case isStdout(path):

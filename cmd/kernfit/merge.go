@@ -1,0 +1,49 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernfit/kernfit/gp"
+)
+
+func mergeCommand() *cobra.Command {
+	var result resultFlags
+	cmd := &cobra.Command{
+		Use:   "merge MODEL... -o MODEL",
+		Short: "Join the shards of a fit that ran on several machines",
+		Long: `Join the shards of a fit that ran on several machines.
+
+The result is the model that the fit gives without --shard. Shards of other data
+or settings are refused, and missing ones are named.`,
+		Example: `  kernfit fit train.csv --restarts 64 --shard 1/2 -o shard1.json
+  kernfit fit train.csv --restarts 64 --shard 2/2 -o shard2.json
+  kernfit merge shard1.json shard2.json -o model.json`,
+		RunE: func(cmd *cobra.Command, shards []string) error {
+			if len(shards) == 0 || result.model == "" {
+				return usageError{errors.New("merge needs the shards' files, and -o for the result")}
+			}
+			if err := errors.Join(oneStdin(shards...), result.check(shards...)); err != nil {
+				return err
+			}
+			var merger gp.Merger
+			for _, path := range shards {
+				shard, err := readInput(cmd, path, gp.Load)
+				if err == nil {
+					err = merger.Add(shard)
+				}
+				if err != nil {
+					return inFile(path, err)
+				}
+			}
+			model, err := interruptible(cmd.Context(), merger.Model)
+			if err != nil {
+				return err
+			}
+			return result.deliver(cmd, model, 0)
+		},
+	}
+	result.register(cmd)
+	return cmd
+}

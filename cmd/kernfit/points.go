@@ -1,0 +1,144 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"runtime"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/table"
+)
+
+// batchRows is how many rows are predicted together. It is fixed, so that the
+// number of cores changes no result.
+const batchRows = 4096
+
+// pointFlags say how to read a table of points for a fitted model.
+type pointFlags struct {
+	format  table.Format
+	options table.PointOptions
+	target  string
+}
+
+func (f *pointFlags) register(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.options.DropMissing, "drop-missing", false, "leave out rows with a missing value")
+	formatFlags(cmd, &f.format)
+}
+
+// points is an open table of points, and the model to predict them with.
+type points struct {
+	*table.Points
+	model *gp.Model
+}
+
+// read loads a model, and hands the table at path to use.
+func (f *pointFlags) read(cmd *cobra.Command, modelPath, path string, use func(points) error) error {
+	if err := oneStdin(modelPath, path); err != nil {
+		return err
+	}
+	src, err := interruptible(cmd.Context(), func() (io.ReadCloser, error) { return openInput(cmd, path) })
+	if err != nil {
+		return inFile(path, err)
+	}
+	defer func() { _ = src.Close() }() // it was only read
+	model, err := loadModel(cmd, modelPath)
+	if err != nil {
+		return err
+	}
+	schema := schemaOf(model.Options())
+	schema.Target = cmp.Or(f.target, schema.Target, "y")
+	rows, err := interruptible(cmd.Context(), func() (*table.Points, error) {
+		return table.OpenPoints(src, f.format, schema, f.options)
+	})
+	if err != nil {
+		return inFile(path, err)
+	}
+	if schema.Noise != "" && !rows.HasNoise() {
+		notef(cmd, "%s has no column %q, so a new observation is given the mean training variance", inputName(path), schema.Noise)
+	} else if schema.Noise == "" && hasKnownNoise(model) {
+		notef(cmd, "the model names no noise column, so a new observation is given the mean training variance")
+	}
+	if err := use(points{rows, model}); err != nil {
+		return inFile(path, err)
+	}
+	noteDropped(cmd, path, rows.Dropped())
+	return nil
+}
+
+func hasKnownNoise(model *gp.Model) bool {
+	_, _, noiseVar := model.Data()
+	return noiseVar != nil
+}
+
+// batch is some rows of a table, with their predictions.
+type batch struct {
+	table.Batch
+	x *mat.Dense
+	gp.Prediction
+}
+
+// eachBatch reads, predicts and calls prepare on every core, and calls consume
+// with the results in the table's order. It holds only a few batches at a time.
+func eachBatch[T any](ctx context.Context, p points, prepare func(*batch) (T, error), consume func(T) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	type result struct {
+		value T
+		err   error
+	}
+	queue := make(chan chan result, runtime.GOMAXPROCS(0))
+	go func() {
+		for more := true; more; {
+			place := make(chan result, 1)
+			select {
+			case queue <- place:
+			case <-ctx.Done():
+				return
+			}
+			b, err := p.next()
+			more = err == nil
+			go func() {
+				r := result{err: err}
+				if r.err == nil {
+					r.err = atLines(b.Lines, p.model.PredictTo(&b.Prediction, b.x, b.NoiseVar))
+				}
+				if r.err == nil {
+					r.value, r.err = prepare(b)
+				}
+				place <- r
+			}()
+		}
+	}()
+	for {
+		r, err := interruptible(ctx, func() (result, error) { return <-<-queue, nil })
+		if err = cmp.Or(err, r.err); err == nil {
+			err = consume(r.value)
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+// next returns a batch that stays valid while later ones are read.
+func (p points) next() (*batch, error) {
+	read, err := p.Next(batchRows)
+	if err != nil {
+		return nil, err
+	}
+	rows, b := len(read.Lines), &batch{}
+	b.x = mat.NewDense(rows, len(read.X)/rows, slices.Clone(read.X))
+	b.Y, b.NoiseVar, b.Lines = slices.Clone(read.Y), slices.Clone(read.NoiseVar), slices.Clone(read.Lines)
+	if len(read.Cells) > 0 {
+		b.Cells = slices.Collect(slices.Chunk(slices.Concat(read.Cells...), len(read.Cells[0])))
+	}
+	return b, nil
+}

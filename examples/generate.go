@@ -1,0 +1,55 @@
+// Examples writes the example tables into the current directory.
+//
+// They are synthetic: the bending strength of a ceramic, fired at some
+// temperature for some time. Heat and time both close its pores, and too much of
+// either coarsens its grains, so the strongest pieces lie along a curved ridge.
+package main
+
+//go:generate go run .
+
+import (
+	"fmt"
+	"log"
+	"math"
+	"math/rand/v2"
+	"os"
+	"strings"
+)
+
+const noiseSD = 6 // MPa
+
+// strength is the true function, in MPa.
+func strength(celsius, minutes float64) float64 {
+	// Arrhenius' law gives the hours at 1400 °C that have the same effect.
+	dose := func(activation float64) float64 {
+		return minutes / 60 * math.Exp(-activation*(1/(celsius+273.15)-1/1673.15))
+	}
+	porosity := 0.02 + 0.3*math.Exp(-math.Pow(dose(30_000), 0.8))
+	grain := math.Cbrt(1 + dose(55_000)/2)
+	return 620 * math.Exp(-4*porosity) / math.Sqrt(grain)
+}
+
+// firings is a Latin hypercube of that many measured pieces.
+func firings(rows int, seed uint64) string {
+	rng := rand.New(rand.NewPCG(seed, 0))
+	var out strings.Builder
+	out.WriteString("temperature_C,time_min,strength_MPa\n")
+	heat, hold := rng.Perm(rows), rng.Perm(rows)
+	for i := range rows {
+		celsius, minutes := 1250+350*heat[i]/(rows-1), 20+220*hold[i]/(rows-1)
+		fmt.Fprintf(&out, "%d,%d,%.1f\n", celsius, minutes, strength(float64(celsius), float64(minutes))+noiseSD*rng.NormFloat64())
+	}
+	return out.String()
+}
+
+func main() {
+	for name, text := range map[string]string{
+		"kiln.csv":      firings(120, 1),
+		"kiln.test.csv": firings(60, 2),
+		"kiln.new.csv":  "batch,temperature_C,time_min\nA,1350,60\nB,1400,180\nC,1450,90\nD,1550,30\nE,1650,120\n",
+	} {
+		if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
+			log.Fatal(err)
+		}
+	}
+}
