@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -28,6 +29,8 @@ type Model struct {
 	likelihood *objective.Objective // never evaluated, so it holds no matrices
 	posterior  *posterior.Posterior
 	knownVar   float64 // the rows' mean, in internal units
+
+	diagnosis atomic.Pointer[Diagnosis] // once asked for
 }
 
 // New returns the model with the given parameters, which must include all that

@@ -1,0 +1,207 @@
+package gp
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/kernfit/kernfit/internal/sample"
+	"github.com/kernfit/kernfit/objective"
+)
+
+// Finding is something about a fit that its user should know.
+type Finding struct {
+	// Code is one of the constants below.
+	Code string `json:"code"`
+	// Column is the input or target that it concerns, if any.
+	Column string `json:"column"`
+	// Message says what was found and what to do.
+	Message string `json:"message"`
+}
+
+// The codes of findings, in the order in which a Diagnosis lists them.
+const (
+	ConstantTarget  = "constant-target"
+	NoSignal        = "no-signal"
+	IDLikeInput     = "id-like-input"
+	ConstantInput   = "constant-input"
+	IrrelevantInput = "irrelevant-input"
+	TryLog          = "try-log"
+	PoorCoverage    = "poor-coverage"
+	NotConverged    = "not-converged"
+	AtBound         = "at-bound"
+	RivalOptimum    = "rival-optimum"
+	CopiedRows      = "copied-rows"
+	Jitter          = "jitter"
+	Approximate     = "approximate"
+)
+
+// Diagnosis says how far a fit can be trusted.
+type Diagnosis struct {
+	// Findings is empty for a healthy fit.
+	Findings []Finding
+	// Relevance ranks the inputs, the most relevant first.
+	Relevance []Relevance
+
+	// LeftOut predicts training rows from the others, and Score measures that.
+	// With too few rows to leave one out, Score.Rows is zero.
+	LeftOut *LeftOut
+	Score   Score
+	// R2 is the share of the target's variance that those predictions explain.
+	// It is zero for a constant target.
+	R2 float64
+
+	// Intervals is that of Model.Intervals. A mixture has none.
+	Intervals map[string]Interval
+	// Agreed counts those of the Starts that reached the best optimum.
+	Starts, Agreed int
+}
+
+// Diagnose checks the fit, at a small fraction of its cost. It does so once:
+// every call returns the same Diagnosis, which must not be changed.
+func (m *Model) Diagnose(ctx context.Context) (*Diagnosis, error) {
+	if d := m.diagnosis.Load(); d != nil {
+		return d, nil
+	}
+	held, err := m.LeaveOneOut(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d, err := Assess(ctx, m, held, []*Model{m})
+	if err != nil {
+		return nil, err
+	}
+	if d.Intervals, err = m.Intervals(ctx); err != nil && !errors.Is(err, objective.ErrSingular) {
+		return nil, err
+	}
+	m.diagnosis.CompareAndSwap(nil, d)
+	return m.diagnosis.Load(), nil
+}
+
+// Findings returns the findings of Diagnose. If that fails, as for lack of
+// memory, it returns those that can be read from the Record.
+func (m *Model) Findings() []Finding {
+	if d, err := m.Diagnose(context.Background()); err == nil {
+		return slices.Clone(d.Findings)
+	}
+	e := &exam{Diagnosis: &Diagnosis{}, opts: m.opts, record: m.record, parts: []*Model{m}}
+	e.checkConvergence()
+	e.checkMethod()
+	return e.Findings
+}
+
+// Fitted is a model of any kind, with what it was fitted to and how.
+type Fitted interface {
+	Predictor
+	Data() (x *mat.Dense, y, noiseVar []float64)
+	Record() Record
+}
+
+// Assess is Diagnose, without Intervals, for a model that is made of Gaussian
+// processes. held predicts some or all rows of its Data without their targets,
+// and parts are the processes, which hold each row once between them.
+func Assess(ctx context.Context, model Fitted, held *LeftOut, parts []*Model) (*Diagnosis, error) {
+	e := newExam(model, held, parts)
+	if e.spread == 0 {
+		e.Relevance = rank(e.opts.Names, make([]float64, len(e.opts.Names)))
+		e.note(ConstantTarget, e.opts.Source.Target,
+			"%s is %g in every row, so there is nothing to learn: check that it is the column you meant (--target), or add rows where it differs.",
+			e.target(), e.rows.Y[0])
+	} else if err := e.checkFit(ctx); err != nil {
+		return nil, err
+	}
+	e.checkMethod()
+	return e.Diagnosis, ctx.Err()
+}
+
+// exam is one call of Assess.
+type exam struct {
+	*Diagnosis
+	model  Fitted
+	parts  []*Model
+	opts   Options
+	record Record
+	rows   sample.Rows
+	order  []int32 // canonical
+
+	// The target's standard deviation, and the left-out rows' root mean squared
+	// error, both on the scale that is modelled.
+	spread, rmse float64
+}
+
+func newExam(model Fitted, held *LeftOut, parts []*Model) *exam {
+	x, y, noiseVar := model.Data()
+	data, _, _, _ := sample.Flatten(x)
+	e := &exam{
+		Diagnosis: &Diagnosis{LeftOut: held}, model: model, parts: parts,
+		opts: model.Options(), record: model.Record(), rows: sample.Rows{X: data, Y: y, NoiseVar: noiseVar},
+	}
+	e.order = e.rows.Order()
+	e.Score.Add(&held.Prediction, held.Y)
+	if len(e.record.Searches) > 0 {
+		e.Starts, e.Agreed = len(e.record.Searches[0].Starts), e.record.Searches[0].Optima()[0].Count
+	}
+	if constant(y) {
+		return e
+	}
+	modelled := slices.Clone(y)
+	for i, v := range y {
+		modelled[i] = e.modelled(v)
+	}
+	e.spread = stat.PopStdDev(modelled, nil)
+	for i, v := range held.Y {
+		e.rmse += math.Pow(e.modelled(v)-held.centre(i), 2) / float64(len(held.Y))
+	}
+	if e.rmse = math.Sqrt(e.rmse); len(held.Y) > 0 {
+		e.R2 = 1 - math.Pow(e.Score.RMSE()/stat.PopStdDev(y, nil), 2)
+	}
+	return e
+}
+
+// checkFit leaves out what would only repeat an earlier finding: without a
+// signal, every input is irrelevant and every optimum as good as another.
+func (e *exam) checkFit(ctx context.Context) error {
+	if err := e.measureRelevance(ctx); err != nil {
+		return err
+	}
+	signal := e.checkSignal()
+	e.checkInputs(signal)
+	if signal {
+		if err := e.checkLog(ctx); err != nil {
+			return err
+		}
+	}
+	e.checkCoverage()
+	e.checkConvergence()
+	e.checkBounds(signal)
+	if signal {
+		return e.checkRivals(ctx)
+	}
+	return nil
+}
+
+// modelled puts a target on the scale that is modelled.
+func (e *exam) modelled(y float64) float64 {
+	if e.opts.LogTarget {
+		return math.Log(y)
+	}
+	return y
+}
+
+// centre is the mean at point i on the scale that is modelled.
+func (p *Prediction) centre(i int) (mean float64) {
+	for _, c := range p.at(i) {
+		mean += c.weight * c.mean
+	}
+	return mean
+}
+
+// constant reports whether values differ by no more than rounding.
+func constant(values []float64) bool {
+	low, high := slices.Min(values), slices.Max(values)
+	return high-low <= 0x1p-50*max(-low, high)
+}
