@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+#SBATCH --job-name=kernfit-shard
+#SBATCH --time=1:00:00
+#
+# One task of a job array: shard.sbatch DIRECTORY SHARDS DATA [fit flags]
+set -euo pipefail
+directory=$1 shards=$2 task=$SLURM_ARRAY_TASK_ID
+shift 2
+
+exec kernfit fit "$@" --workers "${SLURM_CPUS_PER_TASK:-1}" \
+	--shard "$task/$shards" -o "$directory/$task-of-$shards.json"
