@@ -31,7 +31,8 @@ type File struct {
 	Version int    `json:"version"`
 	Kind    string `json:"kind"`
 
-	GP *GP `json:"gp,omitempty"`
+	GP      *GP      `json:"gp,omitempty"`
+	Mixture *Mixture `json:"mixture,omitempty"`
 }
 
 // GP is one Gaussian process.

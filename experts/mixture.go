@@ -1,0 +1,252 @@
+package experts
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/sample"
+	"github.com/kernfit/kernfit/kernel"
+)
+
+// Mixture is a set of Gaussian processes under a gate.
+type Mixture struct {
+	opts    gp.Options
+	levels  []int
+	rows    int
+	experts []Expert
+	gate    gate
+	history history
+
+	diagnosis atomic.Pointer[gp.Diagnosis]
+}
+
+// history is what a fit knows and its experts do not.
+type history struct {
+	chosen      bool // the number of experts
+	autoKernel  bool
+	keepCopies  bool
+	copies      int
+	evaluations int
+	interrupted bool
+}
+
+// Expert is one Gaussian process of a mixture, and its place there.
+type Expert struct {
+	Model *gp.Model
+	// Rows are the indices in the mixture's Data of the model's Data, rising.
+	Rows []int
+	// Region is where a tree gate turns to this expert, with one Limit for each
+	// input that bounds it. Centre is the mean of its inputs.
+	Region []Limit
+	Centre []float64
+	// Share is 1, unless the boundaries were uncertain and the mixture averages
+	// several partitions. Regions then overlap, and this is the expert's weight
+	// well inside its own.
+	Share float64
+}
+
+// Limit bounds one input of a region.
+type Limit struct {
+	Input string
+	// Low and High bound a number; one of them may be infinite.
+	Low, High float64
+	// Levels is not nil if the input is categorical, and lists those inside.
+	Levels []string
+}
+
+// assemble puts experts, which have only their Model and Rows, under a tree
+// whose leaves are in the same order, or under the centroid gate if it is nil.
+func assemble(experts []Expert, tree *node, h history) *Mixture {
+	m := &Mixture{opts: experts[0].Model.Options(), experts: experts, history: h}
+	m.opts.Scales, m.opts.Start, m.opts.Priors, m.opts.Restarts, m.opts.KeepCopies = nil, nil, nil, 0, h.keepCopies
+	if h.autoKernel {
+		m.opts.Kernel = kernel.Auto()
+	}
+	for _, name := range m.opts.Names {
+		m.levels = append(m.levels, len(m.opts.Levels[name]))
+	}
+	var centres centroids
+	for k := range experts {
+		e := &experts[k]
+		x, _, _ := e.Model.Data()
+		for column := range m.levels {
+			e.Centre = append(e.Centre, stat.Mean(mat.Col(nil, column, x), nil))
+		}
+		e.Share, m.rows, centres = 1, max(m.rows, slices.Max(e.Rows)+1), append(centres, e.Centre)
+	}
+	if m.gate = centres; tree != nil {
+		m.gate = tree
+		m.place(tree, 0, nil, 1)
+	}
+	return m
+}
+
+// place numbers the leaves under n from next, and tells their experts where they are.
+func (m *Mixture) place(n *node, next int, region map[int]Limit, share float64) int {
+	if n.parts == nil {
+		e := &m.experts[next]
+		n.expert, e.Share = next, share
+		for _, column := range slices.Sorted(maps.Keys(region)) {
+			e.Region = append(e.Region, region[column])
+		}
+		return next + 1
+	}
+	if n.cut == nil {
+		share /= float64(len(n.parts))
+	}
+	for side, part := range n.parts {
+		next = m.place(part, next, m.narrow(region, n.cut, side), share)
+	}
+	return next
+}
+
+// narrow returns the part of a region that is on one side of a cut.
+func (m *Mixture) narrow(region map[int]Limit, c *cut, side int) map[int]Limit {
+	if c == nil || c.column == even {
+		return region
+	}
+	name := m.opts.Names[c.column]
+	limit, bounded := region[c.column]
+	if !bounded {
+		limit = Limit{name, math.Inf(-1), math.Inf(1), m.opts.Levels[name]}
+	}
+	switch {
+	case c.second != nil:
+		inside := map[string]bool{}
+		for level, second := range c.second {
+			inside[m.opts.Levels[name][level]] = second == (side == 1)
+		}
+		limit.Levels = slices.DeleteFunc(slices.Clone(limit.Levels), func(level string) bool { return !inside[level] })
+	case side == 0:
+		limit.High = min(limit.High, c.threshold)
+	default:
+		limit.Low = max(limit.Low, c.threshold)
+	}
+	narrowed := map[int]Limit{}
+	maps.Copy(narrowed, region)
+	narrowed[c.column] = limit
+	return narrowed
+}
+
+// Count returns the number of experts.
+func (m *Mixture) Count() int { return len(m.experts) }
+
+// Chosen reports whether the data chose the number of experts.
+func (m *Mixture) Chosen() bool { return m.history.chosen }
+
+// Gate returns the scheme that weighs the experts.
+func (m *Mixture) Gate() Gate {
+	if _, plain := m.gate.(centroids); plain {
+		return CentroidGate
+	}
+	return TreeGate
+}
+
+// Experts lists the experts, in the order of the columns of Weights.
+func (m *Mixture) Experts() []Expert {
+	experts := slices.Clone(m.experts)
+	for k := range experts {
+		e := &experts[k]
+		e.Rows, e.Region, e.Centre = slices.Clone(e.Rows), slices.Clone(e.Region), slices.Clone(e.Centre)
+		for i := range e.Region {
+			e.Region[i].Levels = slices.Clone(e.Region[i].Levels)
+		}
+	}
+	return experts
+}
+
+// Options describes the columns, and what all experts have in common. Starts and
+// priors are each expert's own, and so is the kernel under kernel.Auto.
+func (m *Mixture) Options() gp.Options {
+	o := m.experts[0].Model.Options() // a copy
+	o.Scales, o.Start, o.Priors, o.Restarts = nil, nil, nil, 0
+	o.Kernel, o.KeepCopies = m.opts.Kernel, m.opts.KeepCopies
+	return o
+}
+
+// Dims returns the number of training rows that count, and of inputs.
+func (m *Mixture) Dims() (rows, inputs int) { return m.rows, len(m.levels) }
+
+// Data returns a copy of the training rows that count, in their given order.
+func (m *Mixture) Data() (x *mat.Dense, y, noiseVar []float64) {
+	rows := m.data()
+	return inputs(rows), rows.Y, rows.NoiseVar
+}
+
+func (m *Mixture) data() sample.Rows {
+	all := sample.Rows{X: make([]float64, m.rows*len(m.levels)), Y: make([]float64, m.rows)}
+	for _, e := range m.experts {
+		x, y, noiseVar := e.Model.Data()
+		if noiseVar != nil && all.NoiseVar == nil {
+			all.NoiseVar = make([]float64, m.rows)
+		}
+		for i, row := range e.Rows {
+			copy(all.Input(row), x.RawRowView(i))
+			if all.Y[row] = y[i]; noiseVar != nil {
+				all.NoiseVar[row] = noiseVar[i]
+			}
+		}
+	}
+	return all
+}
+
+// NLL returns the sum of the experts' negative log likelihoods, each times its
+// Share. That treats the parts as independent, given their boundaries.
+func (m *Mixture) NLL() float64 {
+	sum := 0.0
+	for _, e := range m.experts {
+		sum += e.Share * e.Model.NLL()
+	}
+	return sum
+}
+
+func qualified(expert int, name string) string { return fmt.Sprintf("e%d.%s", expert+1, name) }
+
+// Params returns every expert's hyperparameters. Each name starts with the
+// expert's number, from 1: "e2.length.x".
+func (m *Mixture) Params() gp.Params {
+	params := gp.Params{}
+	for k, e := range m.experts {
+		for name, v := range e.Model.Params() {
+			params[qualified(k, name)] = v
+		}
+	}
+	return params
+}
+
+// ParamNames lists the keys of Params in their natural order.
+func (m *Mixture) ParamNames() []string {
+	var names []string
+	for k, e := range m.experts {
+		names = appendQualified(names, k, e.Model.ParamNames())
+	}
+	return names
+}
+
+func appendQualified(dst []string, expert int, names []string) []string {
+	for _, name := range names {
+		dst = append(dst, qualified(expert, name))
+	}
+	return dst
+}
+
+// Record sums up the fit. Evaluations includes the search for boundaries.
+// Searches is empty: each expert's Model has its own.
+func (m *Mixture) Record() gp.Record {
+	h := m.history
+	r := gp.Record{Auto: h.autoKernel, Copies: h.copies, Evaluations: h.evaluations, Interrupted: h.interrupted}
+	for k, e := range m.experts {
+		own := e.Model.Record()
+		r.AtLower, r.AtUpper = appendQualified(r.AtLower, k, own.AtLower), appendQualified(r.AtUpper, k, own.AtUpper)
+		r.Jitter, r.Neighbors = r.Jitter || own.Jitter, cmp.Or(r.Neighbors, own.Neighbors)
+	}
+	return r
+}

@@ -1,0 +1,137 @@
+package experts
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/memory"
+	"github.com/kernfit/kernfit/internal/parallel"
+	"github.com/kernfit/kernfit/internal/sample"
+)
+
+var _ gp.Predictor = (*Mixture)(nil)
+
+// Predict returns the mixture's distribution at each row of x.
+func (m *Mixture) Predict(x mat.Matrix) (*gp.Prediction, error) {
+	p := &gp.Prediction{}
+	if err := m.PredictTo(p, x, nil); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// PredictTo implements gp.Predictor. Without noiseVar, each expert uses the mean
+// known variance of its own rows.
+func (m *Mixture) PredictTo(dst *gp.Prediction, x mat.Matrix, noiseVar []float64) error {
+	points, err := m.points(x, noiseVar)
+	if err != nil {
+		return err
+	}
+	shares, err := m.consult(context.Background(), points, func(e Expert, c claim) (*gp.Prediction, error) {
+		return predict(e.Model, choose(points, c.points))
+	})
+	if err == nil {
+		dst.Mix(len(points.Y), shares)
+	}
+	return err
+}
+
+// Mean implements gp.Predictor.
+func (m *Mixture) Mean(x mat.Matrix) ([]float64, error) {
+	points, err := m.points(x, nil)
+	if err != nil {
+		return nil, err
+	}
+	shares, err := m.consult(context.Background(), points, func(e Expert, c claim) (*gp.Prediction, error) {
+		mean, err := e.Model.Mean(inputs(choose(points, c.points)))
+		return &gp.Prediction{Mean: mean}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	mean := make([]float64, len(points.Y))
+	for _, s := range shares {
+		for at, i := range s.Points {
+			mean[i] += s.Weights[at] * s.Prediction.Mean[at]
+		}
+	}
+	return mean, nil
+}
+
+// Weights returns the gate: a row for each row of x, and a column for each
+// expert. Each row adds up to 1.
+func (m *Mixture) Weights(x mat.Matrix) (*mat.Dense, error) {
+	points, err := m.points(x, nil)
+	if err != nil {
+		return nil, err
+	}
+	n := len(points.Y)
+	if err := memory.Require(8*uint64(n)*uint64(m.Count()), fmt.Sprintf("the gate of %d experts at %d points", m.Count(), n)); err != nil {
+		return nil, err
+	}
+	weights := mat.NewDense(n, m.Count(), nil)
+	if centres, plain := m.gate.(centroids); plain { // with the weights that route leaves out
+		for i := range n {
+			centres.weigh(weights.RawRowView(i), points.Input(i))
+		}
+		return weights, nil
+	}
+	m.gate.route(points, func(expert int, c claim) {
+		for at, i := range c.points {
+			weights.Set(i, expert, c.weights[at])
+		}
+	})
+	return weights, nil
+}
+
+// points checks new inputs. Their targets are zero.
+func (m *Mixture) points(x mat.Matrix, noiseVar []float64) (sample.Rows, error) {
+	data, rows, columns, err := sample.Flatten(x)
+	if err != nil {
+		return sample.Rows{}, err
+	}
+	if columns != len(m.levels) {
+		return sample.Rows{}, fmt.Errorf("x is %d by %d, but each row must hold the mixture's %d inputs %q", rows, columns, len(m.levels), m.opts.Names)
+	}
+	points := sample.Rows{X: data, Y: make([]float64, rows), NoiseVar: noiseVar}
+	return points, points.Check(m.opts.Names, m.levels, false)
+}
+
+// consult asks each expert that has weight at any of the points.
+func (m *Mixture) consult(ctx context.Context, points sample.Rows, ask func(Expert, claim) (*gp.Prediction, error)) ([]gp.Share, error) {
+	var shares []gp.Share
+	var asked []int
+	m.gate.route(points, func(expert int, c claim) {
+		shares, asked = append(shares, gp.Share{Points: c.points, Weights: c.weights}), append(asked, expert)
+	})
+	workers := min(cores(m.opts), 1+len(points.Y)/16) // a few points are not worth a goroutine
+	return shares, parallel.For(ctx, workers, len(shares), func(_, i int) (err error) {
+		s := &shares[i]
+		s.Prediction, err = ask(m.experts[asked[i]], claim{s.Points, s.Weights})
+		return err
+	})
+}
+
+func cores(opts gp.Options) int { return cmp.Or(opts.Workers, runtime.GOMAXPROCS(0)) }
+
+func choose(points sample.Rows, some []int) sample.Rows {
+	return points.Select(convert[int32](some))
+}
+
+func convert[To, From int | int32](from []From) []To {
+	to := make([]To, len(from))
+	for i, v := range from {
+		to[i] = To(v)
+	}
+	return to
+}
+
+func predict(model *gp.Model, points sample.Rows) (*gp.Prediction, error) {
+	p := &gp.Prediction{}
+	return p, model.PredictTo(p, inputs(points), points.NoiseVar)
+}

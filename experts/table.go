@@ -1,0 +1,136 @@
+package experts
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/sample"
+	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/objective"
+)
+
+// table is the training rows that count, and what every expert inherits of them.
+type table struct {
+	sample.Rows
+	scales *objective.Scales
+	levels []int // of each input; zero for a number
+	copies int
+	free   int // parameters of one expert
+
+	// No choice among equals may depend on the order of the rows or columns, or on
+	// the sign of a column. So choices follow these, which come from the data.
+	columns []int     // most correlated with the target first
+	signs   []float64 // that make each input rise with the oriented target
+	ySign   float64   // that skews the target to the right
+}
+
+// newTable checks the whole table, so that errors name the caller's rows.
+func newTable(x mat.Matrix, y []float64, opts gp.Options) (*table, error) {
+	if opts.Kernel.Kind() == kernel.KindAuto {
+		opts.Kernel = kernel.RQ() // has every candidate's parameters
+	}
+	whole, err := describe(x, y, opts)
+	if err != nil {
+		return nil, err
+	}
+	data, _, _, _ := sample.Flatten(x)
+	t := &table{Rows: sample.Rows{X: data, Y: y, NoiseVar: opts.NoiseVar}}
+	if !opts.KeepCopies && opts.NoiseVar == nil && whole.Distinct() < len(y) && slices.Contains(whole.Names(), "noise") {
+		t.Rows = t.Select(sorted(t.Distinct()))
+		if whole, err = describe(inputs(t.Rows), t.Y, opts); err != nil {
+			return nil, err
+		}
+	}
+	t.scales, t.copies, t.free = whole.Scales(), len(y)-len(t.Y), len(whole.Names())
+	_, process, _, err := whole.Process(whole.Params(whole.Start()))
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range process.Kernel.Names() {
+		t.levels = append(t.levels, len(opts.Levels[name]))
+	}
+	t.orient()
+	return t, nil
+}
+
+// describe returns a likelihood that is never evaluated, and so as cheap as can be.
+func describe(x mat.Matrix, y []float64, opts gp.Options) (*objective.Objective, error) {
+	o := opts.Objective()
+	if o.Neighbors = 0; len(y) > pilotRows {
+		o.Neighbors, o.Subset = 1, 1
+	}
+	return objective.New(x, y, o)
+}
+
+func (t *table) orient() {
+	// Sums that only rounding keeps from zero, or from each other, are ties.
+	mean := func(term func(row int) float64) float64 {
+		sum := 0.0
+		for row := range t.Y {
+			sum += term(row)
+		}
+		return math.Round(1e6 * sum / float64(len(t.Y)))
+	}
+	sign := func(v float64) float64 { return math.Copysign(1, v+0.5) }
+	centre := 0.0
+	for _, y := range t.Y {
+		centre += (y - t.Y[0]) / float64(len(t.Y))
+	}
+	span := cmp.Or(slices.Max(t.Y)-slices.Min(t.Y), 1)
+	z := func(row int) float64 { return (t.Y[row] - t.Y[0] - centre) / span }
+	t.ySign = sign(mean(func(row int) float64 { return 100 * z(row) * z(row) * z(row) }))
+	strength := make([]float64, t.Dim())
+	for k, scale := range t.scales.Inputs {
+		if t.levels[k] == 0 && scale.Spread > 0 {
+			strength[k] = t.ySign * mean(func(row int) float64 { return z(row) * (t.Input(row)[k] - scale.Centre) / scale.Spread })
+		}
+		t.columns, t.signs = append(t.columns, k), append(t.signs, sign(strength[k]))
+	}
+	slices.SortStableFunc(t.columns, func(a, b int) int { return cmp.Compare(math.Abs(strength[b]), math.Abs(strength[a])) })
+}
+
+// canonical lists the rows in an order that depends on the data alone.
+func (t *table) canonical() []int32 {
+	oriented := sample.Rows{X: make([]float64, 0, len(t.X)), NoiseVar: t.NoiseVar}
+	for row, y := range t.Y {
+		for _, k := range t.columns {
+			oriented.X = append(oriented.X, t.signs[k]*t.Input(row)[k])
+		}
+		oriented.Y = append(oriented.Y, t.ySign*y)
+	}
+	return oriented.Order()
+}
+
+func (t *table) at(row int32, column int) float64 { return t.X[int(row)*len(t.levels)+column] }
+
+// constant reports whether the rows all have the same target.
+func (t *table) constant(rows []int32) bool {
+	return !slices.ContainsFunc(rows, func(row int32) bool { return t.Y[row] != t.Y[rows[0]] })
+}
+
+func inputs(r sample.Rows) *mat.Dense { return mat.NewDense(len(r.Y), r.Dim(), r.X) }
+
+func sorted(rows []int32) []int32 {
+	rows = slices.Clone(rows)
+	slices.Sort(rows)
+	return rows
+}
+
+// thin returns at most count of the rows. Steps of the golden ratio spread them
+// evenly, and fall in with no period of a grid.
+func thin(rows []int32, count int) []int32 {
+	if len(rows) <= count {
+		return rows
+	}
+	some := make([]int32, count)
+	for i := range some {
+		from, to := i*len(rows)/count, (i+1)*len(rows)/count
+		_, phase := math.Modf(float64(i+1) * math.Phi)
+		some[i] = rows[from+int(phase*float64(to-from))]
+	}
+	return some
+}

@@ -1,0 +1,76 @@
+// Package kernfit fits the hyperparameters of Gaussian processes: quickly, on
+// raw data with no tuning, and with an account of whether to trust the fit.
+//
+// This package loads a saved model of any kind. The work is done by the others:
+//
+//   - [github.com/kernfit/kernfit/gp] fits one Gaussian process, predicts from
+//     it and diagnoses it. Start there.
+//   - [github.com/kernfit/kernfit/kernel] describes covariance functions.
+//   - [github.com/kernfit/kernfit/experts] fits a mixture of Gaussian processes,
+//     for large tables and for regions that differ.
+//   - [github.com/kernfit/kernfit/tune] optimises an expensive function through
+//     a fitted model.
+//   - [github.com/kernfit/kernfit/objective] is the likelihood and its gradient
+//     as a gonum optimize.Problem.
+//   - [github.com/kernfit/kernfit/optim], [github.com/kernfit/kernfit/restarts]
+//     and [github.com/kernfit/kernfit/gradcheck] search and check any such problem.
+//   - [github.com/kernfit/kernfit/benchmarks] compares optimisers.
+//
+// Everywhere, rows of x are points, every number is in the data's units, the
+// zero value of an options struct is the right default, and a fitted model is
+// safe for concurrent use. The command in cmd/kernfit does all this on CSV files.
+package kernfit
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernfit/kernfit/experts"
+	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/modelfile"
+)
+
+// Model is a fitted model of any kind: a *gp.Model or an *experts.Mixture.
+type Model interface {
+	gp.Predictor
+	// NLL returns the negative log marginal likelihood, in the data's units.
+	NLL() float64
+	// Params returns every hyperparameter, and ParamNames their natural order.
+	Params() gp.Params
+	ParamNames() []string
+	// Dims returns the number of training rows that count, and of inputs.
+	Dims() (rows, inputs int)
+	// Data returns a copy of those rows.
+	Data() (x *mat.Dense, y, noiseVar []float64)
+	// Record returns how the parameters were found.
+	Record() gp.Record
+	// Diagnose says how far the fit can be trusted, and Findings lists what it found.
+	Diagnose(ctx context.Context) (*gp.Diagnosis, error)
+	Findings() []gp.Finding
+}
+
+// Load reads a model that its Save method wrote.
+func Load(r io.Reader) (Model, error) {
+	file, err := modelfile.Read(r)
+	if err != nil {
+		return nil, err
+	}
+	var m Model
+	switch {
+	case file.GP != nil && file.Mixture != nil:
+		err = modelfile.Damaged(fmt.Errorf("it holds both a %s and a %s", modelfile.KindGP, modelfile.KindMixture))
+	case file.Kind == modelfile.KindGP:
+		m, err = gp.Restore(file.GP)
+	case file.Kind == modelfile.KindMixture:
+		m, err = experts.Restore(file.Mixture)
+	default:
+		err = fmt.Errorf("the model file holds a model of the unknown kind %q", file.Kind)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
+}
