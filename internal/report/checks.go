@@ -1,0 +1,130 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+
+	"github.com/kernfit/kernfit/gp"
+)
+
+// Limits that keep a page small.
+const (
+	mostDots   = 1500
+	mostInputs = 24
+	mostStarts = 32
+	mostSteps  = 60
+)
+
+const chartHeight = 250
+
+// thin lists at most so many of n indices, evenly spaced from the first to the last.
+func thin(n, most int) []int {
+	indices := make([]int, min(n, most))
+	for i := range indices {
+		indices[i] = i * (n - 1) / max(1, len(indices)-1)
+	}
+	return indices
+}
+
+func dotSize(count int) vg.Length { return vg.Length(min(4, max(2, 45/math.Sqrt(float64(count))))) }
+
+func dashed(l *plotter.Line) { l.Dashes = []vg.Length{4, 4} }
+
+func (f *fit) predictedAgainstActual() figure {
+	c, held := newChart("actual "+f.target(), "predicted from the other rows"), f.LeftOut
+	scale := func(y float64) float64 { return y }
+	if f.opts.LogTarget {
+		scale, c.X.Tick.Marker, c.Y.Tick.Marker = math.Log10, plot.TickerFunc(decadeTicks), plot.TickerFunc(decadeTicks)
+	}
+	var actual, predicted [2][]float64 // inside their intervals, and outside
+	shown := thin(len(held.Y), mostDots)
+	for _, i := range shown {
+		side := 0
+		if y := held.Y[i]; y < held.Quantile(i, 0.025) || y > held.Quantile(i, 0.975) {
+			side = 1
+		}
+		actual[side], predicted[side] = append(actual[side], scale(held.Y[i])), append(predicted[side], scale(held.Mean[i]))
+	}
+	c.dots(actual[0], predicted[0], blue, dotSize(len(shown)))
+	c.dots(actual[1], predicted[1], orange, dotSize(len(shown)))
+	ends := []float64{min(c.X.Min, c.Y.Min), max(c.X.Max, c.Y.Max)}
+	dashed(c.line(ends, ends, grey, 1))
+	return c.figure(half, chartHeight, "A perfect prediction lies on the dashed line. Orange rows fall outside their 95% interval, as one in twenty should."+
+		sampled(len(shown), len(held.Y)))
+}
+
+func sampled(shown, of int) string {
+	if shown == of {
+		return ""
+	}
+	return fmt.Sprintf(" %d of the %d rows are drawn.", shown, of)
+}
+
+func (f *fit) calibration() figure {
+	held := f.LeftOut
+	needed := make([]float64, len(held.Y)) // the level of the narrowest interval that holds each row
+	for i, y := range held.Y {
+		needed[i] = 100 * math.Abs(2*held.CDF(i, y)-1)
+	}
+	slices.Sort(needed)
+	levels, n := floats.Span(make([]float64, 51), 0, 100), float64(len(needed))
+	var inside, low, high []float64
+	for _, level := range levels {
+		count, _ := slices.BinarySearch(needed, math.Nextafter(level, 101))
+		chance := distuv.UnitNormal.Quantile(0.975) * math.Sqrt(level*(100-level)/n)
+		inside, low, high = append(inside, 100*float64(count)/n), append(low, max(0, level-chance)), append(high, min(100, level+chance))
+	}
+	c := newChart("level of the interval, %", "rows inside it, %")
+	c.band(levels, low, high, faint)
+	dashed(c.line(levels, levels, grey, 1))
+	c.line(levels, inside, blue, 2)
+	return c.figure(half, chartHeight, "Calibration. Honest intervals keep near the grey band: below it they are too narrow, and above it too wide.")
+}
+
+func (f *fit) relevanceChart() figure {
+	c, shown := newChart("share of the inputs' total effect, %", ""), f.Relevance[:min(len(f.Relevance), mostInputs)]
+	var ticks plot.ConstantTicks
+	for i, r := range shown {
+		at := -float64(i)
+		c.band([]float64{0, 100 * r.Share}, []float64{at - 0.3, at - 0.3}, []float64{at + 0.3, at + 0.3}, blue)
+		ticks = append(ticks, plot.Tick{Value: at, Label: shorten(r.Column, 24) + " (" + f.share(r) + ")"})
+	}
+	margin := 0.5 + max(0, float64(4-len(shown)))/2
+	c.Y.Tick.Marker, c.Y.Min, c.Y.Max = ticks, 1-float64(len(shown))-margin, margin
+	caption := "Relevance: how much the prediction moves when each input alone is changed."
+	if len(shown) < len(f.Relevance) {
+		caption += fmt.Sprintf(" These are the first %d of %d inputs.", len(shown), len(f.Relevance))
+	}
+	return c.figure(half, vg.Length(max(chartHeight, 40+13*len(shown))), caption)
+}
+
+func (f *fit) convergence() figure {
+	const floor = 0.01 // of the gap that is drawn
+	search := f.record.Searches[0]
+	best, c := search.Optima()[0].Best.NLL, newChart("evaluations", "nll above the best")
+	c.Y.Tick.Marker, c.Y.Min, c.Y.Max, c.X.Min, c.X.Max = plot.TickerFunc(decadeTicks), math.Log10(floor), 1, 0, 5
+	starts := slices.Clone(search.Starts)
+	slices.SortStableFunc(starts, func(a, b gp.Start) int { return b.Optimum - a.Optimum }) // the best on top
+	for _, i := range thin(len(starts), mostStarts) {
+		var values, gaps []float64
+		for _, step := range thin(len(starts[i].Trace), mostSteps) {
+			p := starts[i].Trace[step]
+			values, gaps = append(values, float64(p.Values)), append(gaps, math.Log10(max(p.NLL-best, floor)))
+		}
+		colour, last := grey, max(0, len(gaps)-1)
+		if starts[i].Optimum == 0 {
+			colour = blue
+		}
+		c.line(values, gaps, colour, 1.2)
+		c.dots(values[last:], gaps[last:], colour, 5)
+	}
+	return c.figure(half, chartHeight, fmt.Sprintf(
+		"Each line is a search from another start. Blue ones, %d of %d, found the best optimum, or were stopped on their way into it.", f.Agreed, f.Starts))
+}

@@ -1,0 +1,223 @@
+// Package report presents a fit to people: as text for a terminal, and as one
+// self-contained web page.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/objective"
+)
+
+// Model is a fitted model of any kind.
+type Model interface {
+	gp.Fitted
+	NLL() float64
+	Params() gp.Params
+	ParamNames() []string
+	Dims() (rows, inputs int)
+}
+
+// fact is a line of a summary.
+type fact struct{ Name, Value string }
+
+// grid is a table of text.
+type grid struct {
+	Header []string
+	Rows   [][]string
+}
+
+// fit is a model and its diagnosis, to be put into words and pictures.
+type fit struct {
+	*gp.Diagnosis
+	model  Model
+	opts   gp.Options
+	record gp.Record
+}
+
+func newFit(m Model, d *gp.Diagnosis) *fit {
+	return &fit{Diagnosis: d, model: m, opts: m.Options(), record: m.Record()}
+}
+
+func (f *fit) target() string { return cmp.Or(f.opts.Source.Target, "y") }
+
+// overview says what was fitted to what.
+func (f *fit) overview() []fact {
+	target, inputs := f.target(), slices.Clone(f.opts.Names)
+	if f.opts.LogTarget {
+		target += " (modelled on the log scale)"
+	}
+	for k, name := range inputs {
+		if levels := len(f.opts.Levels[name]); levels > 0 {
+			inputs[k] += " (" + plural(levels, "level") + ")"
+		}
+	}
+	count, _ := f.model.Dims()
+	rows := strconv.Itoa(count)
+	if f.record.Copies > 0 {
+		rows += fmt.Sprintf(", not counting %d identical to another", f.record.Copies)
+	}
+	model := fmt.Sprintf("%s kernel, %s mean", f.opts.Kernel, cmp.Or(f.opts.Trend, objective.ConstantTrend))
+	if f.opts.Source.Noise != "" {
+		model += ", known noise from " + f.opts.Source.Noise
+	}
+	return []fact{{"Target", target}, {"Inputs", strings.Join(inputs, ", ")}, {"Rows", rows}, {"Model", model}, {"nll", f.nll()}}
+}
+
+func (f *fit) nll() string {
+	text := fmt.Sprintf("%.2f", f.model.NLL())
+	if f.opts.Restricted {
+		text += ", restricted"
+	}
+	if f.record.Neighbors > 0 {
+		text += fmt.Sprintf(", from %d neighbours a row", f.record.Neighbors)
+	}
+	if f.record.Terms > 0 {
+		text += fmt.Sprintf(" (an estimate from %d rows)", f.record.Terms)
+	}
+	return text
+}
+
+func (f *fit) hyperparameters() grid {
+	table, params := grid{Header: []string{"Hyperparameter", "Value", "95% interval"}}, f.model.Params()
+	for _, name := range f.model.ParamNames() {
+		interval, free := f.Intervals[name]
+		var text string
+		switch {
+		case params[name] >= objective.Unused:
+			text = "the input is constant"
+		case interval.Identified:
+			text = number(interval.Low) + " to " + number(interval.High)
+		case slices.Contains(f.record.AtLower, name):
+			text = "at its lower limit"
+		case slices.Contains(f.record.AtUpper, name):
+			text = "at its upper limit"
+		case free || f.Intervals == nil:
+			text = "not identified"
+		default:
+			text = "fixed"
+		}
+		table.Rows = append(table.Rows, []string{name, f.value(name, params[name]), text})
+	}
+	return table
+}
+
+// value gives a parameter, with its unit if the table does not tell it.
+func (f *fit) value(name string, v float64) string {
+	if v >= objective.Unused {
+		return "unused"
+	}
+	position, rest, _ := strings.Cut(name, ".")
+	if !strings.HasPrefix(position, "k") {
+		position, rest = "", name
+	} else {
+		position += "."
+	}
+	role, column, _ := strings.Cut(rest, ".")
+	// A periodic kernel's length has no unit.
+	periodic := slices.Contains(f.model.ParamNames(), position+"period."+column)
+	if slices.Contains(f.opts.Source.Dates, column) && (role == "period" || role == "length" && !periodic) {
+		return number(v) + " days"
+	}
+	return number(v)
+}
+
+// unused reports whether a finding says that the input does nothing.
+func (f *fit) unused(column string) bool {
+	return slices.ContainsFunc(f.Findings, func(g gp.Finding) bool {
+		return g.Column == column && (g.Code == gp.ConstantInput || g.Code == gp.IrrelevantInput)
+	})
+}
+
+// informative reports whether the inputs predict anything, so that their ranking has a meaning.
+func (f *fit) informative() bool {
+	return !slices.ContainsFunc(f.Findings, func(g gp.Finding) bool { return g.Code == gp.ConstantTarget || g.Code == gp.NoSignal })
+}
+
+func (f *fit) share(r gp.Relevance) string {
+	if f.unused(r.Column) {
+		return "unused"
+	} else if r.Share < 0.001 {
+		return "<0.1%"
+	}
+	return percent(r.Share)
+}
+
+func (f *fit) validation() string {
+	if f.Score.Rows() == 0 {
+		return "too few rows"
+	}
+	text := fmt.Sprintf("RMSE %s, R² %s, coverage %s of the 95%% intervals", number(f.Score.RMSE()), r2(f.R2), percent(f.Score.Coverage()))
+	if rows, _ := f.model.Dims(); f.Score.Rows() < rows {
+		text += fmt.Sprintf(" (on %s)", plural(f.Score.Rows(), "row"))
+	}
+	return text
+}
+
+func (f *fit) search() string {
+	if f.Starts == 0 {
+		return "none: the hyperparameters were given"
+	}
+	return fmt.Sprintf("%d of %s agreed on the best optimum, in %s", f.Agreed, plural(f.Starts, "start"), plural(f.record.Evaluations, "evaluation"))
+}
+
+// ranking lists the kernels that were tried, if there were several.
+func (f *fit) ranking() []grid {
+	if len(f.record.Searches) < 2 {
+		return nil
+	}
+	table := grid{Header: []string{"Kernel", "nll", "Behind the best"}}
+	for i, s := range f.record.Searches {
+		behind := fmt.Sprintf("%.2f", s.Score-f.record.Searches[0].Score)
+		if i == 0 {
+			behind = "chosen"
+		}
+		table.Rows = append(table.Rows, []string{s.Kernel, fmt.Sprintf("%.2f", s.Optima()[0].Best.NLL), behind})
+	}
+	return []grid{table}
+}
+
+// number gives four significant digits, without an exponent at everyday sizes.
+func number(v float64) string {
+	if size := math.Abs(v); 1000 <= size && size < 1e7 {
+		return strconv.FormatFloat(v, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(v, 'g', 4, 64)
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+
+// r2 keeps a good fit from being rounded to a perfect one.
+func r2(v float64) string {
+	if v > 0.999 {
+		return fmt.Sprintf("%.5f", v)
+	}
+	return fmt.Sprintf("%.3f", v)
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// printable spells out the characters that would act on a terminal, or reorder
+// the text around them.
+func printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}

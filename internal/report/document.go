@@ -1,0 +1,38 @@
+package report
+
+import (
+	_ "embed" // the page's template
+	"html/template"
+	"io"
+	"sync"
+
+	"github.com/kernfit/kernfit/gp"
+)
+
+// document is a web page. All its strings are shown as text.
+type document struct {
+	Title, Lead string
+	// Facts are the headline figures.
+	Facts []fact
+	// Verdict, if not empty, heads the findings.
+	Verdict  string
+	Findings []gp.Finding
+	Sections []section
+}
+
+// section is a part of a document.
+type section struct {
+	Title, Note string
+	Figures     []figure
+	Tables      []grid
+}
+
+//go:embed document.html
+var documentSource string
+
+// documentTemplate is parsed on first use, so that other commands do not wait for it.
+var documentTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{"text": printable}).Parse(documentSource))
+})
+
+func (d document) write(w io.Writer) error { return documentTemplate().Execute(w, d) }

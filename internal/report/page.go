@@ -1,0 +1,87 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/kernfit/kernfit/gp"
+)
+
+// Page writes the fit as one HTML page that needs no other file. Its size does
+// not grow with the number of rows.
+func Page(ctx context.Context, w io.Writer, m Model, d *gp.Diagnosis) error {
+	f := newFit(m, d)
+	t := newTerrain(f)
+	view, err := t.view(ctx)
+	if err != nil {
+		return err
+	}
+	doc := document{
+		Title: f.title(), Lead: f.lead(), Facts: f.headlines(), Findings: d.Findings,
+		Verdict: "No findings: the fit passed every check.", Sections: []section{view},
+	}
+	if len(d.Findings) > 0 {
+		doc.Verdict = plural(len(d.Findings), "finding")
+	}
+	if f.Score.Rows() > 0 {
+		doc.Sections = append(doc.Sections, section{
+			Title: "How well it predicts", Note: "Each row is predicted from all the others: " + f.validation() + ".",
+			Figures: []figure{f.predictedAgainstActual(), f.calibration()},
+		})
+	}
+	var figures []figure
+	if f.informative() {
+		figures = append(figures, f.relevanceChart())
+	}
+	if f.Starts > 0 {
+		figures = append(figures, f.convergence())
+	}
+	if len(figures) > 0 {
+		doc.Sections = append(doc.Sections, section{Title: "What it learned, and how surely", Figures: figures})
+	}
+	doc.Sections = append(doc.Sections, section{
+		Title: "The model",
+		Note: "sigma_f is how far the function strays from its trend, noise how far an observation strays from the function, " +
+			"and a length how far an input must move for the function to change much.",
+		Tables: append(append([]grid{f.hyperparameters()}, f.ranking()...), listing(append(f.overview(), fact{"Search", f.search()}))),
+	})
+	return doc.write(w)
+}
+
+func (f *fit) title() string {
+	if len(f.opts.Names) > 3 {
+		return fmt.Sprintf("%s from %d inputs", f.target(), len(f.opts.Names))
+	}
+	return f.target() + " from " + inWords(f.opts.Names)
+}
+
+func inWords(items []string) string {
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return strings.Join(items, "")
+}
+
+func (f *fit) lead() string {
+	lead := "A Gaussian process with the " + f.opts.Kernel.String() + " kernel"
+	if f.opts.LogTarget {
+		lead += ", on the log scale"
+	}
+	return lead + "."
+}
+
+func (f *fit) headlines() []fact {
+	rows, _ := f.model.Dims()
+	facts := []fact{{"Rows", strconv.Itoa(rows)}}
+	if f.Score.Rows() > 0 {
+		facts = append(facts, fact{"Leave-one-out RMSE", number(f.Score.RMSE())}, fact{"Leave-one-out R²", r2(f.R2)},
+			fact{"Inside 95% intervals", percent(f.Score.Coverage())})
+	}
+	if f.Starts > 0 {
+		facts = append(facts, fact{"Starts that agreed", fmt.Sprintf("%d of %d", f.Agreed, f.Starts)})
+	}
+	return facts
+}

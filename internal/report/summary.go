@@ -1,0 +1,69 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/kernfit/kernfit/gp"
+)
+
+// Summary writes the fit as text, by column name.
+func Summary(w io.Writer, m Model, d *gp.Diagnosis) error {
+	f := newFit(m, d)
+	blocks := []grid{listing(f.overview()), f.hyperparameters()}
+	if f.informative() {
+		blocks = append(blocks, f.relevanceBars())
+	}
+	blocks = append(blocks, listing([]fact{{"Leave-one-out", f.validation()}, {"Search", f.search()}}))
+	blocks = append(blocks, f.ranking()...)
+	findings := grid{Header: []string{"No findings."}}
+	for _, finding := range d.Findings {
+		findings.Header, findings.Rows = []string{"Findings"}, append(findings.Rows, []string{"  " + finding.Code + ": " + finding.Message})
+	}
+	return writeText(w, append(blocks, findings))
+}
+
+func listing(facts []fact) (table grid) {
+	for _, f := range facts {
+		table.Rows = append(table.Rows, []string{f.Name, f.Value})
+	}
+	return table
+}
+
+func (f *fit) relevanceBars() grid {
+	table := grid{Header: []string{"Input", "Relevance"}}
+	for _, r := range f.Relevance {
+		bar := strings.Repeat("#", int(math.Round(30*r.Share)))
+		table.Rows = append(table.Rows, []string{r.Column, fmt.Sprintf("%6s  %s", f.share(r), bar)})
+	}
+	return table
+}
+
+// writeText aligns each table's columns, and parts the tables by empty lines.
+func writeText(w io.Writer, tables []grid) error {
+	var text bytes.Buffer
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for i, table := range tables {
+		if i > 0 {
+			fmt.Fprintln(columns)
+		}
+		for _, row := range append([][]string{table.Header}, table.Rows...) {
+			cells := make([]string, len(row))
+			for j, cell := range row {
+				cells[j] = printable(cell)
+			}
+			if len(cells) > 0 {
+				fmt.Fprintln(columns, strings.TrimRight(strings.Join(cells, "\t"), " \t"))
+			}
+		}
+	}
+	if err := columns.Flush(); err != nil {
+		return err
+	}
+	_, err := text.WriteTo(w)
+	return err
+}

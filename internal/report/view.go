@@ -1,0 +1,220 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
+	"gonum.org/v1/plot"
+
+	"github.com/kernfit/kernfit/gp"
+)
+
+// mostLevels is how many levels of a categorical input are drawn.
+const mostLevels = 12
+
+// terrain is where a fit's rows lie.
+type terrain struct {
+	*fit
+	x       *mat.Dense
+	y       []float64
+	inputs  []input // those that vary, the most relevant first
+	typical []float64
+}
+
+// input is a column of the training data.
+type input struct {
+	index     int
+	name      string
+	low, high float64
+	levels    []string
+	date      bool
+}
+
+func newTerrain(f *fit) *terrain {
+	t := &terrain{fit: f}
+	t.x, t.y, _ = f.model.Data()
+	values, distances := make([]float64, len(t.y)), make([]float64, len(t.y))
+	for _, r := range f.Relevance {
+		in := t.input(slices.Index(f.opts.Names, r.Column), values)
+		if in.low == in.high {
+			continue
+		}
+		t.inputs = append(t.inputs, in)
+		mean := floats.Sum(values) / float64(len(values))
+		for i, v := range values {
+			if in.levels == nil {
+				distances[i] += math.Pow((v-mean)/(in.high-in.low), 2)
+			}
+		}
+	}
+	// A real row, since the middle of each input may be a place where no row lies.
+	t.typical = t.x.RawRowView(floats.MinIdx(distances))
+	if len(t.inputs) == 0 {
+		t.inputs = []input{t.input(0, values)}
+	}
+	return t
+}
+
+// input describes a column, and leaves it in values.
+func (t *terrain) input(k int, values []float64) input {
+	name := t.opts.Names[k]
+	mat.Col(values, k, t.x)
+	return input{k, name, slices.Min(values), slices.Max(values), t.opts.Levels[name], slices.Contains(t.opts.Source.Dates, name)}
+}
+
+func (in input) format(v float64) string {
+	switch {
+	case in.levels != nil:
+		return in.levels[int(v)]
+	case in.date && v == math.Trunc(v):
+		return timeOf(v).Format("2006-01-02")
+	case in.date:
+		return timeOf(v).Format("2006-01-02 15:04:05")
+	}
+	return numberWithin(v, in.high-in.low)
+}
+
+// numberWithin keeps the digits that place v within a range of that width.
+func numberWithin(v, width float64) string {
+	if width > 0 && math.Abs(v) > 10*width {
+		return fmt.Sprintf("%.*g", min(17, 4+int(math.Log10(math.Abs(v)/width))), v)
+	}
+	return number(v)
+}
+
+// label sets an axis to the input's dates or levels, with room for so many letters.
+func (in input) label(axis *plot.Axis, letters int) {
+	if in.date {
+		axis.Tick.Marker = plot.TickerFunc(dateTicks)
+	} else if count := min(len(in.levels), mostLevels); count > 0 {
+		var ticks plot.ConstantTicks
+		for i, level := range in.levels[:count] {
+			ticks = append(ticks, plot.Tick{Value: float64(i), Label: shorten(level, max(3, letters/count))})
+		}
+		axis.Tick.Marker, axis.Min, axis.Max = ticks, -0.5, float64(count)-0.5
+	}
+}
+
+// shown returns a column and the target at a sample of the rows.
+func (t *terrain) shown(in input, most int) (x, y []float64) {
+	for _, i := range thin(len(t.y), most) {
+		x, y = append(x, t.x.At(i, in.index)), append(y, t.y[i])
+	}
+	return x, y
+}
+
+// view draws the fit: a curve for one input, a map for two, and otherwise slices.
+func (t *terrain) view(ctx context.Context) (section, error) {
+	if t.mappable() {
+		return t.maps()
+	}
+	const bands = "The line is the mean, the dark band holds the function and the light band a new observation, each with 95% probability."
+	if len(t.inputs) == 1 {
+		c, err := t.slice(t.inputs[0], 600, 120)
+		if err != nil {
+			return section{}, err
+		}
+		x, y := t.shown(t.inputs[0], mostDots)
+		c.dots(x, y, ink, 0.8*dotSize(len(x)))
+		return section{Title: "The fit", Figures: []figure{c.figure(full, 300, bands+" Dots are rows."+sampled(len(x), len(t.y)))}}, nil
+	}
+	inputs, width := t.inputs[:min(len(t.inputs), mostInputs)], third
+	if len(inputs) == 2 || len(inputs) == 4 {
+		width = half
+	}
+	var charts []chart
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, in := range inputs {
+		c, err := t.slice(in, 80, 18*int(width))
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return section{}, err
+		}
+		charts, low, high = append(charts, c), min(low, c.Y.Min), max(high, c.Y.Max)
+	}
+	s := section{Title: "The fit", Note: "Each slice moves one input and holds the others at a central row, marked by the orange dot. " +
+		bands + " Grey dots along the foot show where the rows lie."}
+	if len(inputs) < len(t.inputs) {
+		s.Note += fmt.Sprintf(" These are the %d most relevant of %d inputs.", len(inputs), len(t.inputs))
+	}
+	centre, err := t.model.Mean(mat.NewDense(1, len(t.typical), t.typical))
+	if err != nil {
+		return section{}, err
+	}
+	low, high = t.clip(low, high)
+	for i, c := range charts {
+		in := inputs[i]
+		x, _ := t.shown(in, 200)
+		x = slices.Compact(slices.Sorted(slices.Values(x)))
+		c.dots(x, slices.Repeat([]float64{low}, len(x)), grey, 2)
+		c.dots(t.typical[in.index:][:1], centre, orange, 5)
+		in.label(&c.X, 18*int(width))
+		c.Y.Min, c.Y.Max = low, high
+		s.Figures = append(s.Figures, c.figure(width, 175, "Held at "+in.format(t.typical[in.index])+" in the other slices."))
+	}
+	return s, nil
+}
+
+// clip keeps a band that flares far from the rows from flattening everything else.
+func (t *terrain) clip(low, high float64) (float64, float64) {
+	least, most := slices.Min(t.y), slices.Max(t.y)
+	return max(low, least-(most-least)/2), min(high, most+(most-least)/2)
+}
+
+// slice draws the prediction along one input, through the typical row.
+func (t *terrain) slice(in input, steps, letters int) (chart, error) {
+	at := floats.Span(make([]float64, steps), in.low, in.high)
+	if in.levels != nil {
+		at = at[:min(len(in.levels), mostLevels)]
+		for i := range at {
+			at[i] = float64(i)
+		}
+	} else if in.low == in.high {
+		room := cmp.Or(math.Abs(in.low)/10, 1)
+		floats.Span(at, in.low-room, in.high+room)
+	}
+	x := mat.NewDense(len(at), len(t.typical), slices.Repeat(t.typical, len(at)))
+	x.SetCol(in.index, at)
+	p, err := t.model.Predict(x)
+	if err != nil {
+		return chart{}, err
+	}
+	var low, high, functionLow, functionHigh []float64
+	for i := range at {
+		a, b := t.functionInterval(p, i)
+		functionLow, functionHigh = append(functionLow, a), append(functionHigh, b)
+		low, high = append(low, p.Quantile(i, 0.025)), append(high, p.Quantile(i, 0.975))
+	}
+	c := newChart(in.name, t.target())
+	draw := func(x []float64, of func([]float64) []float64) {
+		c.band(x, of(low), of(high), tint(blue, 0.13))
+		c.band(x, of(functionLow), of(functionHigh), tint(blue, 0.32))
+		c.line(x, of(p.Mean), blue, 1.6)
+	}
+	if in.levels == nil {
+		draw(at, func(v []float64) []float64 { return v })
+	} else {
+		for i, v := range at {
+			draw([]float64{v - 0.3, v + 0.3}, func(v []float64) []float64 { return []float64{v[i], v[i]} })
+		}
+	}
+	in.label(&c.X, letters)
+	c.Y.Min, c.Y.Max = t.clip(c.Y.Min, c.Y.Max)
+	return c, nil
+}
+
+// functionInterval is the 95% interval of a normal distribution, or for a log
+// target a log-normal one, with the function's mean and standard deviation.
+func (f *fit) functionInterval(p *gp.Prediction, i int) (low, high float64) {
+	z := distuv.UnitNormal.Quantile(0.975)
+	if !f.opts.LogTarget {
+		return p.Mean[i] - z*p.SD[i], p.Mean[i] + z*p.SD[i]
+	}
+	sd := math.Sqrt(math.Log1p(math.Pow(p.SD[i]/p.Mean[i], 2)))
+	return p.Mean[i] * math.Exp(-sd*sd/2-z*sd), p.Mean[i] * math.Exp(-sd*sd/2+z*sd)
+}
