@@ -1,0 +1,212 @@
+// Package benchmarks compares optimisers, on Gaussian-process likelihoods and on
+// any other optimize.Problem.
+//
+// Every method gets the same starts, bounds, budget and stopping rule, and every
+// start runs to its end. A start is a hit if it comes within a tolerance of the
+// best value known. Apart from the times, a result depends only on the seed.
+package benchmarks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/optimize"
+
+	"github.com/kernfit/kernfit/optim"
+	"github.com/kernfit/kernfit/restarts"
+)
+
+// The defaults of Options.
+const (
+	DefaultStarts    = 16
+	DefaultTolerance = 0.01
+)
+
+// Options adjust a comparison. The zero value of each field is its default.
+type Options struct {
+	// Methods need distinct names. The default is optim.Methods.
+	Methods []optim.Method
+	// Starts is the number for each method on each problem, and Shard runs a share of them.
+	Starts int
+	Shard  restarts.Shard
+	Seed   uint64
+	// Budget limits the values that one start may take. The default is that of
+	// optim.Options.MaxEvaluations.
+	Budget int
+	// Tolerance is how far above the best value a hit may be. The stopping rule
+	// is that of optim.Options, at a hundredth of it.
+	Tolerance float64
+	// Workers, if positive, lowers each problem's own limit.
+	Workers int
+	// Progress is told, one call at a time, how many starts have ended, and of how many.
+	Progress func(done, planned int)
+}
+
+// Result is a comparison.
+type Result struct {
+	// Options are those of the comparison, with the defaults filled in.
+	Options  Options
+	Problems []Standings
+}
+
+// Standings is how the methods did on one problem.
+type Standings struct {
+	Name string
+	// Best is the least value known, and a hit is any value up to Target.
+	Best, Target float64
+	// Methods is in the order of Options.Methods.
+	Methods []Outcome
+}
+
+// Outcome is how one method did on one problem.
+type Outcome struct {
+	Summary
+	Starts []Start
+	// Skipped says why the method cannot run here, as Newton's cannot without a
+	// Hessian. That is no loss: it has no starts, and counts in no total.
+	Skipped error
+}
+
+// Start is one search.
+type Start struct {
+	restarts.Start
+	Time time.Duration
+}
+
+// Compare runs each method on each problem. The methods take turns, so that
+// they do not disturb each other's times. If ctx ends, it returns the methods
+// that had finished, with the context's error.
+func Compare(ctx context.Context, problems []Problem, opts Options) (Result, error) {
+	if err := opts.complete(); err != nil {
+		return Result{}, err
+	}
+	if len(problems) == 0 || slices.ContainsFunc(problems, func(p Problem) bool { return p.Source == nil }) {
+		return Result{}, errors.New("a comparison needs at least one problem, and each needs a Source")
+	}
+	r := Result{Options: opts}
+	for i, p := range problems {
+		var outcomes []Outcome
+		for j, method := range opts.Methods {
+			outcome, err := opts.run(ctx, p, method, i*len(opts.Methods)+j, len(problems)*len(opts.Methods))
+			if err != nil {
+				if len(outcomes) > 0 {
+					r.Problems = append(r.Problems, opts.judge(p, outcomes))
+				}
+				return r, err
+			}
+			outcomes = append(outcomes, outcome)
+		}
+		if err := allFailed(outcomes); err != nil {
+			return r, fmt.Errorf("%s: every start of every method failed: %w", p.Name, err)
+		}
+		r.Problems = append(r.Problems, opts.judge(p, outcomes))
+	}
+	return r, nil
+}
+
+func (o *Options) complete() error {
+	switch {
+	case !(o.Tolerance >= 0) || math.IsInf(o.Tolerance, 1):
+		return fmt.Errorf("the tolerance must be a positive number, not %v", o.Tolerance)
+	case o.Budget < 0 || o.Workers < 0:
+		return errors.New("the budget and the number of workers cannot be negative")
+	case o.Starts < 0 || o.Starts > restarts.MaxCount:
+		return fmt.Errorf("%d starts: the number must be from 1 to %d", o.Starts, restarts.MaxCount)
+	}
+	o.Starts, o.Tolerance = cmp.Or(o.Starts, DefaultStarts), cmp.Or(o.Tolerance, DefaultTolerance)
+	if o.Methods = slices.Clone(o.Methods); len(o.Methods) == 0 {
+		o.Methods = optim.Methods()
+	}
+	seen := map[string]bool{"": true}
+	for _, m := range o.Methods {
+		if seen[m.Name] || m.New == nil {
+			return fmt.Errorf("method %q needs a name of its own, and a New", m.Name)
+		}
+		seen[m.Name] = true
+	}
+	return nil
+}
+
+// run makes the searches of one method on one problem, which is one of so many turns.
+func (o Options) run(ctx context.Context, p Problem, method optim.Method, turn, turns int) (Outcome, error) {
+	run := restarts.Options{
+		Search: optim.Options{Method: method, Lower: p.Lower, Upper: p.Upper, Tolerance: o.Tolerance / 100, MaxEvaluations: o.Budget},
+		Count:  o.Starts, Shard: o.Shard, Seed: o.Seed,
+		Workers: max(1, min(p.Workers, cmp.Or(o.Workers, p.Workers))),
+	}
+	if o.Progress != nil {
+		run.Progress = func(done, planned int) { o.Progress(turn*planned+done, turns*planned) }
+	}
+	times := make([]time.Duration, o.Starts)
+	found, err := restarts.Run(ctx, timed(p.Source(ctx), times), run)
+	outcome := Outcome{Summary: Summary{Method: method.Name}}
+	switch {
+	case err == nil:
+	case len(found.Starts) == 0 || errors.Is(err, ctx.Err()):
+		return outcome, err
+	case errors.Is(err, optimize.ErrMissingGrad):
+		outcome.Skipped = errors.New("it needs a gradient")
+		return outcome, nil
+	case errors.Is(err, optimize.ErrMissingHess):
+		outcome.Skipped = errors.New("it needs a Hessian")
+		return outcome, nil
+	}
+	for _, s := range found.Starts {
+		s.F *= p.unit()
+		for i := range s.Trace {
+			s.Trace[i].F *= p.unit()
+		}
+		outcome.Starts = append(outcome.Starts, Start{s, times[s.Index]})
+	}
+	return outcome, nil
+}
+
+// timed records how long each job is out.
+func timed(source restarts.Source, times []time.Duration) restarts.Source {
+	return func(i int, rng *rand.Rand) restarts.Job {
+		job := source(i, rng)
+		began, done := time.Now(), job.Done
+		job.Done = func() {
+			if times[i] = time.Since(began); done != nil {
+				done()
+			}
+		}
+		return job
+	}
+}
+
+// allFailed returns the first start's error, if there are starts and all failed.
+func allFailed(outcomes []Outcome) (cause error) {
+	for _, o := range outcomes {
+		for _, s := range o.Starts {
+			if s.Stop != optim.Failed {
+				return nil
+			}
+			cause = cmp.Or(cause, s.Err)
+		}
+	}
+	return cause
+}
+
+func (o Options) judge(p Problem, outcomes []Outcome) Standings {
+	s := Standings{Name: p.Name, Best: math.Inf(1), Methods: outcomes}
+	if p.Least != nil {
+		s.Best = *p.Least
+	}
+	for _, outcome := range outcomes {
+		for _, start := range outcome.Starts {
+			s.Best = min(s.Best, start.F)
+		}
+	}
+	s.Target = s.Best + o.Tolerance*p.unit()
+	for j, outcome := range outcomes {
+		outcomes[j].Summary = summarise(outcome.Method, []Standings{s})
+	}
+	return s
+}

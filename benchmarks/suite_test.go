@@ -1,0 +1,88 @@
+package benchmarks_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernfit/kernfit/benchmarks"
+	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/objective"
+	"github.com/kernfit/kernfit/optim"
+)
+
+func TestTheSuiteCanBeSolved(t *testing.T) {
+	problems, err := benchmarks.Suite(t.Context())
+	require.NoError(t, err)
+	r := compare(t, benchmarks.Options{Methods: methods(t, "bfgs"), Starts: 8}, problems...)
+	for i, p := range r.Problems {
+		assert.Positive(t, p.Methods[0].Hits, p.Name)
+		assert.Zero(t, p.Methods[0].Stops[optim.Failed], p.Name)
+		if least := problems[i].Least; least != nil {
+			assert.InDelta(t, *least, p.Methods[0].Best, 1e-3, p.Name)
+		}
+	}
+}
+
+func TestALikelihoodIsThatOfTheFit(t *testing.T) {
+	const rows = 40
+	x, y, known := mat.NewDense(2*rows, 1, nil), make([]float64, 2*rows), make([]float64, 2*rows)
+	for i := range y { // every row twice
+		at := float64(i % rows)
+		x.Set(i, 0, 1000*at)
+		y[i], known[i] = 500+80*math.Sin(at/6)+9*math.Sin(at*at), 50
+	}
+	for name, opts := range map[string]gp.Options{
+		"copies count once": {},
+		"copies kept":       {KeepCopies: true, Fix: gp.Params{"noise": 5}},
+		"known noise":       {NoiseVar: known},
+		"log target":        {LogTarget: true},
+		"bounded":           {Bounds: map[string]objective.Bound{"length": {Low: 100, High: 2000}}},
+		"needs jitter":      {Fix: gp.Params{"noise": 0, "length": 1e4}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			opts.Restarts, opts.Seed = 6, 2
+			model, err := gp.Fit(t.Context(), x, y, opts)
+			require.NoError(t, err)
+			p, err := benchmarks.Likelihood(t.Context(), name, x, y, opts)
+			require.NoError(t, err)
+			r := compare(t, benchmarks.Options{Methods: methods(t, "bfgs"), Starts: 6, Seed: 2}, p)
+			assert.InDelta(t, model.NLL(), r.Problems[0].Best, 1e-3)
+		})
+	}
+}
+
+// BenchmarkSuite times each method's starts on each problem. Its hits are judged
+// by the best value that the default method or the method itself finds.
+func BenchmarkSuite(b *testing.B) {
+	problems, err := benchmarks.Suite(b.Context())
+	require.NoError(b, err)
+	for _, p := range problems {
+		b.Run(p.Name, func(b *testing.B) {
+			run := func(b *testing.B, m optim.Method) benchmarks.Standings {
+				r, err := benchmarks.Compare(b.Context(), []benchmarks.Problem{p}, benchmarks.Options{Methods: []optim.Method{m}, Workers: 1})
+				require.NoError(b, err)
+				return r.Problems[0]
+			}
+			p.Least = new(run(b, optim.Methods()[0]).Best)
+			for _, m := range optim.Methods() {
+				b.Run(m.Name, func(b *testing.B) {
+					var o benchmarks.Outcome
+					for b.Loop() {
+						if o = run(b, m).Methods[0]; o.Skipped != nil {
+							b.Skip(o.Skipped)
+						}
+					}
+					starts := float64(o.Searches)
+					b.ReportMetric(o.HitRate.Value, "hits/start")
+					b.ReportMetric(float64(o.Cost.Values)/starts, "values/start")
+					b.ReportMetric(float64(o.Cost.Gradients)/starts, "gradients/start")
+					b.ReportMetric(float64(o.Cost.Hessians)/starts, "hessians/start")
+				})
+			}
+		})
+	}
+}
