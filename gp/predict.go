@@ -1,10 +1,12 @@
 package gp
 
 import (
+	"fmt"
 	"io"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/internal/sample"
@@ -106,10 +108,7 @@ type Slope struct {
 // SlopeTo sets dst to the prediction at x and its gradients with respect to x,
 // reusing dst's memory.
 func (m *Model) SlopeTo(dst *Slope, x []float64) error {
-	if len(x) != len(m.levels) {
-		return m.wrongWidth(1, len(x))
-	}
-	if err := sample.CheckInputs(x, m.opts.Names, m.levels); err != nil {
+	if err := m.checkPoint(x); err != nil {
 		return err
 	}
 	dst.DMean, dst.DSD = resize(dst.DMean, len(x)), resize(dst.DSD, len(x))
@@ -132,6 +131,33 @@ func (m *Model) SlopeTo(dst *Slope, x []float64) error {
 		}
 	}
 	return nil
+}
+
+// MeanSlope returns the mean at x and sets grad to its gradient. Unlike SlopeTo
+// it costs only O(n), except under LogTarget.
+func (m *Model) MeanSlope(grad, x []float64) (float64, error) {
+	if len(grad) != len(x) {
+		return 0, fmt.Errorf("the gradient has room for %d inputs, and x has %d", len(grad), len(x))
+	}
+	if m.opts.LogTarget {
+		s := Slope{DMean: grad}
+		err := m.SlopeTo(&s, x)
+		return s.Mean, err
+	}
+	if err := m.checkPoint(x); err != nil {
+		return 0, err
+	}
+	mean, _, err := m.posterior.Slope(x, grad, nil)
+	mean, _ = m.posterior.Set.External(mean, 0)
+	floats.Scale(m.posterior.Set.Unit(), grad)
+	return mean, err
+}
+
+func (m *Model) checkPoint(x []float64) error {
+	if len(x) != len(m.levels) {
+		return m.wrongWidth(1, len(x))
+	}
+	return sample.CheckInputs(x, m.opts.Names, m.levels)
 }
 
 func resize[T float64 | component](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

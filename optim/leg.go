@@ -20,23 +20,24 @@ type leg struct {
 	basis  *mat.TriDense // x[free] = origin[free] + basis·u; nil for the identity
 
 	promise  float64   // the gain that the preconditioner predicts
+	scatter  float64   // a running mean of the trials' values
 	anchor   []float64 // the last accepted point
 	history  []float64 // the best value at each step
+	spent    int       // evaluations before the leg
 	trials   int       // evaluations since the last step
 	clamped  bool      // whether any trial was outside the bounds
 	finished bool      // whether the steps have stopped gaining
 }
 
-var (
+const (
 	// legSteps is how long a preconditioner lasts.
-	LegSteps = 3
+	legSteps = 3
 	// maxStep bounds each coordinate's move in one preconditioned step.
-	MaxStep   = 3.0
-	Backtrack = true
+	maxStep = 3.0
 )
 
 func (s *search) runLeg() {
-	l := &leg{search: s, origin: s.X, anchor: s.X, promise: math.Inf(1)}
+	l := &leg{search: s, origin: s.X, anchor: s.X, spent: s.Cost.Values, scatter: s.F, promise: math.Inf(1)}
 	before, walls, grad := s.F, s.walls, make([]float64, len(s.X))
 	if s.uses.Grad {
 		grad = s.gradient(s.X)
@@ -54,11 +55,18 @@ func (s *search) runLeg() {
 		return
 	}
 	l.run()
+	// A bound that held a coordinate at the start of the leg may no longer do so.
+	walled, held := s.walls > walls, len(l.free) < len(s.X)
+	steep := s.uses.Grad && min(l.promise, steepest/10) > 100*s.Tolerance
 	switch gain := before - s.F; {
-	case gain >= s.Tolerance && (!l.finished || l.clamped || s.Method.Precondition):
-	case s.walls > walls && l.trials > 0:
+	case !s.uses.Grad && l.scatter-s.F > 10*s.Tolerance && s.reach > 1e-6:
+		// The trials never closed in, as those of gonum's CMA-ES seldom do: it
+		// adapts a step size but does not sample with it. So look nearer.
+		s.reach /= 3
+	case gain >= s.Tolerance && (!l.finished || l.clamped || held || walled || s.reach < 1 || s.Method.Precondition):
+	case walled && (l.trials > 0 || steep):
 		s.end(Blocked, nil)
-	case l.trials > 0 && s.uses.Grad && min(l.promise, steepest/10) > 100*s.Tolerance:
+	case steep && (l.trials > 0 || len(l.history) < 2):
 		s.end(Stalled, nil)
 	default:
 		s.end(Converged, nil)
@@ -95,7 +103,10 @@ func (l *leg) precondition(grad []float64) {
 		l.basis = nil
 		return
 	}
-	l.basis.ScaleTri(size, l.basis)
+	// gonum's line search gives up before it can shorten a huge step enough.
+	var step mat.VecDense
+	step.MulVec(l.basis, &whitened)
+	l.basis.ScaleTri(size*min(1, 1024*maxStep/step.Norm(math.Inf(1))), l.basis)
 }
 
 // point maps the leg's coordinates to the problem's: as they are, and inside the bounds.
@@ -107,14 +118,14 @@ func (l *leg) point(u []float64) (x, inside []float64) {
 	}
 	x = slices.Clone(l.origin)
 	for a, i := range l.free {
-		x[i] += u[a]
+		x[i] += l.reach * u[a]
 	}
 	return x, l.clamp(x)
 }
 
 func (l *leg) run() {
 	method := l.Method.New(l.Rand)
-	if bfgs, ok := method.(*optimize.BFGS); ok && l.basis != nil && Backtrack {
+	if bfgs, ok := method.(*optimize.BFGS); ok && l.basis != nil {
 		// Should the curvature turn negative, the next leg starts afresh.
 		bfgs.Linesearcher = &optimize.Backtracking{}
 	}
@@ -132,21 +143,30 @@ func (l *leg) run() {
 	if l.uses.Hess {
 		p.Hess = func(h *mat.SymDense, u []float64) { l.guard(func() { l.hessianAt(h, u) }) }
 	}
+	safe := &guarded{Method: method}
 	// The search has the best point, and what went wrong shows in the gain.
-	_, _ = optimize.Minimize(p, make([]float64, len(l.free)), &optimize.Settings{Converger: l}, method)
+	_, _ = optimize.Minimize(p, make([]float64, len(l.free)), &optimize.Settings{Converger: l}, safe)
+	if safe.failure != nil {
+		l.end(Failed, safe.failure)
+	}
 }
 
 func (l *leg) valueAt(u []float64) float64 {
 	x, inside := l.point(u)
-	if l.basis != nil && floats.Distance(inside, l.anchor, math.Inf(1)) > MaxStep {
+	if l.basis != nil && floats.Distance(inside, l.anchor, math.Inf(1)) > maxStep {
 		return math.Inf(1) // the line search retreats, at no cost
 	}
 	l.trials++
-	outside := floats.Distance(x, inside, 2)
-	if l.clamped = l.clamped || outside > 0; l.uses.Grad {
-		return l.value(inside)
+	outside, f := floats.Distance(x, inside, 2), l.value(inside)
+	l.clamped = l.clamped || outside > 0
+	switch {
+	case !l.uses.Grad:
+		l.scatter += (min(f, l.F+1) - l.scatter) / 4
+		return f + outside*outside // a plateau would hold the method there
+	case outside > 0 && l.basis == nil && len(l.history) > 0 && l.history[len(l.history)-1]-f < l.Tolerance:
+		return math.Inf(1) // the plateau's zero slope would pass for a minimum
 	}
-	return l.value(inside) + outside*outside // a plateau would hold the method there
+	return f
 }
 
 func (l *leg) gradientAt(grad, u []float64) {
@@ -195,7 +215,7 @@ func (l *leg) Converged(at *optimize.Location) optimize.Status {
 	l.anchor, l.trials, l.history = inside, 0, append(l.history, l.F)
 	steps, patience := len(l.history)-1, 3
 	if !l.uses.Grad {
-		patience = 20 + 10*len(x)
+		patience = max(3, (20+15*len(x))*(steps+1)/(l.Cost.Values-l.spent+1))
 	}
 	l.guard(func() {
 		if l.Abandon != nil && l.Abandon(slices.Clone(l.X), l.F) {
@@ -211,7 +231,7 @@ func (l *leg) Converged(at *optimize.Location) optimize.Status {
 		patience = 1 // the next leg's promise decides
 	}
 	l.finished = steps >= patience && l.history[steps-patience]-l.F < l.Tolerance
-	if l.Stop != "" || l.finished || l.uses.Grad && !slices.Equal(x, inside) || l.basis != nil && steps >= LegSteps {
+	if l.Stop != "" || l.finished || l.uses.Grad && !slices.Equal(x, inside) || l.basis != nil && steps >= legSteps {
 		return optimize.Success
 	}
 	return optimize.NotTerminated

@@ -15,7 +15,8 @@ type Method struct {
 	New  func(rng *rand.Rand) optimize.Method
 	// Precondition runs the method in coordinates that make the problem's Hess
 	// the identity, and renews them every few steps. Hess may be approximate.
-	// It has no effect on a problem without one.
+	// It has no effect on a problem without one. No step then moves a coordinate
+	// by more than 3, which suits logarithms and other well-scaled coordinates.
 	Precondition bool
 }
 
@@ -54,3 +55,26 @@ func MethodNamed(name string) (Method, error) {
 	}
 	return Method{}, fmt.Errorf("unknown method %q: the methods are %s", name, strings.Join(names, ", "))
 }
+
+// guarded catches a panic in Run, which gonum calls on a goroutine of its own.
+type guarded struct {
+	optimize.Method
+	failure error
+}
+
+// Run implements optimize.Method.
+func (g *guarded) Run(operations chan<- optimize.Task, results <-chan optimize.Task, tasks []optimize.Task) {
+	defer func() {
+		if r := recover(); r != nil {
+			g.failure = fmt.Errorf("panic: %v", r)
+			operations <- optimize.Task{Op: optimize.MethodDone}
+			for range results {
+			}
+			close(operations)
+		}
+	}()
+	g.Method.Run(operations, results, tasks)
+}
+
+// Status implements optimize.Statuser. A search judges the outcome for itself.
+func (*guarded) Status() (optimize.Status, error) { return optimize.MethodConverge, nil }

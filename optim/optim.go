@@ -82,7 +82,7 @@ type Result struct {
 // Minimize searches from the lowest of the starts, which it first moves inside
 // the bounds. Every outcome, bad arguments too, is in the Result.
 func Minimize(ctx context.Context, p optimize.Problem, opts Options, starts ...[]float64) Result {
-	s := &search{ctx: ctx, problem: p, Options: opts, Result: Result{F: math.Inf(1)}}
+	s := &search{ctx: ctx, problem: p, Options: opts, reach: 1, Result: Result{F: math.Inf(1)}}
 	s.guard(func() {
 		if err := s.prepare(starts); err != nil {
 			s.end(Failed, err)
@@ -126,7 +126,7 @@ func (s *search) prepare(starts [][]float64) error {
 			return fmt.Errorf("the bounds of coordinate %d are reversed: %v to %v", i, low, s.Upper[i])
 		}
 	}
-	if s.Tolerance < 0 || s.MaxEvaluations < 0 {
+	if !(s.Tolerance >= 0) || s.MaxEvaluations < 0 {
 		return errors.New("the tolerance and the evaluation limit cannot be negative")
 	}
 	s.Tolerance, s.MaxEvaluations = cmp.Or(s.Tolerance, 1e-4), cmp.Or(s.MaxEvaluations, 200*(dim+1))

@@ -25,7 +25,8 @@ type search struct {
 		x, grad []float64
 		f       float64
 	}
-	walls int // values that were not finite
+	reach float64 // the size of a leg's unit step; it shrinks for a method without gradients
+	walls int     // values that were not finite
 }
 
 // end records the first reason to stop.
