@@ -3,9 +3,12 @@ package main
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
 )
 
@@ -35,14 +38,19 @@ every column. Ctrl-C ends the search, and shows the best model so far.`,
 			if err != nil {
 				return err
 			}
-			bar := startProgress(cmd, "starts")
+			things := "starts"
+			if flags.mixture {
+				things = "fits"
+			}
+			bar := startProgress(cmd, things)
+			defer bar.stop()
 			t.options.Progress = bar.set
+			ended := noteSlowStop(cmd, bar)
 			model, err := flags.fit(cmd.Context(), t)
-			bar.stop()
-			if model == nil {
+			if ended(); model == nil {
 				return t.explain(err)
 			}
-			return result.deliver(cmd, model, t.dropped)
+			return result.deliver(cmd, bar, model, t.dropped)
 		},
 	}
 	result.register(cmd)
@@ -52,6 +60,31 @@ every column. Ctrl-C ends the search, and shows the best model so far.`,
 }
 
 // fit returns a model, which may be an interrupted one, or else an error.
-func (f *modelFlags) fit(ctx context.Context, t *training) (*gp.Model, error) {
-	return gp.Fit(ctx, t.x, t.y, t.options)
+func (f *modelFlags) fit(ctx context.Context, t *training) (kernfit.Model, error) {
+	if f.mixture {
+		f.experts.GP = t.options
+		mixture, err := experts.Fit(ctx, t.x, t.y, f.experts)
+		if mixture == nil {
+			return nil, err
+		}
+		return mixture, err
+	}
+	model, err := gp.Fit(ctx, t.x, t.y, t.options)
+	if model == nil {
+		return nil, err
+	}
+	return model, err
+}
+
+// noteSlowStop answers a Ctrl-C that is not soon followed by a call of ended.
+// Building the best model so far takes seconds on a large table.
+func noteSlowStop(cmd *cobra.Command, bar *progress) (ended func()) {
+	fitting, ended := context.WithCancel(context.Background())
+	context.AfterFunc(cmd.Context(), func() {
+		if time.Sleep(progressDelay); fitting.Err() == nil {
+			bar.stop()
+			notef(cmd, "stopping, and building the best model so far; Ctrl-C again quits at once")
+		}
+	})
+	return ended
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/table"
 	"github.com/kernfit/kernfit/kernel"
@@ -41,12 +42,9 @@ type modelFlags struct {
 	options   gp.Options
 	transform string
 	startFrom string
-	// experts is zero for one Gaussian process, or autoExperts.
-	experts int
-	gate    string
+	mixture   bool
+	experts   experts.Options
 }
-
-const autoExperts = -1
 
 // register adds the model flags and the format flags.
 func (f *modelFlags) register(cmd *cobra.Command) {
@@ -71,12 +69,12 @@ func (f *modelFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.startFrom, "start-from", "", "start from the parameters of this `MODEL`")
 	flags.BoolVar(&o.Restricted, "restricted", false, "use the restricted likelihood (REML)")
 	parsedFlag(cmd, "experts", "K", "fit a mixture of K experts, or auto", func(text string) (err error) {
-		if f.experts = autoExperts; text != "auto" {
-			f.experts, err = parseCount(text)
+		if f.mixture, f.experts.Count = true, experts.Auto; text != "auto" {
+			f.experts.Count, err = parseCount(text)
 		}
 		return err
 	}, "auto")
-	choiceFlag(cmd, &f.gate, "gate", "centroid, for Tresp's plain scheme of experts", "centroid")
+	choiceFlag(cmd, &f.experts.Gate, "gate", "how to weigh experts: tree (the default), or centroid for Tresp's plain scheme", "tree", "centroid")
 	countFlag(cmd, &o.Neighbors, "neighbors", "M", "use the nearest-neighbour likelihood, with M neighbours")
 	flags.BoolVar(&o.Exact, "exact", false, fmt.Sprintf("use the exact likelihood, even past %d distinct rows", gp.ExactFitLimit))
 	cmd.MarkFlagsMutuallyExclusive("neighbors", "exact")
@@ -147,13 +145,15 @@ func parseShard(text string) (restarts.Shard, error) {
 // check finds flags that make no sense together.
 func (f *modelFlags) check() error {
 	switch o := f.options; {
-	case f.gate != "" && f.experts == 0:
+	case f.experts.Gate != "" && !f.mixture:
 		return errors.New("--gate needs --experts")
+	case f.experts.Gate == experts.CentroidGate && f.experts.Count == experts.Auto:
+		return errors.New("--gate centroid needs a number of experts in place of auto")
 	case o.Restarts > restarts.MaxCount:
 		return fmt.Errorf("--restarts can be at most %d", restarts.MaxCount)
 	case o.Shard.Count > o.Restarts:
 		return fmt.Errorf("--shard needs --restarts, with at least one start for each of the %s", counted(o.Shard.Count, "shard"))
-	case o.Shard.Count > 0 && f.experts != 0:
+	case o.Shard.Count > 0 && f.mixture:
 		return errors.New("--shard divides the starts of one Gaussian process, and so does not go with --experts")
 	}
 	return nil
@@ -162,7 +162,7 @@ func (f *modelFlags) check() error {
 // requireOneLikelihood refuses the flags that stand for several likelihoods.
 func (f *modelFlags) requireOneLikelihood(cmd *cobra.Command) error {
 	switch {
-	case f.experts != 0:
+	case f.mixture:
 		return usageError{fmt.Errorf("%s works on one likelihood, and each expert has its own: leave out --experts", cmd.Name())}
 	case f.options.Kernel.Kind() == kernel.KindAuto:
 		return usageError{fmt.Errorf("%s works on one likelihood: name a kernel in place of auto", cmd.Name())}

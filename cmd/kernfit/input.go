@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/table"
 	"github.com/kernfit/kernfit/objective"
@@ -123,8 +124,8 @@ func noteDropped(cmd *cobra.Command, path string, dropped int) {
 }
 
 // loadModel reads a model file.
-func loadModel(cmd *cobra.Command, path string) (*gp.Model, error) {
-	return readInput(cmd, path, gp.Load)
+func loadModel(cmd *cobra.Command, path string) (kernfit.Model, error) {
+	return readInput(cmd, path, kernfit.Load)
 }
 
 // schemaOf returns the columns that a model was fitted to.

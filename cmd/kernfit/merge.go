@@ -27,13 +27,12 @@ or settings are refused, and missing ones are named.`,
 			if err := errors.Join(oneStdin(shards...), result.check(shards...)); err != nil {
 				return err
 			}
+			bar := startProgress(cmd, "shards")
+			defer bar.stop()
 			var merger gp.Merger
-			for _, path := range shards {
-				shard, err := readInput(cmd, path, gp.Load)
-				if err == nil {
-					err = merger.Add(shard)
-				}
-				if err != nil {
+			for i, path := range shards {
+				bar.set(i, len(shards))
+				if err := addShard(cmd, &merger, path); err != nil {
 					return inFile(path, err)
 				}
 			}
@@ -41,9 +40,21 @@ or settings are refused, and missing ones are named.`,
 			if err != nil {
 				return err
 			}
-			return result.deliver(cmd, model, 0)
+			return result.deliver(cmd, bar, model, 0)
 		},
 	}
 	result.register(cmd)
 	return cmd
+}
+
+func addShard(cmd *cobra.Command, merger *gp.Merger, path string) error {
+	model, err := loadModel(cmd, path)
+	if err != nil {
+		return err
+	}
+	shard, ok := model.(*gp.Model)
+	if !ok {
+		return errors.New("the model is a mixture, not a shard of a fit")
+	}
+	return merger.Add(shard)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/table"
 )
@@ -34,7 +35,7 @@ func (f *pointFlags) register(cmd *cobra.Command) {
 // points is an open table of points, and the model to predict them with.
 type points struct {
 	*table.Points
-	model *gp.Model
+	model kernfit.Model
 }
 
 // read loads a model, and hands the table at path to use.
@@ -71,7 +72,7 @@ func (f *pointFlags) read(cmd *cobra.Command, modelPath, path string, use func(p
 	return nil
 }
 
-func hasKnownNoise(model *gp.Model) bool {
+func hasKnownNoise(model kernfit.Model) bool {
 	_, _, noiseVar := model.Data()
 	return noiseVar != nil
 }

@@ -3,17 +3,23 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"context"
+	"errors"
+	"fmt"
 	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/internal/table"
 )
 
 func predictCommand() *cobra.Command {
 	flags := pointFlags{options: table.PointOptions{Cells: true}}
 	var output string
+	var showGate bool
 	cmd := &cobra.Command{
 		Use:   "predict MODEL NEW",
 		Short: "Predict at the rows of a table",
@@ -30,20 +36,37 @@ observation. NEW is streamed, so it can have any number of rows.`,
 				return err
 			}
 			return flags.read(cmd, args[0], args[1], func(p points) error {
-				header := predictionHeader(cmd, p.Header(), []string{"mean", "sd", "sd_obs", "lower", "upper"})
-				return writeOutput(cmd, cmp.Or(output, "-"), func(w io.Writer) error { return writePredictions(cmd, w, p, header) })
+				out := predictions{points: p}
+				if showGate {
+					if out.gated, _ = p.model.(*experts.Mixture); out.gated == nil {
+						return inFile(args[0], errors.New("--show-gate needs a mixture, and this model was fitted without --experts"))
+					}
+				}
+				header := out.header(cmd)
+				return writeOutput(cmd, cmp.Or(output, "-"), func(w io.Writer) error { return out.write(cmd.Context(), w, header) })
 			})
 		},
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write the predictions to `TABLE` (default: standard output)")
+	cmd.Flags().BoolVar(&showGate, "show-gate", false, "add each expert's weight, as gate1, gate2, ...")
 	flags.register(cmd)
 	return cmd
 }
 
-// predictionHeader renames NEW's columns where they clash, so that the results keep their names.
-func predictionHeader(cmd *cobra.Command, columns, results []string) []string {
-	header := slices.Concat(columns, results)
-	for j, name := range columns {
+// predictions is the table that predict writes.
+type predictions struct {
+	points
+	gated *experts.Mixture // if its weights are shown
+}
+
+// header renames NEW's columns where they clash, so that the results keep their names.
+func (p predictions) header(cmd *cobra.Command) []string {
+	results := []string{"mean", "sd", "sd_obs", "lower", "upper"}
+	for k := 1; p.gated != nil && k <= p.gated.Count(); k++ {
+		results = append(results, fmt.Sprint("gate", k))
+	}
+	header := slices.Concat(p.Header(), results)
+	for j, name := range p.Header() {
 		if slices.Contains(results, name) {
 			renamed := name
 			for slices.Contains(header, renamed) {
@@ -56,11 +79,11 @@ func predictionHeader(cmd *cobra.Command, columns, results []string) []string {
 	return header
 }
 
-func writePredictions(cmd *cobra.Command, w io.Writer, p points, header []string) error {
+func (p predictions) write(ctx context.Context, w io.Writer, header []string) error {
 	// The header waits for the first rows, so that a table that fails at once prints nothing.
 	top := table.NewWriter(w)
 	top.Header(header)
-	err := eachBatch(cmd.Context(), p, formatPredictions, func(text []byte) error {
+	err := eachBatch(ctx, p.points, p.format, func(text []byte) error {
 		if err := top.Flush(); err != nil {
 			return err
 		}
@@ -73,12 +96,23 @@ func writePredictions(cmd *cobra.Command, w io.Writer, p points, header []string
 	return top.Flush()
 }
 
-func formatPredictions(b *batch) ([]byte, error) {
+func (p predictions) format(b *batch) (_ []byte, err error) {
+	var weights *mat.Dense
+	if p.gated != nil {
+		if weights, err = p.gated.Weights(b.x); err != nil {
+			return nil, err
+		}
+	}
 	var text bytes.Buffer
+	var numbers []float64
 	w := table.NewWriter(&text)
 	for i, cells := range b.Cells {
-		w.Row(cells, b.Mean[i], b.SD[i], b.SDObs[i], b.Quantile(i, 0.025), b.Quantile(i, 0.975))
+		numbers = append(numbers[:0], b.Mean[i], b.SD[i], b.SDObs[i], b.Quantile(i, 0.025), b.Quantile(i, 0.975))
+		if weights != nil {
+			numbers = append(numbers, weights.RawRowView(i)...)
+		}
+		w.Row(cells, numbers...)
 	}
-	err := w.Flush()
+	err = w.Flush()
 	return text.Bytes(), err
 }

@@ -10,7 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/report"
 )
 
 // resultFlags say what to do with a fitted model.
@@ -39,8 +41,10 @@ func (f *resultFlags) check(inputs ...string) error {
 }
 
 // deliver saves the model before anything else can fail, and then describes it.
-func (f *resultFlags) deliver(cmd *cobra.Command, model *gp.Model, dropped int) error {
+// The bar runs on until there is something to print.
+func (f *resultFlags) deliver(cmd *cobra.Command, bar *progress, model kernfit.Model, dropped int) error {
 	if model.Record().Interrupted {
+		bar.stop()
 		return f.deliverInterrupted(cmd, model, dropped)
 	}
 	if f.model != "" {
@@ -48,16 +52,28 @@ func (f *resultFlags) deliver(cmd *cobra.Command, model *gp.Model, dropped int) 
 			return err
 		}
 	}
-	if f.json {
-		return printJSON(cmd, describeFit(model, dropped))
+	diagnosis, err := model.Diagnose(cmd.Context())
+	if bar.stop(); err != nil && f.model != "" {
+		notef(cmd, "the fit is complete and saved as %s, but it was not checked", f.model)
 	}
-	return f.printText(cmd, func(w io.Writer) error { return listParams(w, model) })
+	switch {
+	case err != nil:
+	case f.json:
+		err = printJSON(cmd, describeFit(model, diagnosis, dropped))
+	default:
+		err = f.printText(cmd, func(w io.Writer) error { return report.Summary(w, model, diagnosis) })
+	}
+	if err != nil || f.page == "" {
+		return err
+	}
+	return writeOutput(cmd, f.page, func(w io.Writer) error { return report.Page(cmd.Context(), w, model, diagnosis) })
 }
 
 // deliverInterrupted does nothing slow, and leaves the files that were asked for alone.
-func (f *resultFlags) deliverInterrupted(cmd *cobra.Command, model *gp.Model, dropped int) (err error) {
+func (f *resultFlags) deliverInterrupted(cmd *cobra.Command, model kernfit.Model, dropped int) (err error) {
 	if f.json {
-		err = printJSON(cmd, describeFit(model, dropped))
+		unfinished := gp.Finding{Code: "not-converged", Message: "The search was interrupted, and the model was not checked."}
+		err = printJSON(cmd, describeFit(model, &gp.Diagnosis{Findings: []gp.Finding{unfinished}}, dropped))
 	} else {
 		err = f.printText(cmd, func(w io.Writer) error { return listParams(w, model) })
 	}
@@ -81,58 +97,11 @@ func (f *resultFlags) printText(cmd *cobra.Command, write func(io.Writer) error)
 	return writeOutput(cmd, "-", write)
 }
 
-func listParams(w io.Writer, model *gp.Model) error {
+func listParams(w io.Writer, model kernfit.Model) error {
 	columns, params := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0), model.Params()
 	fmt.Fprintf(columns, "kernel\t%v\nnll\t%.6g\n", model.Options().Kernel, model.NLL())
 	for _, name := range model.ParamNames() {
 		fmt.Fprintf(columns, "%s\t%.4g\n", name, params[name])
 	}
 	return columns.Flush()
-}
-
-// fitJSON is the output of fit --json and merge --json.
-type fitJSON struct {
-	Target      string               `json:"target"`
-	Inputs      []string             `json:"inputs"`
-	Rows        int                  `json:"rows"`
-	Dropped     int                  `json:"dropped"`
-	Copies      int                  `json:"copies"`
-	Kernel      string               `json:"kernel"`
-	Ranking     []rankJSON           `json:"ranking,omitempty"`
-	NLL         jsonFloat            `json:"nll"`
-	Estimate    bool                 `json:"nll_is_estimate"`
-	Neighbors   int                  `json:"neighbors,omitempty"`
-	Params      map[string]jsonFloat `json:"params"`
-	Evaluations int                  `json:"evaluations"`
-	Interrupted bool                 `json:"interrupted,omitempty"`
-}
-
-type rankJSON struct {
-	Kernel string    `json:"kernel"`
-	NLL    jsonFloat `json:"nll"`
-	Score  jsonFloat `json:"score"`
-}
-
-func describeFit(model *gp.Model, dropped int) fitJSON {
-	o, record := model.Options(), model.Record()
-	out := fitJSON{
-		Target: o.Source.Target, Inputs: o.Names, Dropped: dropped, Copies: record.Copies, Kernel: o.Kernel.String(),
-		NLL: jsonFloat(model.NLL()), Estimate: record.Terms > 0, Neighbors: record.Neighbors,
-		Params: jsonParams(model.Params()), Evaluations: record.Evaluations, Interrupted: record.Interrupted,
-	}
-	out.Rows, _ = model.Dims()
-	if record.Auto {
-		for _, search := range record.Searches {
-			out.Ranking = append(out.Ranking, rankJSON{search.Kernel, jsonFloat(search.Optima()[0].Best.NLL), jsonFloat(search.Score)})
-		}
-	}
-	return out
-}
-
-func jsonParams(params gp.Params) map[string]jsonFloat {
-	out := make(map[string]jsonFloat, len(params))
-	for name, v := range params {
-		out[name] = jsonFloat(v)
-	}
-	return out
 }

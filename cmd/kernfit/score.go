@@ -53,15 +53,20 @@ density, and coverage the share of rows inside their 95% interval.`,
 }
 
 type scoreJSON struct {
-	Rows     int       `json:"rows"`
-	RMSE     jsonFloat `json:"rmse"`
-	NLPD     jsonFloat `json:"nlpd"`
-	Coverage jsonFloat `json:"coverage"`
+	Rows     int        `json:"rows"`
+	RMSE     jsonFloat  `json:"rmse"`
+	NLPD     jsonFloat  `json:"nlpd"`
+	Coverage jsonFloat  `json:"coverage"`
+	R2       *jsonFloat `json:"r2,omitempty"`
+}
+
+func describeScore(s gp.Score) *scoreJSON {
+	return &scoreJSON{Rows: s.Rows(), RMSE: jsonFloat(s.RMSE()), NLPD: jsonFloat(s.NLPD()), Coverage: jsonFloat(s.Coverage())}
 }
 
 func printScore(cmd *cobra.Command, s gp.Score, asJSON bool) error {
 	if asJSON {
-		return printJSON(cmd, scoreJSON{s.Rows(), jsonFloat(s.RMSE()), jsonFloat(s.NLPD()), jsonFloat(s.Coverage())})
+		return printJSON(cmd, describeScore(s))
 	}
 	return writeOutput(cmd, "-", func(w io.Writer) error {
 		_, err := fmt.Fprintf(w, "rows      %d\nrmse      %.5g\nnlpd      %.5g\ncoverage  %.3f of the 95%% interval\n", s.Rows(), s.RMSE(), s.NLPD(), s.Coverage())

@@ -3,11 +3,13 @@ package main
 import (
 	"io"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/table"
 )
@@ -42,11 +44,11 @@ func (f *modelFlags) read(cmd *cobra.Command, path string) (*training, error) {
 	o := withSchema(f.options, t.Schema)
 	o.NoiseVar, o.LogTarget = t.NoiseVar, f.transform == "log"
 	if f.startFrom != "" {
-		earlier, err := loadModel(cmd, f.startFrom)
+		earlier, err := startingParams(cmd, f.startFrom)
 		if err != nil {
 			return nil, err
 		}
-		o.Start = overridden(earlier.Params(), o.Start)
+		o.Start = overridden(earlier, o.Start)
 	}
 	return &training{mat.NewDense(len(t.Y), len(t.Inputs), t.X), t.Y, o, path, t.Lines, t.Dropped}, nil
 }
@@ -68,6 +70,19 @@ func withSchema(o gp.Options, schema table.Schema) gp.Options {
 		}
 	}
 	return o
+}
+
+// startingParams returns the parameters of a saved model, or of its largest expert.
+func startingParams(cmd *cobra.Command, path string) (gp.Params, error) {
+	model, err := loadModel(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	if mixture, ok := model.(*experts.Mixture); ok {
+		notef(cmd, "%s is a mixture, so the start is the parameters of its largest expert", inputName(path))
+		model = slices.MaxFunc(mixture.Experts(), func(a, b experts.Expert) int { return len(a.Rows) - len(b.Rows) }).Model
+	}
+	return model.Params(), nil
 }
 
 // overridden replaces a model's parameters by the given ones. Its full names

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/experts"
+	"github.com/kernfit/kernfit/gp"
+)
+
+// fitJSON is the output of fit --json and merge --json.
+type fitJSON struct {
+	Target      string                   `json:"target"`
+	Inputs      []string                 `json:"inputs"`
+	Rows        int                      `json:"rows"`
+	Dropped     int                      `json:"dropped"`
+	Copies      int                      `json:"copies"`
+	Kernel      string                   `json:"kernel"`
+	Ranking     []rankJSON               `json:"ranking,omitempty"`
+	Experts     int                      `json:"experts,omitempty"`
+	NLL         jsonFloat                `json:"nll"`
+	Estimate    bool                     `json:"nll_is_estimate"`
+	Neighbors   int                      `json:"neighbors,omitempty"`
+	Params      map[string]jsonFloat     `json:"params"`
+	Intervals   map[string]*[2]jsonFloat `json:"intervals,omitempty"`
+	Relevance   map[string]jsonFloat     `json:"relevance,omitempty"`
+	LeaveOneOut *scoreJSON               `json:"leave_one_out,omitempty"`
+	Starts      int                      `json:"starts,omitempty"`
+	Agreed      int                      `json:"agreed,omitempty"`
+	Evaluations int                      `json:"evaluations"`
+	Interrupted bool                     `json:"interrupted,omitempty"`
+	Findings    []gp.Finding             `json:"findings"`
+}
+
+type rankJSON struct {
+	Kernel string    `json:"kernel"`
+	NLL    jsonFloat `json:"nll"`
+	Score  jsonFloat `json:"score"`
+}
+
+func describeFit(model kernfit.Model, d *gp.Diagnosis, dropped int) fitJSON {
+	o, record := model.Options(), model.Record()
+	out := fitJSON{
+		Target: o.Source.Target, Inputs: o.Names, Dropped: dropped, Copies: record.Copies, Kernel: o.Kernel.String(),
+		NLL: jsonFloat(model.NLL()), Estimate: record.Terms > 0, Neighbors: record.Neighbors,
+		Params: jsonParams(model.Params()), Evaluations: record.Evaluations, Interrupted: record.Interrupted,
+	}
+	out.Rows, _ = model.Dims()
+	if record.Auto {
+		for _, search := range record.Searches {
+			out.Ranking = append(out.Ranking, rankJSON{search.Kernel, jsonFloat(search.Optima()[0].Best.NLL), jsonFloat(search.Score)})
+		}
+	}
+	if mixture, ok := model.(*experts.Mixture); ok {
+		out.Experts = mixture.Count()
+	}
+	out.add(d)
+	return out
+}
+
+func (out *fitJSON) add(d *gp.Diagnosis) {
+	out.Starts, out.Agreed, out.Findings = d.Starts, d.Agreed, append([]gp.Finding{}, d.Findings...)
+	out.Intervals, out.Relevance = map[string]*[2]jsonFloat{}, map[string]jsonFloat{}
+	for name, interval := range d.Intervals {
+		if out.Intervals[name] = nil; interval.Identified {
+			out.Intervals[name] = &[2]jsonFloat{jsonFloat(interval.Low), jsonFloat(interval.High)}
+		}
+	}
+	for _, r := range d.Relevance {
+		out.Relevance[r.Column] = jsonFloat(r.Share)
+	}
+	if d.Score.Rows() > 0 {
+		out.LeaveOneOut = describeScore(d.Score)
+		out.LeaveOneOut.R2 = new(jsonFloat(d.R2))
+	}
+}
+
+func jsonParams(params gp.Params) map[string]jsonFloat {
+	out := make(map[string]jsonFloat, len(params))
+	for name, v := range params {
+		out[name] = jsonFloat(v)
+	}
+	return out
+}
