@@ -118,7 +118,7 @@ func TestAMethodThatCannotRunIsNoLoser(t *testing.T) {
 	for i, s := range r.Overall() {
 		assert.Equal(t, i+1, s.Problems, s.Method)
 		assert.Equal(t, 1.0, s.HitRate.Value, s.Method)
-		assert.Len(t, r.Profile(s.Method), i+1)
+		assert.Len(t, r.Profile(s.Method), 2*(i+1))
 	}
 }
 

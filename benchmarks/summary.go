@@ -51,28 +51,37 @@ func (r Result) Overall() []Summary {
 }
 
 // Profile is a method's performance profile, after Dolan and Moré. For each
-// problem that it could run on, it lists its CallsToHit as a multiple of the
-// least of any method, or +Inf if it had no hit. The list is in ascending order.
+// start of each problem that it could run on, it lists its calls to a hit as a
+// multiple of the fewest that any method took from there, or +Inf for a miss.
+// The list is in ascending order.
 func (r Result) Profile(method string) []float64 {
 	var ratios []float64
 	for _, p := range r.Problems {
-		own, ran := p.outcome(method)
-		if !ran {
-			continue
-		}
-		ratio := math.Inf(1)
-		if own.Hits > 0 {
-			ratio = 1
-			for _, rival := range p.Methods {
-				if rival.Hits > 0 {
-					ratio = max(ratio, own.CallsToHit.Value/rival.CallsToHit.Value)
+		own, _ := p.outcome(method)
+		for i, s := range own.Starts {
+			ratio := math.Inf(1)
+			if calls := s.CallsTo(p.Target); calls < ratio {
+				ratio = 1
+				for _, rival := range p.Methods {
+					if rival.Skipped == nil {
+						ratio = max(ratio, calls/rival.Starts[i].CallsTo(p.Target))
+					}
 				}
 			}
+			ratios = append(ratios, ratio)
 		}
-		ratios = append(ratios, ratio)
 	}
 	slices.Sort(ratios)
 	return ratios
+}
+
+// CallsTo is the Calls that the search took to reach a value, or +Inf if it
+// never did, or failed.
+func (s Start) CallsTo(value float64) float64 {
+	if at := slices.IndexFunc(s.Trace, func(step optim.Step) bool { return step.F <= value }); at >= 0 && s.Stop != optim.Failed {
+		return float64(Calls(s.Trace[at].Cost))
+	}
+	return math.Inf(1)
 }
 
 // MedianAfter is the least value that half of the starts had reached after so
@@ -102,8 +111,8 @@ func (p Standings) outcome(method string) (o Outcome, ran bool) {
 type attempt struct{ calls, hits int }
 
 func (s Start) attempt(target float64) attempt {
-	if at := slices.IndexFunc(s.Trace, func(step optim.Step) bool { return step.F <= target }); at >= 0 && s.Stop != optim.Failed {
-		return attempt{Calls(s.Trace[at].Cost), 1}
+	if calls := s.CallsTo(target); calls < math.Inf(1) {
+		return attempt{int(calls), 1}
 	}
 	return attempt{Calls(s.Cost), 0}
 }

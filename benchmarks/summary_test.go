@@ -42,18 +42,20 @@ func TestCallsToHitCoversTheTruth(t *testing.T) {
 }
 
 func TestProfile(t *testing.T) {
-	problem := func(costs ...float64) (s Standings) {
-		for i, cost := range costs {
-			o := Outcome{Summary: Summary{Method: "ab"[i : i+1], CallsToHit: Estimate{Value: cost}}}
-			if cost < math.Inf(1) {
-				o.Hits = 1
+	hitting := func(method string, calls ...int) Outcome { // 0 is a miss
+		o := Outcome{Summary: Summary{Method: method}, Starts: make([]Start, len(calls))}
+		for i, n := range calls {
+			if o.Starts[i].Trace = []optim.Step{{Cost: optim.Cost{Values: 1}, F: 5}}; n > 0 {
+				o.Starts[i].Trace = append(o.Starts[i].Trace, optim.Step{Cost: optim.Cost{Values: n}, F: 1})
 			}
-			s.Methods = append(s.Methods, o)
 		}
-		return s
+		return o
 	}
+	r := Result{Problems: []Standings{
+		{Target: 1, Methods: []Outcome{hitting("a", 0, 40), hitting("b", 0, 20)}},
+		{Target: 1, Methods: []Outcome{hitting("a", 10, 0), hitting("b", 30, 5)}},
+	}}
 	inf := math.Inf(1)
-	r := Result{Problems: []Standings{problem(inf, inf), problem(40, 20), problem(10, 30), problem(inf, 5)}}
 	assert.Equal(t, []float64{1, 2, inf, inf}, r.Profile("a"))
 	assert.Equal(t, []float64{1, 1, 3, inf}, r.Profile("b"))
 }

@@ -1,0 +1,137 @@
+package report
+
+import (
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/kernfit/kernfit/benchmarks"
+)
+
+const (
+	// curvePoints is how many points draw a curve, however many starts it sums up.
+	curvePoints = 100
+	keyHeight   = 22
+)
+
+// ComparisonPage writes a comparison of optimisers as one HTML page that needs no other file.
+func ComparisonPage(w io.Writer, r benchmarks.Result) error {
+	methods := r.Overall()
+	doc := document{Title: "Optimisers compared", Lead: comparisonTerms(r)}
+	for _, t := range comparisonTables(r) {
+		doc.Sections = append(doc.Sections, section{Title: t.title, Note: strings.Join(t.notes, " "), Tables: []grid{t.grid}})
+	}
+	profiles := section{
+		Title: "Performance profiles", Note: "Higher and further left is better. A method is judged only on problems that it can run on.",
+		Figures: []figure{performanceProfiles(r, methods)},
+	}
+	curves := section{
+		Title: "Convergence", Note: "The median, over starts, of the least value so far. The dashed line is a hit.",
+		Figures: []figure{drawFigure(full, keyHeight, "", func(canvas draw.Canvas) { methodKey(canvas, methods) })},
+	}
+	width, height := third, vg.Length(200)
+	if len(r.Problems) == 1 {
+		width, height = full, 300
+	}
+	for _, p := range r.Problems {
+		curves.Figures = append(curves.Figures, medianCurves(p).figure(width, height, p.Name))
+	}
+	doc.Sections = append(slices.Insert(doc.Sections, 1, profiles), curves)
+	return doc.write(w)
+}
+
+// methodKey draws a legend in one row at the top, which leaves the plots clear.
+func methodKey(canvas draw.Canvas, methods []benchmarks.Summary) {
+	for i, m := range methods {
+		if m.Searches == 0 {
+			continue
+		}
+		key := newChart("", "").Legend
+		key.Left, key.ThumbnailWidth = true, 16
+		key.Add(m.Method, &plotter.Line{LineStyle: draw.LineStyle{Color: hue(i), Width: 2.5}})
+		key.Draw(canvas)
+		canvas.Min.X += key.TextStyle.Width(m.Method) + 38
+	}
+}
+
+// performanceProfiles is one drawing, with its key, so that it can be used alone.
+func performanceProfiles(r benchmarks.Result, methods []benchmarks.Summary) figure {
+	ratios, calls := make([][]float64, len(methods)), make([][]float64, len(methods))
+	for i, m := range methods {
+		ratios[i] = r.Profile(m.Method)
+	}
+	for _, p := range r.Problems {
+		for i, o := range p.Methods {
+			for _, s := range o.Starts {
+				calls[i] = append(calls[i], s.CallsTo(p.Target))
+			}
+		}
+	}
+	const caption = "Starts that hit within a multiple of the calls that the quickest method took from the same start, and within a number of calls."
+	return drawFigure(full, chartHeight+keyHeight, caption, func(canvas draw.Canvas) {
+		methodKey(canvas, methods)
+		halves := draw.Tiles{Rows: 1, Cols: 2, PadX: 20, PadTop: keyHeight}
+		shareWithin("calls, as a multiple of the fewest", ratios).draw(halves.At(canvas, 0, 0))
+		shareWithin("calls", calls).draw(halves.At(canvas, 1, 0))
+	})
+}
+
+// shareWithin draws the distribution function of each method's costs, which are 1 or more.
+func shareWithin(label string, costs [][]float64) chart {
+	most := 2.0
+	for _, cost := range slices.Concat(costs...) {
+		if cost < math.Inf(1) {
+			most = max(most, cost)
+		}
+	}
+	c := newChart(label, "starts that hit, %")
+	for i, own := range slices.Backward(costs) {
+		slices.Sort(own)
+		c.staircase(i, 1.2*most, func(limit float64) float64 {
+			within, _ := slices.BinarySearch(own, math.Nextafter(limit, math.Inf(1)))
+			return 100 * float64(within) / float64(len(own))
+		})
+	}
+	c.Y.Min, c.Y.Max = 0, 100
+	return c
+}
+
+func medianCurves(p benchmarks.Standings) chart {
+	most, tolerance := 2.0, p.Target-p.Best
+	for _, o := range p.Methods {
+		for _, s := range o.Starts {
+			most = max(most, float64(benchmarks.Calls(s.Cost)))
+		}
+	}
+	c := newChart("calls", "above the best value")
+	c.Y.Tick.Marker = plot.TickerFunc(decadeTicks)
+	c.line([]float64{0, math.Log10(most)}, []float64{math.Log10(tolerance), math.Log10(tolerance)}, grey, 0.7).Dashes = []vg.Length{3, 3}
+	for i, o := range slices.Backward(p.Methods) {
+		c.staircase(i, most, func(calls float64) float64 {
+			// Differences under the stopping rule's tolerance mean nothing.
+			return math.Log10(max(o.MedianAfter(int(calls))-p.Best, tolerance/100))
+		})
+	}
+	return c
+}
+
+// staircase draws f as series i, on a logarithmic axis from 1 to most.
+func (c chart) staircase(i int, most float64, f func(float64) float64) {
+	var x, y []float64
+	for k := range curvePoints + 1 {
+		at := math.Log10(most) * float64(k) / curvePoints
+		if v := f(math.Pow(10, at)); k == 0 || k == curvePoints || v != y[len(y)-1] {
+			x, y = append(x, at), append(y, v)
+		}
+	}
+	c.X.Tick.Marker = plot.TickerFunc(decadeTicks)
+	if len(points(x, y)) > 0 {
+		c.line(x, y, hue(i), 1.4).StepStyle = plotter.PostStep
+	}
+}
