@@ -72,7 +72,7 @@ func (f *resultFlags) deliver(cmd *cobra.Command, bar *progress, model kernfit.M
 // deliverInterrupted does nothing slow, and leaves the files that were asked for alone.
 func (f *resultFlags) deliverInterrupted(cmd *cobra.Command, model kernfit.Model, dropped int) (err error) {
 	if f.json {
-		unfinished := gp.Finding{Code: "not-converged", Message: "The search was interrupted, and the model was not checked."}
+		unfinished := gp.Finding{Code: gp.NotConverged, Message: "The search was interrupted, and the model was not checked."}
 		err = printJSON(cmd, describeFit(model, &gp.Diagnosis{Findings: []gp.Finding{unfinished}}, dropped))
 	} else {
 		err = f.printText(cmd, func(w io.Writer) error { return listParams(w, model) })

@@ -52,7 +52,7 @@ func (d *decoder) next(data *Data) (Row, error) {
 		case d.dropMissing:
 			d.dropped++
 		case d.target < 0:
-			return row, d.cellError(row, j, errors.New("is a missing value, and a prediction needs every input"))
+			return row, d.cellError(row, j, errors.New("is a missing value, and a prediction needs every input; fill it in, or leave such rows out with --drop-missing"))
 		default:
 			return row, d.cellError(row, j, errors.New("is a missing value; fill it in, or leave such rows out with --drop-missing"))
 		}
