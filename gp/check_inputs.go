@@ -31,19 +31,32 @@ func (e *exam) target() string {
 	return strconv.Quote(e.opts.Source.Target)
 }
 
-// checkSignal reports whether left-out rows are predicted better than chance
-// allows. Each length that is fitted to noise gains a little.
+// checkSignal reports whether the fit beats the target's average by more than
+// chance allows. Each parameter that is fitted to noise gains about one nat of
+// likelihood, and leave-one-out errors flatter it more.
 func (e *exam) checkSignal() bool {
-	rows, unexplained := float64(e.Score.Rows()), math.Pow(e.rmse/e.spread, 2)
-	inputs := 0.0
+	rows, unexplained, used := float64(e.Score.Rows()), math.Pow(e.rmse/e.spread, 2), 0.0
 	for _, r := range e.Relevance {
-		inputs += min(1, r.Share/0.01)
+		used += min(1, r.Share/0.01)
 	}
-	if gain := -rows / 2 * math.Log(unexplained); rows == 0 || unexplained < 0.99 && gain > 1.5+2*inputs {
+	useful := unexplained < 0.99
+	if rows == 0 || useful && -rows/2*math.Log(unexplained) > 3+5*used {
 		return true
 	}
+	// Among few rows, the errors at the edges can hide a signal that the likelihood shows.
+	if m := e.parts[0]; len(e.parts) == 1 && (useful || rows < 30) {
+		set := m.posterior.Set
+		count := float64(len(set.Y))
+		if m.opts.Restricted {
+			count -= float64(set.Basis.Len())
+		}
+		average := count*(math.Log(2*math.Pi*math.E)/2+math.Log(e.spread/set.Unit())) + set.Jacobian(count)
+		if average-m.nll > float64(len(m.posterior.Kernel.Params)+max(1, set.Basis.Len())) {
+			return true
+		}
+	}
 	e.note(NoSignal, e.opts.Source.Target,
-		"The inputs predict %s no better than chance would (leave-one-out R² %.2f): use its average, or find more rows or other inputs; if it may vary faster than the rows are spaced, sample more densely.",
+		"The inputs predict %s no better than chance would (leave-one-out R² %.2f): add rows, closer together if it may vary quickly, or look for other inputs.",
 		e.target(), e.R2)
 	return false
 }
@@ -82,8 +95,10 @@ func (e *exam) checkInputs(signal bool) {
 	for _, name := range constants {
 		e.note(ConstantInput, name, "%q has one value in every row, so nothing can be learned of its effect: leave it out with --ignore, or add rows where it differs.", name)
 	}
+	// An identifier that gives the answer away makes the real inputs look idle.
+	leak := slices.ContainsFunc(e.Relevance, func(r Relevance) bool { return r.Share > 0.1 && e.found(IDLikeInput, r.Column) })
 	for _, r := range e.Relevance {
-		if signal && e.irrelevant(r) && !e.found(ConstantInput, r.Column) && !e.found(IDLikeInput, r.Column) {
+		if signal && !leak && e.irrelevant(r) && !e.found(ConstantInput, r.Column) && !e.found(IDLikeInput, r.Column) {
 			e.note(IrrelevantInput, r.Column, "%q adds nothing that can be seen to the prediction of %s: you can leave it out with --ignore.", r.Column, e.target())
 		}
 	}

@@ -50,7 +50,7 @@ func (e *exam) checkLog(ctx context.Context) error {
 // mightLog screens out the fits that a logarithm cannot help, or that cannot be compared.
 func (e *exam) mightLog() bool {
 	low, high := slices.Min(e.rows.Y), slices.Max(e.rows.Y)
-	if e.opts.LogTarget || low <= 0 || high < 2*low || len(e.record.Searches)+len(e.parts) == 1 {
+	if e.opts.LogTarget || low <= 0 || high < 2*low || e.Starts == 0 {
 		return false
 	}
 	// What is said of an amplitude or the noise does not carry over to another scale.

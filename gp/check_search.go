@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/internal/cov"
+	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/objective"
 	"github.com/kernfit/kernfit/optim"
 )
@@ -109,7 +110,7 @@ func (e *exam) checkBound(m *Model, name, side string, signal bool) {
 		advice = "rows that differ in that input are treated as unrelated, so if its values are labels use --categorical, and otherwise sample it more densely"
 	case side == "lower" && param.Role == cov.Amplitude && len(e.opts.Kernel.Parts()) > 0:
 		advice = "that term adds nothing, so drop it from --kernel"
-	case param.Role == cov.Shape && param.Name != "alpha" && param.Kind != "rq":
+	case param.Role == cov.Shape && param.Kind == kernel.KindCustom:
 		advice = "widen the range that the kernel declares for it"
 	default:
 		return
@@ -136,8 +137,8 @@ const (
 
 // checkRivals looks for a nearly-as-good optimum that predicts differently.
 func (e *exam) checkRivals(ctx context.Context) error {
-	m, ok := e.model.(*Model)
-	if !ok || len(m.record.Searches) == 0 || m.likelihood == nil {
+	m := e.parts[0]
+	if len(e.parts) > 1 || len(m.record.Searches) == 0 || m.likelihood == nil {
 		return nil
 	}
 	optima := m.record.Searches[0].Optima()

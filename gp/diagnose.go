@@ -55,9 +55,10 @@ type Diagnosis struct {
 	// It is zero for a constant target.
 	R2 float64
 
-	// Intervals is that of Model.Intervals. A mixture has none.
+	// Intervals is that of Model.Intervals. A mixture of several experts has none.
 	Intervals map[string]Interval
-	// Agreed counts those of the Starts that reached the best optimum.
+	// Agreed counts those of the Starts that reached the best optimum. For a
+	// mixture they are sums over its experts.
 	Starts, Agreed int
 }
 
@@ -73,9 +74,6 @@ func (m *Model) Diagnose(ctx context.Context) (*Diagnosis, error) {
 	}
 	d, err := Assess(ctx, m, held, []*Model{m})
 	if err != nil {
-		return nil, err
-	}
-	if d.Intervals, err = m.Intervals(ctx); err != nil && !errors.Is(err, objective.ErrSingular) {
 		return nil, err
 	}
 	m.diagnosis.CompareAndSwap(nil, d)
@@ -101,7 +99,7 @@ type Fitted interface {
 	Record() Record
 }
 
-// Assess is Diagnose, without Intervals, for a model that is made of Gaussian
+// Assess is Diagnose for a model that is made of Gaussian
 // processes. held predicts some or all rows of its Data without their targets,
 // and parts are the processes, which hold each row once between them.
 func Assess(ctx context.Context, model Fitted, held *LeftOut, parts []*Model) (*Diagnosis, error) {
@@ -115,6 +113,12 @@ func Assess(ctx context.Context, model Fitted, held *LeftOut, parts []*Model) (*
 		return nil, err
 	}
 	e.checkMethod()
+	if len(parts) == 1 {
+		var err error
+		if e.Intervals, err = parts[0].Intervals(ctx); err != nil && !errors.Is(err, objective.ErrSingular) {
+			return nil, err
+		}
+	}
 	return e.Diagnosis, ctx.Err()
 }
 
@@ -142,8 +146,10 @@ func newExam(model Fitted, held *LeftOut, parts []*Model) *exam {
 	}
 	e.order = e.rows.Order()
 	e.Score.Add(&held.Prediction, held.Y)
-	if len(e.record.Searches) > 0 {
-		e.Starts, e.Agreed = len(e.record.Searches[0].Starts), e.record.Searches[0].Optima()[0].Count
+	for _, m := range parts {
+		if searches := m.record.Searches; len(searches) > 0 {
+			e.Starts, e.Agreed = e.Starts+len(searches[0].Starts), e.Agreed+searches[0].Optima()[0].Count
+		}
 	}
 	if constant(y) {
 		return e

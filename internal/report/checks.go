@@ -20,6 +20,8 @@ const (
 	mostInputs = 24
 	mostStarts = 32
 	mostSteps  = 60
+
+	mostTableRows = 100
 )
 
 const chartHeight = 250
@@ -105,18 +107,40 @@ func (f *fit) relevanceChart() figure {
 	return c.figure(half, vg.Length(max(chartHeight, 40+13*len(shown))), caption)
 }
 
-func (f *fit) convergence() figure {
+// starts lists the starts of the chosen kernel, or of a mixture's first experts,
+// with their traces measured from the best nll of their search.
+func (f *fit) starts() (starts []gp.Start) {
+	records := []gp.Record{f.record}
+	for _, e := range f.experts[:min(len(f.experts), mostStarts)] {
+		if f.mixture != nil {
+			records = append(records, e.Model.Record())
+		}
+	}
+	for _, r := range records {
+		for _, search := range r.Searches[:min(len(r.Searches), 1)] {
+			best := search.Optima()[0].Best.NLL
+			for _, s := range search.Starts {
+				s.Trace = slices.Clone(s.Trace)
+				for i := range s.Trace {
+					s.Trace[i].NLL -= best
+				}
+				starts = append(starts, s)
+			}
+		}
+	}
+	return starts
+}
+
+func (f *fit) convergence(width span) figure {
 	const floor = 0.01 // of the gap that is drawn
-	search := f.record.Searches[0]
-	best, c := search.Optima()[0].Best.NLL, newChart("evaluations", "nll above the best")
+	c, starts := newChart("evaluations", "nll above the best"), f.starts()
 	c.Y.Tick.Marker, c.Y.Min, c.Y.Max, c.X.Min, c.X.Max = plot.TickerFunc(decadeTicks), math.Log10(floor), 1, 0, 5
-	starts := slices.Clone(search.Starts)
 	slices.SortStableFunc(starts, func(a, b gp.Start) int { return b.Optimum - a.Optimum }) // the best on top
 	for _, i := range thin(len(starts), mostStarts) {
 		var values, gaps []float64
 		for _, step := range thin(len(starts[i].Trace), mostSteps) {
 			p := starts[i].Trace[step]
-			values, gaps = append(values, float64(p.Values)), append(gaps, math.Log10(max(p.NLL-best, floor)))
+			values, gaps = append(values, float64(p.Values)), append(gaps, math.Log10(max(p.NLL, floor)))
 		}
 		colour, last := grey, max(0, len(gaps)-1)
 		if starts[i].Optimum == 0 {
@@ -125,6 +149,5 @@ func (f *fit) convergence() figure {
 		c.line(values, gaps, colour, 1.2)
 		c.dots(values[last:], gaps[last:], colour, 5)
 	}
-	return c.figure(half, chartHeight, fmt.Sprintf(
-		"Each line is a search from another start. Blue ones, %d of %d, found the best optimum, or were stopped on their way into it.", f.Agreed, f.Starts))
+	return c.figure(width, chartHeight, "Each line is a search from another start. Blue ones found the best optimum, or were stopped on their way into it; grey ones ended elsewhere.")
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/objective"
 )
@@ -39,10 +40,22 @@ type fit struct {
 	model  Model
 	opts   gp.Options
 	record gp.Record
+
+	mixture *experts.Mixture // nil for one Gaussian process
+	experts []experts.Expert
 }
 
 func newFit(m Model, d *gp.Diagnosis) *fit {
-	return &fit{Diagnosis: d, model: m, opts: m.Options(), record: m.Record()}
+	f := &fit{Diagnosis: d, model: m}
+	if mixture, ok := m.(*experts.Mixture); ok && mixture.Count() == 1 {
+		f.experts = mixture.Experts()
+		f.model = f.experts[0].Model
+	} else if ok {
+		f.mixture, f.experts = mixture, mixture.Experts()
+	}
+	f.opts, f.record = f.model.Options(), f.model.Record()
+	f.record.Copies, f.record.Evaluations = m.Record().Copies, m.Record().Evaluations
+	return f
 }
 
 func (f *fit) target() string { return cmp.Or(f.opts.Source.Target, "y") }
@@ -64,6 +77,9 @@ func (f *fit) overview() []fact {
 		rows += fmt.Sprintf(", not counting %d identical to another", f.record.Copies)
 	}
 	model := fmt.Sprintf("%s kernel, %s mean", f.opts.Kernel, cmp.Or(f.opts.Trend, objective.ConstantTrend))
+	if len(f.experts) > 0 {
+		model = f.panel() + ", " + model
+	}
 	if f.opts.Source.Noise != "" {
 		model += ", known noise from " + f.opts.Source.Noise
 	}
@@ -85,6 +101,9 @@ func (f *fit) nll() string {
 }
 
 func (f *fit) hyperparameters() grid {
+	if f.mixture != nil {
+		return f.expertParams()
+	}
 	table, params := grid{Header: []string{"Hyperparameter", "Value", "95% interval"}}, f.model.Params()
 	for _, name := range f.model.ParamNames() {
 		interval, free := f.Intervals[name]
@@ -92,6 +111,8 @@ func (f *fit) hyperparameters() grid {
 		switch {
 		case params[name] >= objective.Unused:
 			text = "the input is constant"
+		case f.idle(name, interval):
+			text = "not identified: the input is unused"
 		case interval.Identified:
 			text = number(interval.Low) + " to " + number(interval.High)
 		case slices.Contains(f.record.AtLower, name):
@@ -103,29 +124,33 @@ func (f *fit) hyperparameters() grid {
 		default:
 			text = "fixed"
 		}
-		table.Rows = append(table.Rows, []string{name, f.value(name, params[name]), text})
+		table.Rows = append(table.Rows, []string{name, f.value(params, name), text})
 	}
 	return table
 }
 
 // value gives a parameter, with its unit if the table does not tell it.
-func (f *fit) value(name string, v float64) string {
+func (f *fit) value(params gp.Params, name string) string {
+	v := params[name]
 	if v >= objective.Unused {
 		return "unused"
 	}
-	position, rest, _ := strings.Cut(name, ".")
-	if !strings.HasPrefix(position, "k") {
-		position, rest = "", name
-	} else {
-		position += "."
-	}
-	role, column, _ := strings.Cut(rest, ".")
+	position, role, column := splitParam(name)
 	// A periodic kernel's length has no unit.
-	periodic := slices.Contains(f.model.ParamNames(), position+"period."+column)
+	_, periodic := params[position+"period."+column]
 	if slices.Contains(f.opts.Source.Dates, column) && (role == "period" || role == "length" && !periodic) {
 		return number(v) + " days"
 	}
 	return number(v)
+}
+
+// splitParam splits a name such as "k3.period.year" into "k3.", "period" and "year".
+func splitParam(name string) (position, role, column string) {
+	if first, rest, found := strings.Cut(name, "."); found && strings.HasPrefix(first, "k") {
+		position, name = first+".", rest
+	}
+	role, column, _ = strings.Cut(name, ".")
+	return position, role, column
 }
 
 // unused reports whether a finding says that the input does nothing.
@@ -135,9 +160,17 @@ func (f *fit) unused(column string) bool {
 	})
 }
 
-// informative reports whether the inputs predict anything, so that their ranking has a meaning.
-func (f *fit) informative() bool {
-	return !slices.ContainsFunc(f.Findings, func(g gp.Finding) bool { return g.Code == gp.ConstantTarget || g.Code == gp.NoSignal })
+// idle reports whether a parameter is left open because its input does nothing.
+func (f *fit) idle(name string, interval gp.Interval) bool {
+	_, role, column := splitParam(name)
+	_, free := f.Intervals[name]
+	return free && !interval.Identified && role == "length" && f.unused(column)
+}
+
+// rankable reports whether there are several inputs, and they predict anything.
+func (f *fit) rankable() bool {
+	return len(f.Relevance) > 1 &&
+		!slices.ContainsFunc(f.Findings, func(g gp.Finding) bool { return g.Code == gp.ConstantTarget || g.Code == gp.NoSignal })
 }
 
 func (f *fit) share(r gp.Relevance) string {
@@ -164,7 +197,11 @@ func (f *fit) search() string {
 	if f.Starts == 0 {
 		return "none: the hyperparameters were given"
 	}
-	return fmt.Sprintf("%d of %s agreed on the best optimum, in %s", f.Agreed, plural(f.Starts, "start"), plural(f.record.Evaluations, "evaluation"))
+	best := "the best optimum"
+	if f.mixture != nil {
+		best = "their expert's best optimum"
+	}
+	return fmt.Sprintf("%d of %s agreed on %s, in %s", f.Agreed, plural(f.Starts, "start"), best, plural(f.record.Evaluations, "evaluation"))
 }
 
 // ranking lists the kernels that were tried, if there were several.

@@ -4,6 +4,7 @@ import (
 	_ "embed" // the page's template
 	"html/template"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/kernfit/kernfit/gp"
@@ -32,7 +33,11 @@ var documentSource string
 
 // documentTemplate is parsed on first use, so that other commands do not wait for it.
 var documentTemplate = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{"text": printable}).Parse(documentSource))
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"text":   printable,
+		"words":  func(text string) []string { return strings.Split(printable(text), " ") },
+		"isFlag": func(word string) bool { return strings.HasPrefix(word, "--") }, // which must not break
+	}).Parse(documentSource))
 })
 
 func (d document) write(w io.Writer) error { return documentTemplate().Execute(w, d) }

@@ -126,7 +126,7 @@ func (r ramp) along(fraction float64) color.NRGBA {
 
 // beside draws a map with the ramp as its key.
 func (r ramp) beside(c chart, caption string) figure {
-	const steps, keyWidth = 64, 14
+	const steps, keyWidth = 64, 10
 	strip := image.NewNRGBA(image.Rect(0, 0, 1, steps))
 	for i := range steps {
 		strip.SetNRGBA(0, i, r.along(1-(float64(i)+0.5)/steps))
@@ -134,7 +134,7 @@ func (r ramp) beside(c chart, caption string) figure {
 	key := newChart("", "")
 	key.Add(plotter.NewImage(strip, 0, r.scale.Min, 1, r.scale.Max))
 	key.HideX()
-	if key.X.Padding, key.Y.Padding = 0, 0; r.log {
+	if key.X.Padding, key.Y.Padding, key.Y.Width = 0, 0, 0; r.log {
 		key.Y.Tick.Marker = plot.TickerFunc(decadeTicks)
 	}
 	return drawFigure(half, 285, caption, func(canvas draw.Canvas) {

@@ -26,6 +26,13 @@ func Page(ctx context.Context, w io.Writer, m Model, d *gp.Diagnosis) error {
 	if len(d.Findings) > 0 {
 		doc.Verdict = plural(len(d.Findings), "finding")
 	}
+	if f.mixture != nil {
+		regions, err := t.expertSection()
+		if err != nil {
+			return err
+		}
+		doc.Sections = append(doc.Sections, regions)
+	}
 	if f.Score.Rows() > 0 {
 		doc.Sections = append(doc.Sections, section{
 			Title: "How well it predicts", Note: "Each row is predicted from all the others: " + f.validation() + ".",
@@ -33,11 +40,13 @@ func Page(ctx context.Context, w io.Writer, m Model, d *gp.Diagnosis) error {
 		})
 	}
 	var figures []figure
-	if f.informative() {
+	if f.rankable() {
 		figures = append(figures, f.relevanceChart())
 	}
-	if f.Starts > 0 {
-		figures = append(figures, f.convergence())
+	if f.Starts > 0 && f.rankable() {
+		figures = append(figures, f.convergence(half))
+	} else if f.Starts > 0 {
+		figures = append(figures, f.convergence(full))
 	}
 	if len(figures) > 0 {
 		doc.Sections = append(doc.Sections, section{Title: "What it learned, and how surely", Figures: figures})
@@ -46,9 +55,17 @@ func Page(ctx context.Context, w io.Writer, m Model, d *gp.Diagnosis) error {
 		Title: "The model",
 		Note: "sigma_f is how far the function strays from its trend, noise how far an observation strays from the function, " +
 			"and a length how far an input must move for the function to change much.",
-		Tables: append(append([]grid{f.hyperparameters()}, f.ranking()...), listing(append(f.overview(), fact{"Search", f.search()}))),
+		Tables: append(append([]grid{f.hyperparameters().head(mostTableRows)}, f.ranking()...), listing(append(f.overview(), fact{"Search", f.search()}))),
 	})
 	return doc.write(w)
+}
+
+// head cuts a table short, and says so.
+func (g grid) head(rows int) grid {
+	if more := len(g.Rows) - rows; more > 0 {
+		g.Rows = append(g.Rows[:rows:rows], []string{fmt.Sprintf("and %d more", more)})
+	}
+	return g
 }
 
 func (f *fit) title() string {
@@ -67,6 +84,9 @@ func inWords(items []string) string {
 
 func (f *fit) lead() string {
 	lead := "A Gaussian process with the " + f.opts.Kernel.String() + " kernel"
+	if f.mixture != nil {
+		lead = "A mixture of Gaussian processes: " + f.panel()
+	}
 	if f.opts.LogTarget {
 		lead += ", on the log scale"
 	}

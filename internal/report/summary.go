@@ -14,8 +14,12 @@ import (
 // Summary writes the fit as text, by column name.
 func Summary(w io.Writer, m Model, d *gp.Diagnosis) error {
 	f := newFit(m, d)
-	blocks := []grid{listing(f.overview()), f.hyperparameters()}
-	if f.informative() {
+	blocks := []grid{listing(f.overview())}
+	if f.mixture != nil {
+		blocks = append(blocks, f.regions())
+	}
+	blocks = append(blocks, f.hyperparameters())
+	if f.rankable() {
 		blocks = append(blocks, f.relevanceBars())
 	}
 	blocks = append(blocks, listing([]fact{{"Leave-one-out", f.validation()}, {"Search", f.search()}}))

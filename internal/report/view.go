@@ -41,7 +41,7 @@ func newTerrain(f *fit) *terrain {
 	t.x, t.y, _ = f.model.Data()
 	values, distances := make([]float64, len(t.y)), make([]float64, len(t.y))
 	for _, r := range f.Relevance {
-		in := t.input(slices.Index(f.opts.Names, r.Column), values)
+		in := f.input(t.x, slices.Index(f.opts.Names, r.Column), values)
 		if in.low == in.high {
 			continue
 		}
@@ -56,16 +56,40 @@ func newTerrain(f *fit) *terrain {
 	// A real row, since the middle of each input may be a place where no row lies.
 	t.typical = t.x.RawRowView(floats.MinIdx(distances))
 	if len(t.inputs) == 0 {
-		t.inputs = []input{t.input(0, values)}
+		t.inputs = []input{f.input(t.x, 0, values)}
 	}
 	return t
 }
 
-// input describes a column, and leaves it in values.
-func (t *terrain) input(k int, values []float64) input {
-	name := t.opts.Names[k]
-	mat.Col(values, k, t.x)
-	return input{k, name, slices.Min(values), slices.Max(values), t.opts.Levels[name], slices.Contains(t.opts.Source.Dates, name)}
+// input describes a column of x, and leaves it in values unless that is nil.
+func (f *fit) input(x *mat.Dense, k int, values []float64) input {
+	name, values := f.opts.Names[k], mat.Col(values, k, x)
+	return input{k, name, slices.Min(values), slices.Max(values), f.opts.Levels[name], slices.Contains(f.opts.Source.Dates, name)}
+}
+
+// steps spreads so many values over the input, or lists its levels.
+func (in input) steps(count int) []float64 {
+	at := make([]float64, count)
+	switch {
+	case in.levels != nil:
+		return floats.Span(at, 0, float64(count-1))[:min(len(in.levels), mostLevels)]
+	case in.low == in.high:
+		room := cmp.Or(math.Abs(in.low)/10, 1)
+		return floats.Span(at, in.low-room, in.high+room)
+	}
+	return floats.Span(at, in.low, in.high)
+}
+
+// pieces draws curves over the steps: whole, or as a bar for each level. The
+// function of picks a piece's part of a curve.
+func (in input) pieces(steps []float64, draw func(x []float64, of func(curve []float64) []float64)) {
+	if in.levels == nil {
+		draw(steps, slices.Clone)
+		return
+	}
+	for i, level := range steps {
+		draw([]float64{level - 0.3, level + 0.3}, func(curve []float64) []float64 { return []float64{curve[i], curve[i]} })
+	}
 }
 
 func (in input) format(v float64) string {
@@ -166,21 +190,17 @@ func (t *terrain) clip(low, high float64) (float64, float64) {
 	return max(low, least-(most-least)/2), min(high, most+(most-least)/2)
 }
 
+// through returns the typical row with each of those values of an input.
+func (t *terrain) through(in input, values []float64) *mat.Dense {
+	x := mat.NewDense(len(values), len(t.typical), slices.Repeat(t.typical, len(values)))
+	x.SetCol(in.index, values)
+	return x
+}
+
 // slice draws the prediction along one input, through the typical row.
 func (t *terrain) slice(in input, steps, letters int) (chart, error) {
-	at := floats.Span(make([]float64, steps), in.low, in.high)
-	if in.levels != nil {
-		at = at[:min(len(in.levels), mostLevels)]
-		for i := range at {
-			at[i] = float64(i)
-		}
-	} else if in.low == in.high {
-		room := cmp.Or(math.Abs(in.low)/10, 1)
-		floats.Span(at, in.low-room, in.high+room)
-	}
-	x := mat.NewDense(len(at), len(t.typical), slices.Repeat(t.typical, len(at)))
-	x.SetCol(in.index, at)
-	p, err := t.model.Predict(x)
+	at := in.steps(steps)
+	p, err := t.model.Predict(t.through(in, at))
 	if err != nil {
 		return chart{}, err
 	}
@@ -191,18 +211,11 @@ func (t *terrain) slice(in input, steps, letters int) (chart, error) {
 		low, high = append(low, p.Quantile(i, 0.025)), append(high, p.Quantile(i, 0.975))
 	}
 	c := newChart(in.name, t.target())
-	draw := func(x []float64, of func([]float64) []float64) {
+	in.pieces(at, func(x []float64, of func([]float64) []float64) {
 		c.band(x, of(low), of(high), tint(blue, 0.13))
 		c.band(x, of(functionLow), of(functionHigh), tint(blue, 0.32))
 		c.line(x, of(p.Mean), blue, 1.6)
-	}
-	if in.levels == nil {
-		draw(at, func(v []float64) []float64 { return v })
-	} else {
-		for i, v := range at {
-			draw([]float64{v - 0.3, v + 0.3}, func(v []float64) []float64 { return []float64{v[i], v[i]} })
-		}
-	}
+	})
 	in.label(&c.X, letters)
 	c.Y.Min, c.Y.Max = t.clip(c.Y.Min, c.Y.Max)
 	return c, nil
