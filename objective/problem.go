@@ -91,12 +91,10 @@ func (s space) hessianAt(ctx context.Context, e *evaluation, h *mat.SymDense, x 
 	}
 	h.SubsetSym(info, s.coordinates)
 	for a, i := range s.coordinates {
-		h.SetSym(a, a, h.At(a, a)+Damp*math.Abs(e.grad[i]))
+		h.SetSym(a, a, h.At(a, a)+math.Abs(e.grad[i])/2)
 	}
 	return nil
 }
-
-var Damp = 0.5
 
 // Problem returns the negative log likelihood, plus any priors' penalty, with a
 // logarithmic coordinate for each of Names. Its value at x is that of Params(x),

@@ -30,7 +30,7 @@ type Search struct {
 	pinned  int     // the amplitude that profiling holds, or −1
 	weight  float64 // of the terms, which values are divided by
 	periods func() [][]float64
-	scales  sync.Map // the profile's scale at each point evaluated
+	scales  sync.Map // the profile's scale at each point that was a job's best
 }
 
 // Search returns the search space.
@@ -103,7 +103,9 @@ func (s *Search) Source(ctx context.Context) restarts.Source {
 			job.Starts = append(job.Starts, s.vector(values))
 		}
 		e := s.space.pool.take(nil)
-		job.Problem, job.Done = s.problem(ctx, e), func() { s.space.pool.give(e) }
+		curvature := &mat.SymDense{}
+		job.Problem, job.Done = s.problem(ctx, e, curvature), func() { s.space.pool.give(e) }
+		job.Leads = func(x []float64) [][]float64 { return s.leads(x, curvature) }
 		return job
 	}
 }
@@ -111,7 +113,9 @@ func (s *Search) Source(ctx context.Context) restarts.Source {
 // Workers is how many jobs can run at once, given the cores and the memory.
 func (s *Search) Workers() int { return s.space.pool.room() }
 
-func (s *Search) problem(ctx context.Context, e *evaluation) optimize.Problem {
+// problem evaluates with e, and keeps its last Hessian in curvature.
+func (s *Search) problem(ctx context.Context, e *evaluation, curvature *mat.SymDense) optimize.Problem {
+	best := math.Inf(1)
 	var failure error // other than a point to retreat from
 	note := func(err error) {
 		if err != nil && !errors.Is(err, ErrSingular) && !errors.Is(err, errNotFinite) {
@@ -121,7 +125,8 @@ func (s *Search) problem(ctx context.Context, e *evaluation) optimize.Problem {
 	return optimize.Problem{
 		Func: func(x []float64) float64 {
 			f, err := s.space.valueAt(ctx, e, x)
-			if note(err); err == nil && s.pinned >= 0 {
+			if note(err); err == nil && s.pinned >= 0 && f <= best {
+				best = f
 				s.scales.Store(fmt.Sprintf("%b", x), e.scale)
 			}
 			return orInf(f, err) / s.weight
@@ -133,6 +138,7 @@ func (s *Search) problem(ctx context.Context, e *evaluation) optimize.Problem {
 		Hess: func(h *mat.SymDense, x []float64) {
 			note(s.space.hessianAt(ctx, e, h, x))
 			h.ScaleSym(1/s.weight, h)
+			curvature.ScaleSym(1, h)
 		},
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, failure },
 	}
@@ -175,7 +181,7 @@ func (s *Search) AtBounds(x []float64) (low, high []string) {
 // of terms, which jobs leave unscaled so that tolerances keep their meaning.
 func (s *Search) NLL(f float64) float64 { return f * s.weight }
 
-// Params returns every parameter at a point that a job has evaluated, or else nil.
+// Params returns every parameter at the best point of a job, or else nil.
 func (s *Search) Params(x []float64) Params {
 	if len(x) != len(s.Names) {
 		return nil
@@ -198,14 +204,17 @@ func (s *Search) Params(x []float64) Params {
 }
 
 // Distance is the largest difference of a coordinate, leaving out differences
-// between lengths so long, or amplitudes so small, that they are all alike.
+// between lengths so long, or noises so small, that they are all alike.
 func (s *Search) Distance(a, b []float64) float64 {
 	largest := 0.0
 	for at, i := range s.space.coordinates {
 		p := &s.space.params[i]
 		felt := func(x float64) float64 {
 			if p.Role == cov.Length || p.Role == cov.Roughness {
-				return min(x, math.Log(Far*p.unit))
+				return min(x, math.Log(30*p.unit))
+			}
+			if p.Role == noiseRole && s.pinned >= 0 {
+				return max(x, s.Lower[at]+3)
 			}
 			return x
 		}
@@ -217,5 +226,3 @@ func (s *Search) Distance(a, b []float64) float64 {
 	}
 	return largest
 }
-
-var Far = 300.0

@@ -21,12 +21,13 @@ type Optimum struct {
 	F      float64
 	Starts []int // indices of the starts that reached it, the best first
 
-	settled bool // whether the best of them converged
+	settled bool        // whether the best of them converged
+	passed  [][]float64 // other optima whose leads end here
 }
 
-// draws reports whether a search at x is bound for the optimum.
-func (o Optimum) draws(x []float64, f float64, distance func(a, b []float64) float64) bool {
-	return o.settled && f >= o.F && distance(x, o.X) < radius
+// near reports whether a search at x is bound for the optimum.
+func (o Optimum) near(x []float64, distance func(a, b []float64) float64) bool {
+	return distance(x, o.X) < radius || slices.ContainsFunc(o.passed, func(p []float64) bool { return distance(x, p) < radius })
 }
 
 // Group gathers the starts that did not fail into distinct optima, best first.
@@ -39,27 +40,32 @@ func Group(starts []Start, distance func(a, b []float64) float64) []Optimum {
 			break
 		}
 		at := slices.IndexFunc(optima, func(o Optimum) bool {
-			return (s.F-o.F < level || s.Stop != optim.Converged) && distance(s.X, o.X) < radius
+			return (s.F-o.F < level || s.Stop != optim.Converged) && o.near(s.X, distance)
 		})
 		if at < 0 {
 			at, optima = len(optima), append(optima, Optimum{X: s.X, F: s.F, settled: s.Stop == optim.Converged})
 		}
-		optima[at].Starts = append(optima[at].Starts, s.Index)
+		optima[at].Starts, optima[at].passed = append(optima[at].Starts, s.Index), append(optima[at].passed, s.passed...)
 	}
 	return optima
 }
 
-// wanted is the size of the next wave of a run with no given count.
+// wanted is the size of the next wave of a run with no given count. Two starts
+// map the ground, so that four more can be cut short. Then pairs follow until
+// three starts agree on the best value.
 func (r Result) wanted() int {
-	const wave, most = 4, 16
+	const enough, most = 3, 16
 	agreed := 0
 	for _, o := range r.Optima {
 		if o.F-r.Optima[0].F < level {
 			agreed += len(o.Starts)
 		}
 	}
-	if len(r.Starts) >= most || agreed >= 3 {
+	switch {
+	case len(r.Starts) == 2:
+		return 4
+	case len(r.Starts) >= most || agreed >= enough:
 		return 0
 	}
-	return wave
+	return 2
 }

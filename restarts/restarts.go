@@ -28,6 +28,10 @@ type Job struct {
 	Problem optimize.Problem
 	// Starts holds the start, or several candidates of which the lowest is taken.
 	Starts [][]float64
+	// Leads, if set, lists points that may lie in a better basin close to the
+	// optimum x, where the search last asked for a Hessian. Each gets a few steps
+	// to prove itself, unless an earlier wave has done better than x.
+	Leads func(x []float64) [][]float64
 	// Done, if set, is called when the search has ended.
 	Done func()
 }
@@ -63,6 +67,8 @@ type Options struct {
 type Start struct {
 	Index int
 	optim.Result
+
+	passed [][]float64 // the optima that it left by a lead
 }
 
 // Result lists every start by index, and the distinct optima, best first.
@@ -136,10 +142,6 @@ func (o Options) nextWave(r Result) []int {
 }
 
 func (o Options) runWave(ctx context.Context, source Source, wave []int, earlier Result) []Start {
-	search := o.Search
-	search.Abandon = func(x []float64, f float64) bool {
-		return slices.ContainsFunc(earlier.Optima, func(known Optimum) bool { return known.draws(x, f, o.Distance) })
-	}
 	var (
 		group  errgroup.Group
 		mu     sync.Mutex
@@ -157,7 +159,7 @@ func (o Options) runWave(ctx context.Context, source Source, wave []int, earlier
 			break
 		}
 		group.Go(func() error {
-			start := Start{i, runStart(ctx, source, i, o.Seed, search)}
+			start := o.runStart(ctx, source, i, earlier.Optima)
 			mu.Lock()
 			defer mu.Unlock()
 			starts = append(starts, start)
@@ -168,20 +170,6 @@ func (o Options) runWave(ctx context.Context, source Source, wave []int, earlier
 	_ = group.Wait()
 	slices.SortFunc(starts, func(a, b Start) int { return a.Index - b.Index })
 	return starts
-}
-
-func runStart(ctx context.Context, source Source, i int, seed uint64, opts optim.Options) (r optim.Result) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			r = optim.Result{F: math.Inf(1), Stop: optim.Failed, Err: fmt.Errorf("panic: %v", cause)}
-		}
-	}()
-	opts.Rand = Rand(seed, i)
-	job := source(i, opts.Rand)
-	if job.Done != nil {
-		defer job.Done()
-	}
-	return optim.Minimize(ctx, job.Problem, opts, job.Starts...)
 }
 
 // Rand returns the generator that start i is given.
