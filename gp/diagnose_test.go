@@ -1,0 +1,131 @@
+package gp_test
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/kernfit/kernfit/gp"
+)
+
+func ExampleModel_Findings() {
+	x, y := mat.NewDense(30, 2, nil), make([]float64, 30)
+	for i := range y {
+		x.SetRow(i, []float64{float64(i), 1013})
+		y[i] = math.Sin(float64(i) / 4)
+	}
+	model, err := gp.Fit(context.Background(), x, y, gp.Options{Names: []string{"hour", "pressure"}})
+	if err != nil {
+		panic(err)
+	}
+	for _, finding := range model.Findings() {
+		fmt.Println(finding.Code, finding.Column)
+	}
+	// Output: constant-input pressure
+}
+
+// Ishigami's function has total effects in closed form, one of them all interaction.
+func TestRelevanceIsTheTotalEffect(t *testing.T) {
+	r := newDice(0)
+	s := r.observe(r.scatter(300, 3), func(u []float64) float64 {
+		angle := func(k int) float64 { return math.Pi * (2*u[k] - 1) }
+		return math.Sin(angle(0))*(1+0.1*math.Pow(angle(2), 4)) + 7*math.Pow(math.Sin(angle(1)), 2)
+	}, 0.01)
+	want, shares := map[string]float64{"x1": 0.558, "x2": 0.442, "x3": 0.244}, 0.0
+	for _, got := range diagnosisOf(t, s.fit(t)).Relevance {
+		assert.InDelta(t, math.Sqrt(want[got.Column]), got.Effect, 0.1, got.Column)
+		shares += got.Share
+	}
+	assert.InDelta(t, 1, shares, 1e-12)
+}
+
+func TestDiagnosisScoresDeletedRows(t *testing.T) {
+	s := readCase(t, "base")
+	m, squares := s.fit(t), 0.0
+	for i, y := range s.y {
+		rest := s.pick(slices.DeleteFunc(newDice(0).Perm(len(s.y)), func(row int) bool { return row == i }))
+		without, err := gp.New(rest.x, rest.y, m.Params(), s.opts)
+		require.NoError(t, err)
+		squares += math.Pow(y-s.pick([]int{i}).predict(t, without).Mean[0], 2) / float64(len(s.y))
+	}
+	d := diagnosisOf(t, m)
+	assert.InEpsilon(t, math.Sqrt(squares), d.Score.RMSE(), 1e-8)
+	assert.InDelta(t, 1-squares/stat.PopVariance(s.y, nil), d.R2, 1e-8)
+	assert.Len(t, m.Record().Searches[0].Starts, d.Starts)
+	assert.True(t, d.Intervals["noise"].Identified)
+}
+
+func TestCancelledDiagnosisIsNotKept(t *testing.T) {
+	m := readCase(t, "irrelevant_input").fit(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err := m.Diagnose(ctx)
+	require.ErrorIs(t, err, context.Canceled)
+	assert.Len(t, m.Findings(), 1)
+	assert.Same(t, diagnosisOf(t, m), diagnosisOf(t, m))
+}
+
+func TestTryLogClaimsNoMoreThanARefitGains(t *testing.T) {
+	r := newDice(3)
+	s := r.observe(r.scatter(120, 2), r.waves(2), 0.2)
+	for i, y := range s.y {
+		s.y[i] = math.Exp(y)
+	}
+	plain := s.fit(t)
+	require.Contains(t, verdictOf(plain), "try-log:")
+	claimed, err := strconv.ParseFloat(regexp.MustCompile(`\d+`).FindString(plain.Findings()[0].Message), 64)
+	require.NoError(t, err)
+	s.opts.LogTarget = true
+	logged := s.fit(t)
+	assert.LessOrEqual(t, claimed, plain.NLL()-logged.NLL())
+	assert.Greater(t, claimed, 0.8*(plain.NLL()-logged.NLL()))
+	assert.Empty(t, logged.Findings())
+
+	s.opts = gp.Options{Neighbors: 10}
+	assert.Contains(t, verdictOf(s.fit(t)), "try-log:")
+}
+
+func TestTheIndexOfASeriesIsNoIdentifier(t *testing.T) {
+	r := newDice(0)
+	index := trial{x: &mat.Dense{}, opts: gp.Options{Names: []string{"index"}}}
+	index.x.Apply(func(i, _ int, _ float64) float64 { return float64(i + 1) }, r.scatter(90, 1))
+	two := index.with("load", func(int) float64 { return r.Float64() })
+	for name, c := range map[string]struct {
+		inputs trial
+		f      func(x []float64) float64
+		noise  float64
+	}{
+		"alone":         {index, func(x []float64) float64 { return math.Sin(x[0] / 9) }, 0.1},
+		"always rising": {index, func(x []float64) float64 { return x[0] * x[0] }, 0},
+		"all noise":     {index, func([]float64) float64 { return r.NormFloat64() }, 0},
+		"slight drift":  {two, func(x []float64) float64 { return x[0]/300 + 3*x[1] }, 0.1},
+	} {
+		s := r.observe(c.inputs.x, c.f, c.noise)
+		s.opts = c.inputs.opts
+		assert.NotContains(t, verdictOf(s.fit(t)), "id-like-input:index", name)
+	}
+	s := r.smooth(1).with("year", func(i int) float64 { return float64(1900 + i) })
+	assert.Equal(t, []string{"irrelevant-input:year"}, verdictOf(s.fit(t)))
+}
+
+func TestInterruptedFitHasNotConverged(t *testing.T) {
+	s := readCase(t, "base")
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	m, err := gp.Fit(ctx, s.x, s.y, gp.Options{Restarts: 50, Progress: func(done, _ int) {
+		if done >= 2 {
+			cancel()
+		}
+	}})
+	require.ErrorIs(t, err, context.Canceled)
+	assert.Contains(t, verdictOf(m), "not-converged:")
+}
