@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -31,7 +32,8 @@ every column. Ctrl-C ends the search, and shows the best model so far.`,
 			if flags.options.Shard.Count > 0 && result.model == "" {
 				return usageError{errors.New("--shard needs -o, to save its part for merge")}
 			}
-			if err := result.check(args[0]); err != nil {
+			// A refit may replace the model that it starts from, but a page may not.
+			if err := cmp.Or(result.check(args[0]), checkOutput(result.page, flags.startFrom)); err != nil {
 				return err
 			}
 			t, err := flags.read(cmd, args[0])

@@ -173,7 +173,7 @@ func (f *modelFlags) requireOneLikelihood(cmd *cobra.Command) error {
 // completeColumn completes the last name of a list from the header of the first argument.
 func (f *modelFlags) completeColumn(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	var names []string
-	if len(args) > 0 && isRegular(args[0]) {
+	if len(args) > 0 && statRegular(args[0], nil) != nil { // a pipe would block the shell
 		before := typed[:strings.LastIndex(typed, ",")+1]
 		header, _ := readInput(cmd, args[0], headerReader(f.format)) // a bad table completes nothing
 		for _, name := range header {

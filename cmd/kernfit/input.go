@@ -90,11 +90,6 @@ func oneStdin(paths ...string) error {
 	return nil
 }
 
-func isRegular(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
 func headerReader(format table.Format) func(io.Reader) ([]string, error) {
 	return func(src io.Reader) ([]string, error) {
 		r, err := table.Open(src, format)

@@ -17,6 +17,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // version is set by scripts/release.
@@ -60,9 +61,10 @@ to standard error. The exit status is 0 when done, 1 on failure and 2 for wrong
 usage.`,
 		Example: `  kernfit fit train.csv -o model.json --report fit.html
   kernfit predict model.json new.csv`,
-		Version:       buildVersion(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Version:           buildVersion(),
+		PersistentPreRunE: refuseEmptyFlags,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
 	}
 	cobra.EnableCommandSorting = false
 	root.AddCommand(fitCommand(), predictCommand(), scoreCommand(), gradcheckCommand())
@@ -102,6 +104,17 @@ func markFailures(run func(*cobra.Command, []string) error) func(*cobra.Command,
 
 // usageError is wrong usage that a command finds for itself.
 type usageError struct{ error }
+
+// refuseEmptyFlags catches an unset shell variable, as in -o "$out", which would
+// otherwise pass for a flag that was not given.
+func refuseEmptyFlags(cmd *cobra.Command, _ []string) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if value := flag.Value.String(); value == "" || value == "[]" && flag.Name == "inputs" {
+			err = fmt.Errorf("--%s is given an empty value", flag.Name)
+		}
+	})
+	return err
+}
 
 // operands requires one argument for each name.
 func operands(names ...string) cobra.PositionalArgs {

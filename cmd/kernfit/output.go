@@ -38,12 +38,13 @@ func isStream(path string) bool {
 // checkOutput finds out, before any long work, whether writeOutput can write
 // path without harm to the inputs. An empty path is no output, and passes.
 func checkOutput(path string, inputs ...string) error {
-	if path == "" || path == "-" {
+	if path == "" {
 		return nil
 	}
+	output := statRegular(path, os.Stdout)
 	for _, input := range inputs {
-		if isRegular(path) && (sameFile(path, input) || input == "-" && isOpenAs(path, os.Stdin)) {
-			return usageError{fmt.Errorf("%s is an input, and writing to it would destroy it: choose another name", path)}
+		if os.SameFile(output, statRegular(input, os.Stdin)) {
+			return usageError{fmt.Errorf("%s is an input, and writing to it would destroy it: choose another output", inputName(input))}
 		}
 	}
 	if isStream(path) {
@@ -60,6 +61,18 @@ func checkOutput(path string, inputs ...string) error {
 		err = errors.Join(probe.Close(), os.Remove(probe.Name()))
 	}
 	return cannotWrite(path, err)
+}
+
+// statRegular describes path, or dash if path is "-". It returns nil unless that is a regular file.
+func statRegular(path string, dash *os.File) fs.FileInfo {
+	info, err := os.Stat(path)
+	if path == "-" {
+		info, err = dash.Stat()
+	}
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	return info
 }
 
 // sameFile reports whether two paths name one file, which need not exist yet.

@@ -16,9 +16,12 @@ import (
 	"github.com/kernfit/kernfit/internal/table"
 )
 
-// batchRows is how many rows are predicted together. It is fixed, so that the
-// number of cores changes no result.
-const batchRows = 4096
+// The most that is predicted together. Neither depends on the number of cores,
+// so that changes no result.
+const (
+	batchRows  = 4096
+	batchCells = 1 << 19
+)
 
 // pointFlags say how to read a table of points for a fitted model.
 type pointFlags struct {
@@ -131,7 +134,7 @@ func eachBatch[T any](ctx context.Context, p points, prepare func(*batch) (T, er
 
 // next returns a batch that stays valid while later ones are read.
 func (p points) next() (*batch, error) {
-	read, err := p.Next(batchRows)
+	read, err := p.Next(min(batchRows, batchCells/len(p.Header())))
 	if err != nil {
 		return nil, err
 	}

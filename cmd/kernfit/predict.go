@@ -32,6 +32,7 @@ observation. NEW is streamed, so it can have any number of rows.`,
   printf 'dose,age\n2.5,40\n' | kernfit predict model.json -`,
 		Args: operands("MODEL", "NEW"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			output := cmp.Or(output, "-")
 			if err := checkOutput(output, args...); err != nil {
 				return err
 			}
@@ -43,7 +44,7 @@ observation. NEW is streamed, so it can have any number of rows.`,
 					}
 				}
 				header := out.header(cmd)
-				return writeOutput(cmd, cmp.Or(output, "-"), func(w io.Writer) error { return out.write(cmd.Context(), w, header) })
+				return writeOutput(cmd, output, func(w io.Writer) error { return out.write(cmd.Context(), w, header) })
 			})
 		},
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
@@ -133,7 +134,7 @@ func (d *decoder) level(k int, cell string) (float64, error) {
 	default:
 		i, name = len(column.Levels), strings.Clone(name) // not to keep its whole row alive
 		if d.spellings != nil {
-			key := spelling{k, strings.TrimRight(strings.TrimSuffix(fold(norm.NFKC.String(name)), ".0"), ".")}
+			key := spelling{k, strings.TrimRight(strings.TrimSuffix(fold(norm.NFKC.String(strings.Map(visible, name))), ".0"), ".")}
 			if other, ok := d.spellings[key]; ok {
 				return 0, fmt.Errorf("looks like the level %s; spell them alike, or keep them apart with --exact-levels", quote(other))
 			}
@@ -142,6 +143,14 @@ func (d *decoder) level(k int, cell string) (float64, error) {
 		d.levels[k][name], column.Levels = i, append(column.Levels, name)
 	}
 	return float64(i), nil
+}
+
+// visible drops characters, such as NUL, that make two labels differ unseen.
+func visible(r rune) rune {
+	if unicode.IsGraphic(r) {
+		return r
+	}
+	return -1
 }
 
 // endsInTotals reports whether the last row is labelled as a summary, and its

@@ -189,6 +189,7 @@ func TestTrainingErrors(t *testing.T) {
 		{text: "g,y\nred,1\nblue,2\n", want: `"g"|"red"|--categorical|--inputs`},
 		{text: "x,g\n1,red\n", want: `"g"|--target`},
 		{text: "g,y\nred,1\nRed,2\n", sel: labels, want: `line 3|"Red"|"red"|--exact-levels`},
+		{text: "g,y\nred,1\nred\x00\u200b,2\n", sel: labels, want: `line 3|"red"|--exact-levels`},
 		{text: "g,y\nM\xfcller,1\n", sel: labels, want: "line 2|UTF-8"},
 		{text: "g,y\na,1\nb,2\nTotal,3\n", sel: labels, want: `line 4|"Total"`},
 		{text: "x,y,s\n1,2,-0.1\n", sel: noise, want: `line 2|"s"|"-0.1"|negative`},
