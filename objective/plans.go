@@ -81,6 +81,9 @@ func (s *Search) draw(d draft, rng *rand.Rand) []float64 {
 		switch p.Role {
 		case noiseRole:
 			values[i] = p.unit * logUniform(rng, 0.02, 0.3) / math.Pow(fall, float64(len(d.bands)-1))
+			if d.plan == fine { // lest the fine structure pass for noise
+				values[i] /= 3
+			}
 		case cov.Amplitude:
 			values[i] = p.unit / math.Pow(fall, d.bands[p.Term])
 		case cov.Length:
@@ -109,7 +112,7 @@ func (o *Objective) drawLength(p *param, d draft, rng *rand.Rand) float64 {
 	case d.plan == fine && diagonal > 1.5: // in many dimensions the gap is itself long
 		return gap * between(0.25, 2, d.along)
 	case d.plan == fine:
-		return gap * between(1, 6, d.along)
+		return gap * between(1, 4, d.along)
 	case d.plan == medium:
 		return math.Sqrt(gap*diagonal) * between(0.3, 2, d.along)
 	case d.plan == single && p.index == d.short:

@@ -1,0 +1,130 @@
+// Package oracle is a Gaussian process written as plainly as possible, on
+// gonum's dense matrices. It shares no code with the product, whose tests it
+// referees. Nothing else imports it.
+package oracle
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// Kernel is a covariance function.
+type Kernel func(a, b []float64) float64
+
+// Stationary returns the named kernel of r, with the parameters prefix+"length.x1" and so on.
+func Stationary(name, prefix string, params map[string]float64) Kernel {
+	return func(a, b []float64) float64 {
+		var r2, sines float64
+		for k := range a {
+			length, used := params[fmt.Sprintf("%slength.x%d", prefix, k+1)]
+			if used {
+				r2 += math.Pow((a[k]-b[k])/length, 2)
+				sines += math.Pow(math.Sin(math.Pi*(a[k]-b[k])/params[fmt.Sprintf("%speriod.x%d", prefix, k+1)])/length, 2)
+			}
+		}
+		r, alpha := math.Sqrt(r2), params[prefix+"alpha"]
+		switch name {
+		case "matern12":
+			return math.Exp(-r)
+		case "matern32":
+			return (1 + math.Sqrt(3)*r) * math.Exp(-math.Sqrt(3)*r)
+		case "matern52":
+			return (1 + math.Sqrt(5)*r + 5*r2/3) * math.Exp(-math.Sqrt(5)*r)
+		case "rq":
+			return math.Pow(1+r2/(2*alpha), -alpha)
+		case "periodic":
+			return math.Exp(-2 * sines)
+		}
+		return math.Exp(-r2 / 2)
+	}
+}
+
+// Scaled multiplies k by sigma².
+func (k Kernel) Scaled(sigma float64) Kernel {
+	return func(a, b []float64) float64 { return sigma * sigma * k(a, b) }
+}
+
+// GP has one matrix row for each row of X, repeated or not.
+type GP struct {
+	X        *mat.Dense
+	Y        []float64
+	Kernel   Kernel
+	NoiseVar []float64 // all of each row's
+	Trend    string    // "zero", "linear", or else constant
+}
+
+func (g GP) between(a, b *mat.Dense) *mat.Dense {
+	k := mat.NewDense(a.RawMatrix().Rows, b.RawMatrix().Rows, nil)
+	k.Apply(func(i, j int, _ float64) float64 { return g.Kernel(a.RawRowView(i), b.RawRowView(j)) }, k)
+	return k
+}
+
+// basis is a column of zeros for the zero trend.
+func (g GP) basis(x *mat.Dense) *mat.Dense {
+	n, d := x.Dims()
+	if g.Trend != "linear" {
+		d = 0
+	}
+	h := mat.NewDense(n, d+1, nil)
+	for i := 0; i < n && g.Trend != "zero"; i++ {
+		h.SetRow(i, append([]float64{1}, x.RawRowView(i)[:d]...))
+	}
+	return h
+}
+
+func product(factors ...mat.Matrix) *mat.Dense {
+	var p mat.Dense
+	p.Product(factors...)
+	return &p
+}
+
+func inverse(a mat.Matrix) *mat.Dense {
+	var inv mat.Dense
+	_ = inv.Inverse(a) // a wrong answer fails the test
+	return &inv
+}
+
+func logDet(a mat.Matrix) float64 {
+	d, _ := mat.LogDet(a)
+	return d
+}
+
+// solve returns K, its inverse, HᵀK⁻¹H, the trend's coefficients and the residual.
+func (g GP) solve() (k, inv, a, beta, r *mat.Dense) {
+	k, r = g.between(g.X, g.X), &mat.Dense{}
+	for i, v := range g.NoiseVar {
+		k.Set(i, i, k.At(i, i)+v)
+	}
+	h, y := g.basis(g.X), mat.NewDense(len(g.Y), 1, g.Y)
+	inv = inverse(k)
+	if a = product(h.T(), inv, h); g.Trend == "zero" {
+		a.Set(0, 0, 1)
+	}
+	beta = product(inverse(a), h.T(), inv, y)
+	r.Sub(y, product(h, beta))
+	return k, inv, a, beta, r
+}
+
+// NLL is the negative log likelihood, restricted or not.
+func (g GP) NLL(restricted bool) float64 {
+	k, inv, a, _, r := g.solve()
+	twice := product(r.T(), inv, r).At(0, 0) + logDet(k) + float64(len(g.Y))*math.Log(2*math.Pi)
+	if h := g.basis(g.X); restricted && g.Trend != "zero" {
+		twice += logDet(a) - logDet(product(h.T(), h)) - float64(a.RawMatrix().Rows)*math.Log(2*math.Pi)
+	}
+	return twice / 2
+}
+
+// Predict returns the function's mean and covariance at the rows of x.
+func (g GP) Predict(x *mat.Dense) ([]float64, *mat.Dense) {
+	_, inv, a, beta, r := g.solve()
+	cross, joint, u := g.between(x, g.X), g.between(x, x), g.basis(x)
+	mean := product(u, beta)
+	mean.Add(mean, product(cross, inv, r))
+	u.Sub(u, product(cross, inv, g.basis(g.X)))
+	joint.Sub(joint, product(cross, inv, cross.T()))
+	joint.Add(joint, product(u, inverse(a), u.T()))
+	return mat.Col(nil, 0, mean), joint
+}
