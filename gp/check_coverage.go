@@ -17,7 +17,8 @@ func (e *exam) checkCoverage() {
 	}
 	errs := e.standardErrors()
 	advice := "the noise may be uneven or the function rough, so try --experts auto or --kernel auto"
-	if len(e.parts) > 1 {
+	_, single := e.model.(*Model)
+	if !single {
 		advice = "the function may be rough or the noise heavy-tailed, so try --kernel auto, or other --experts"
 	}
 	noise, fixed := e.opts.Fix["noise"]
@@ -33,7 +34,7 @@ func (e *exam) checkCoverage() {
 	case (known || noise > 0) && rows >= 20 && size < 0.5 && e.noisy():
 		e.note(PoorCoverage, e.opts.Source.Target,
 			"The 95%% intervals for %s are more than twice as wide as its left-out errors call for: the noise that was given may be too large, so check it, or let it be learned.", e.target())
-	case rows >= 50 && e.noisy() && len(e.parts) == 1 && !e.found(TryLog, e.opts.Source.Target):
+	case rows >= 50 && e.noisy() && single && !e.found(TryLog, e.opts.Source.Target):
 		e.checkEvenness(errs)
 	}
 }

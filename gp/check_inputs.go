@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -77,7 +78,7 @@ func (e *exam) checkInputs(signal bool) {
 		case constant(values):
 			constants = append(constants, name)
 		case len(values) < 10 || slices.Contains(e.opts.Source.Dates, name):
-		case len(e.opts.Levels[name]) > 0 || idName.MatchString(name):
+		case len(e.opts.Levels[name]) > 0 || idName().MatchString(name):
 			if distinct(values) && (whole(values) || counts(values)) {
 				labels = append(labels, name)
 			}
@@ -89,7 +90,7 @@ func (e *exam) checkInputs(signal bool) {
 		e.note(IDLikeInput, name, "%q looks like an identifier, different in every row, so it says nothing about new rows and can flatter the fit: leave it out with --ignore.", name)
 	}
 	// Several counters are a designed experiment, and a lone input is a series' index.
-	if len(counters) == 1 && len(e.opts.Names)-len(constants) > 1 && !timeName.MatchString(counters[0]) {
+	if len(counters) == 1 && len(e.opts.Names)-len(constants) > 1 && !timeName().MatchString(counters[0]) {
 		e.checkCounter(counters[0], x, signal)
 	}
 	for _, name := range constants {
@@ -105,9 +106,14 @@ func (e *exam) checkInputs(signal bool) {
 }
 
 var (
-	idName   = regexp.MustCompile(`(?i)(^|[^\pL])(id|uid|uuid|key|serial|row[ _.]?(id|no|num|number|names?))$|(?-i:\p{Ll}I[Dd]$)`)
-	timeName = regexp.MustCompile(`(?i)(^|[^\pL])(t|time(stamp)?|date|(year|quarter|month|week|day|hour|minute|second|step|epoch|period|cycle)s?)($|[^\pL])`)
+	idName   = lazyPattern(`(?i)(^|[^a-z])(id|uid|uuid|key|serial|row[ _.]?(id|no|num|number|names?))$|(?-i:[a-z]I[Dd]$)`)
+	timeName = lazyPattern(`(?i)(^|[^a-z])(t|time(stamp)?|date|(year|quarter|month|week|day|hour|minute|second|step|epoch|period|cycle)s?)($|[^a-z])`)
 )
+
+// lazyPattern keeps the cost of compiling out of every importer's start-up.
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // checkCounter tells a row number from the index of a series. The target follows
 // an index, but a row number either not at all, or in lockstep after sorting.

@@ -1,11 +1,13 @@
 package gp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
@@ -23,7 +25,7 @@ type Finding struct {
 	Message string `json:"message"`
 }
 
-// The codes of findings, in the order in which a Diagnosis lists them.
+// The codes of findings.
 const (
 	ConstantTarget  = "constant-target"
 	NoSignal        = "no-signal"
@@ -103,23 +105,30 @@ type Fitted interface {
 // processes. held predicts some or all rows of its Data without their targets,
 // and parts are the processes, which hold each row once between them.
 func Assess(ctx context.Context, model Fitted, held *LeftOut, parts []*Model) (*Diagnosis, error) {
-	e := newExam(model, held, parts)
-	if e.spread == 0 {
-		e.Relevance = rank(e.opts.Names, make([]float64, len(e.opts.Names)))
-		e.note(ConstantTarget, e.opts.Source.Target,
-			"%s is %g in every row, so there is nothing to learn: check that it is the column you meant (--target), or add rows where it differs.",
-			e.target(), e.rows.Y[0])
-	} else if err := e.checkFit(ctx); err != nil {
+	var intervals map[string]Interval
+	var group errgroup.Group
+	// On a small table neither task can keep two cores busy.
+	if model.Options().Workers == 1 || parts[0].posterior.Set.Sites() > 1000 {
+		group.SetLimit(1)
+	}
+	var e *exam
+	if len(parts) == 1 {
+		group.Go(func() (err error) {
+			if intervals, err = parts[0].Intervals(ctx); errors.Is(err, objective.ErrSingular) {
+				return nil
+			}
+			return err
+		})
+	}
+	group.Go(func() error {
+		e = newExam(model, held, parts)
+		return e.check(ctx)
+	})
+	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
 		return nil, err
 	}
-	e.checkMethod()
-	if len(parts) == 1 {
-		var err error
-		if e.Intervals, err = parts[0].Intervals(ctx); err != nil && !errors.Is(err, objective.ErrSingular) {
-			return nil, err
-		}
-	}
-	return e.Diagnosis, ctx.Err()
+	e.Intervals = intervals
+	return e.Diagnosis, nil
 }
 
 // exam is one call of Assess.
@@ -166,6 +175,19 @@ func newExam(model Fitted, held *LeftOut, parts []*Model) *exam {
 		e.R2 = 1 - math.Pow(e.Score.RMSE()/stat.PopStdDev(y, nil), 2)
 	}
 	return e
+}
+
+func (e *exam) check(ctx context.Context) (err error) {
+	if e.spread > 0 {
+		err = e.checkFit(ctx)
+	} else {
+		e.Relevance = rank(e.opts.Names, make([]float64, len(e.opts.Names)))
+		e.note(ConstantTarget, e.opts.Source.Target,
+			"%s is %g in every row, so there is nothing to learn: choose another column with --target, or add rows where it differs.",
+			e.target(), e.rows.Y[0])
+	}
+	e.checkMethod()
+	return err
 }
 
 // checkFit leaves out what would only repeat an earlier finding: without a

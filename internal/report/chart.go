@@ -159,6 +159,7 @@ func drawFigure(width span, height vg.Length, caption string, paint func(draw.Ca
 	var text strings.Builder
 	_, _ = canvas.WriteTo(&text) // a Builder takes everything
 	_, svg, _ := strings.Cut(text.String(), "<svg")
+	svg = strings.ReplaceAll(svg, "<image ", `<image preserveAspectRatio="none" `) // or it would not fill its axes
 	// vgsvg has escaped all the text.
 	return figure{SVG: template.HTML(`<svg role="img" aria-label="` + template.HTMLEscapeString(printable(caption)) + `"` + svg), Caption: caption, Span: width}
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -80,12 +81,17 @@ func (t *terrain) maps() (section, error) {
 		mean.dots(across[i:i+1], up[i:i+1], values.at(y), 1.1*size)
 	}
 
-	doubts := newRamp(pred.SD, false, tint(orange, 0.03), tint(orange, 0.45), orange, color.NRGBA{0x7f, 0x27, 0x04, 0xff})
-	sd := p.chart(func(i int) color.NRGBA { return doubts.at(pred.SD[i]) })
+	doubt, what := slices.Clone(pred.SD), "The standard deviation of the function"
+	if t.opts.LogTarget {
+		floats.Div(doubt, pred.Mean)
+		what += ", over its mean"
+	}
+	doubts := newRamp(doubt, false, tint(orange, 0.03), tint(orange, 0.45), orange, color.NRGBA{0x7f, 0x27, 0x04, 0xff})
+	sd := p.chart(func(i int) color.NRGBA { return doubts.at(doubt[i]) })
 	sd.dots(across, up, ink, 0.6*size)
 	return section{Title: "The fit", Figures: []figure{
 		values.beside(mean, "The predicted "+t.target()+". Dots are rows, in the colour of their observed value."+sampled(len(up), len(t.y))),
-		doubts.beside(sd, "The standard deviation of the function: where it is dark, new rows would help most."),
+		doubts.beside(sd, what+": where it is dark, new rows would help most."),
 	}}, nil
 }
 

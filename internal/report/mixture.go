@@ -208,7 +208,7 @@ func (t *terrain) regionMap(p plane) (figure, error) {
 	})
 	across, _ := t.shown(p.across, 600)
 	up, _ := t.shown(p.up, 600)
-	c.dots(across, up, color.White, 2)
+	c.dots(across, up, color.White, 2.5)
 	var labels plotter.XYLabels
 	for k, area := range areas {
 		if area > 0.005*float64(p.side*p.side) {

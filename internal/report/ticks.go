@@ -33,7 +33,10 @@ func multiples(low, high, step float64, label func(float64) string) (ticks []plo
 // plot.DefaultTicks, they stay legible at any size and offset.
 func numberTicks(low, high float64) []plot.Tick {
 	step, size := roundStep((high-low)/7), max(-low, high)
-	if size > 1e4*step || size >= 1e5 || step < 1e-3 { // long labels need more room
+	// Long labels need more room.
+	if size > 1e3*step && size >= 1e7 || size > 1e6*step {
+		step = roundStep((high - low) / 2.6)
+	} else if size > 1e4*step || size >= 1e5 || step < 1e-3 {
 		step = roundStep((high - low) / 5)
 	}
 	place := int(math.Floor(math.Log10(step) + 1e-9))

@@ -171,6 +171,7 @@ func (t *terrain) view(ctx context.Context) (section, error) {
 		return section{}, err
 	}
 	low, high = t.clip(low, high)
+	low -= (high - low) / 25 // room for the rows
 	for i, c := range charts {
 		in := inputs[i]
 		x, _ := t.shown(in, 200)
