@@ -142,6 +142,8 @@ func parseShard(text string) (restarts.Shard, error) {
 	return restarts.Shard{Index: index, Count: count}, nil
 }
 
+const maxWorkers = 4096
+
 // check finds flags that make no sense together.
 func (f *modelFlags) check() error {
 	switch o := f.options; {
@@ -151,6 +153,8 @@ func (f *modelFlags) check() error {
 		return errors.New("--gate centroid needs a number of experts in place of auto")
 	case o.Restarts > restarts.MaxCount:
 		return fmt.Errorf("--restarts can be at most %d", restarts.MaxCount)
+	case o.Workers > maxWorkers:
+		return fmt.Errorf("--workers can be at most %d", maxWorkers)
 	case o.Shard.Count > o.Restarts:
 		return fmt.Errorf("--shard needs --restarts, with at least one start for each of the %s", counted(o.Shard.Count, "shard"))
 	case o.Shard.Count > 0 && f.mixture:

@@ -68,7 +68,13 @@ type gradientCheck struct {
 }
 
 func checkGradient(ctx context.Context, t *training) (*gradientCheck, error) {
-	obj, err := objective.New(t.x, t.y, t.options.Objective())
+	options := t.options.Objective()
+	if noise, given := options.Start["noise"]; given && noise == 0 {
+		// Zero has no logarithm, so a search would start elsewhere.
+		options.Fix = gp.Params{"noise": 0}
+		maps.Copy(options.Fix, t.options.Fix)
+	}
+	obj, err := objective.New(t.x, t.y, options)
 	if err != nil {
 		return nil, err
 	}

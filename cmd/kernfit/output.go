@@ -92,7 +92,14 @@ func resolve(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		return target
 	}
-	return path
+	target, err := os.Readlink(path) // a link to a file that is yet to be made
+	if err != nil {
+		return path
+	}
+	if filepath.IsAbs(target) {
+		return target
+	}
+	return filepath.Join(resolve(filepath.Dir(path)), target)
 }
 
 // writeOutput hands a buffered writer for path, "-" being standard output, to

@@ -12,6 +12,7 @@ import (
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/table"
+	"github.com/kernfit/kernfit/kernel"
 )
 
 // training is a table, with the model that the flags ask for.
@@ -77,6 +78,9 @@ func startingParams(cmd *cobra.Command, path string) (gp.Params, error) {
 	model, err := loadModel(cmd, path)
 	if err != nil {
 		return nil, err
+	}
+	if k := model.Options().Kernel; k.Kind() != kernel.KindSE && !cmd.Flags().Changed("kernel") {
+		notef(cmd, "--start-from takes only parameters: for the kernel of %s, add --kernel %q", inputName(path), k)
 	}
 	if mixture, ok := model.(*experts.Mixture); ok {
 		notef(cmd, "%s is a mixture, so the start is the parameters of its largest expert", inputName(path))
