@@ -16,11 +16,11 @@ func (e *exam) checkCoverage() {
 		return
 	}
 	errs := e.standardErrors()
-	advice := "the noise may be uneven or the function rough, so try --experts auto or --kernel auto"
-	_, single := e.model.(*Model)
-	if !single {
-		advice = "the function may be rough or the noise heavy-tailed, so try --kernel auto, or other --experts"
+	split := "--experts auto"
+	if _, single := e.model.(*Model); !single {
+		split = "more --experts"
 	}
+	advice := "the function may be rough or the noise uneven, so try --kernel auto or " + split
 	noise, fixed := e.opts.Fix["noise"]
 	known := e.rows.NoiseVar != nil
 	if known && !e.opts.LearnNoise {
@@ -34,8 +34,8 @@ func (e *exam) checkCoverage() {
 	case (known || noise > 0) && rows >= 20 && size < 0.5 && e.noisy():
 		e.note(PoorCoverage, e.opts.Source.Target,
 			"The 95%% intervals for %s are more than twice as wide as its left-out errors call for: the noise that was given may be too large, so check it, or let it be learned.", e.target())
-	case rows >= 50 && e.noisy() && single && !e.found(TryLog, e.opts.Source.Target):
-		e.checkEvenness(errs)
+	case rows >= 50 && e.noisy() &&  !e.found(TryLog, e.opts.Source.Target):
+		e.checkEvenness(errs, split)
 	}
 }
 
@@ -62,7 +62,7 @@ func (e *exam) noisy() bool {
 
 // checkEvenness finds intervals that are right on average only: too wide along
 // one part of an input, and too narrow along another.
-func (e *exam) checkEvenness(errs []float64) {
+func (e *exam) checkEvenness(errs []float64, advice string) {
 	worst, column := 0.0, ""
 	values := make([]float64, len(errs))
 	for k, name := range e.opts.Names {
@@ -76,8 +76,8 @@ func (e *exam) checkEvenness(errs []float64) {
 	// The logarithm of a fifth's root mean square has variance 5/(2·rows).
 	if worst > 3 && math.Log(worst) > 5*math.Sqrt(5/float64(len(errs))) {
 		e.note(PoorCoverage, column,
-			"Errors in %s are %.0f times as large along one part of %q as along another, so the intervals are too narrow there and too wide elsewhere: try --experts auto.",
-			e.target(), worst, column)
+			"Errors in %s are %.0f times as large along one part of %q as along another, so the intervals are too narrow there and too wide elsewhere: try %s.",
+			e.target(), worst, column, advice)
 	}
 }
 

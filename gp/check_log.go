@@ -81,8 +81,7 @@ func (m *Model) logGain(ctx context.Context, rows sample.Rows) float64 {
 	if m.record.Neighbors > 0 {
 		plain = m.briefSearch(ctx, rows, false, math.Inf(1))
 	}
-	// At the same lengths, a target that suits the log scale is never much worse.
-	gain := plain - m.briefSearch(ctx, rows, true, plain+0.02*float64(len(rows.Y)))
+	gain := plain - m.briefSearch(ctx, rows, true, plain)
 	if math.IsInf(gain, 0) || math.IsNaN(gain) {
 		return 0
 	}
@@ -90,8 +89,9 @@ func (m *Model) logGain(ctx context.Context, rows sample.Rows) float64 {
 }
 
 // briefSearch returns the least exact nll that a few steps from the model's
-// parameters reach, or +Inf. It takes no step if the start is above hopeless.
-func (m *Model) briefSearch(ctx context.Context, rows sample.Rows, log bool, hopeless float64) float64 {
+// parameters reach, or +Inf. It gives up unless it is near toBeat at the start,
+// and below it after a step.
+func (m *Model) briefSearch(ctx context.Context, rows sample.Rows, log bool, toBeat float64) float64 {
 	opts := m.opts.Objective()
 	opts.LogTarget, opts.NoiseVar, opts.Jitter = log, rows.NoiseVar, m.record.Jitter
 	opts.Scales, opts.Start, opts.Priors, opts.Neighbors, opts.ExactLimit = nil, nil, nil, 0, 0
@@ -112,8 +112,11 @@ func (m *Model) briefSearch(ctx context.Context, rows sample.Rows, log bool, hop
 	}
 	job := space.Source(ctx)(0, rand.New(rand.NewPCG(0, 0)))
 	defer job.Done()
-	if first := job.Problem.Func(x); first > hopeless {
+	if first := job.Problem.Func(x); first > toBeat+0.02*float64(len(rows.Y)) {
 		return first
 	}
-	return optim.Minimize(ctx, job.Problem, optim.Options{Lower: space.Lower, Upper: space.Upper, Tolerance: 0.1, MaxEvaluations: 5}, x).F
+	return optim.Minimize(ctx, job.Problem, optim.Options{
+		Lower: space.Lower, Upper: space.Upper, Tolerance: 0.1, MaxEvaluations: 5,
+		Abandon: func(_ []float64, f float64) bool { return f > toBeat },
+	}, x).F
 }

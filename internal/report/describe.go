@@ -210,6 +210,9 @@ func (f *fit) ranking() []grid {
 		return nil
 	}
 	table := grid{Header: []string{"Kernel", "nll", "Behind the best"}}
+	if f.record.Neighbors > 0 {
+		table.Header[1] = "Estimated nll"
+	}
 	for i, s := range f.record.Searches {
 		behind := fmt.Sprintf("%.2f", s.Score-f.record.Searches[0].Score)
 		if i == 0 {

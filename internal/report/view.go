@@ -122,6 +122,9 @@ func (in input) label(axis *plot.Axis, letters int) {
 			ticks = append(ticks, plot.Tick{Value: float64(i), Label: shorten(level, max(3, letters/count))})
 		}
 		axis.Tick.Marker, axis.Min, axis.Max = ticks, -0.5, float64(count)-0.5
+		if count < len(in.levels) {
+			axis.Label.Text = fmt.Sprintf("%s (%d of %d levels)", shorten(in.name, 20), count, len(in.levels))
+		}
 	}
 }
 
