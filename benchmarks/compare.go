@@ -167,10 +167,12 @@ func (o Options) run(ctx context.Context, p Problem, method optim.Method, turn, 
 	return outcome, nil
 }
 
-// timed records how long each job is out.
+// timed records how long each job is out. It drops the job's leads, which are
+// further searches that not every method would get.
 func timed(source restarts.Source, times []time.Duration) restarts.Source {
 	return func(i int, rng *rand.Rand) restarts.Job {
 		job := source(i, rng)
+		job.Leads = nil
 		began, done := time.Now(), job.Done
 		job.Done = func() {
 			if times[i] = time.Since(began); done != nil {

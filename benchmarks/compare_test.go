@@ -32,7 +32,8 @@ func wells() optimize.Problem {
 func from(p optimize.Problem, points ...float64) benchmarks.Problem {
 	return benchmarks.Problem{Name: "wells", Source: func(context.Context) restarts.Source {
 		return func(i int, _ *rand.Rand) restarts.Job {
-			return restarts.Job{Problem: p, Starts: [][]float64{{points[i%len(points)]}}}
+			mirror := func(x []float64) [][]float64 { return [][]float64{{-x[0]}} } // which a comparison must not follow
+			return restarts.Job{Problem: p, Starts: [][]float64{{points[i%len(points)]}}, Leads: mirror}
 		}
 	}}
 }
@@ -46,7 +47,7 @@ func methods(t testing.TB, names ...string) (all []optim.Method) {
 	return all
 }
 
-func compare(t *testing.T, opts benchmarks.Options, problems ...benchmarks.Problem) benchmarks.Result {
+func compare(t testing.TB, opts benchmarks.Options, problems ...benchmarks.Problem) benchmarks.Result {
 	t.Helper()
 	r, err := benchmarks.Compare(t.Context(), problems, opts)
 	require.NoError(t, err)

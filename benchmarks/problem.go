@@ -22,8 +22,8 @@ type Problem struct {
 	Source func(ctx context.Context) restarts.Source
 	// Lower and Upper are bounds, or nil.
 	Lower, Upper []float64
-	// Least is the minimum, if it is known. Otherwise hits are judged by the
-	// least value that any method finds.
+	// Least is the least value known beforehand, or nil. Hits are judged by it,
+	// unless a method finds less.
 	Least *float64
 	// Workers is how many searches may run at once. The default is one, so that
 	// a function need not be safe for concurrent calls.
@@ -51,8 +51,8 @@ func Function(name string, p optimize.Problem, centre []float64, spread float64)
 // Values are the negative log likelihood in the data's units, plus any priors'
 // penalty. The Hessian is the average-information matrix.
 //
-// It makes one fit, to settle as gp.Fit does which rows count, whether jitter is
-// needed, which rows are neighbours, and what kernel.Auto chooses.
+// It makes one default fit, which gives Least and settles which rows count,
+// whether jitter is needed, which rows are neighbours, and what kernel.Auto chooses.
 func Likelihood(ctx context.Context, name string, x mat.Matrix, y []float64, opts gp.Options) (Problem, error) {
 	opts.Method, opts.Restarts, opts.Shard, opts.Progress = optim.Method{}, 0, restarts.Shard{}, nil
 	model, err := gp.Fit(ctx, x, y, opts)
@@ -70,5 +70,14 @@ func Likelihood(ctx context.Context, name string, x mat.Matrix, y []float64, opt
 		return Problem{}, err
 	}
 	s := obj.Search()
-	return Problem{Name: name, Source: s.Source, Lower: s.Lower, Upper: s.Upper, Workers: s.Workers(), scale: s.NLL(1)}, nil
+	fitted, err := s.Vector(model.Params())
+	if err != nil {
+		return Problem{}, err
+	}
+	job := s.Source(ctx)(0, restarts.Rand(0, 0))
+	defer job.Done()
+	return Problem{
+		Name: name, Source: s.Source, Lower: s.Lower, Upper: s.Upper, Workers: s.Workers(),
+		Least: new(s.NLL(job.Problem.Func(fitted))), scale: s.NLL(1),
+	}, ctx.Err()
 }

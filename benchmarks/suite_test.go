@@ -21,9 +21,7 @@ func TestTheSuiteCanBeSolved(t *testing.T) {
 	for i, p := range r.Problems {
 		assert.Positive(t, p.Methods[0].Hits, p.Name)
 		assert.Zero(t, p.Methods[0].Stops[optim.Failed], p.Name)
-		if least := problems[i].Least; least != nil {
-			assert.InDelta(t, *least, p.Methods[0].Best, 1e-3, p.Name)
-		}
+		assert.InDelta(t, *problems[i].Least, p.Methods[0].Best, benchmarks.DefaultTolerance, p.Name)
 	}
 }
 
@@ -50,39 +48,31 @@ func TestALikelihoodIsThatOfTheFit(t *testing.T) {
 			p, err := benchmarks.Likelihood(t.Context(), name, x, y, opts)
 			require.NoError(t, err)
 			r := compare(t, benchmarks.Options{Methods: methods(t, "bfgs"), Starts: 6, Seed: 2}, p)
-			assert.InDelta(t, model.NLL(), r.Problems[0].Best, 1e-3)
+			assert.InDelta(t, model.NLL(), r.Problems[0].Methods[0].Best, 1e-3)
+			assert.InDelta(t, model.NLL(), *p.Least, 1e-3)
 		})
 	}
 }
 
-// BenchmarkSuite times each method's starts on each problem. Its hits are judged
-// by the best value that the default method or the method itself finds.
+// BenchmarkSuite times each method's starts on each problem, one start at a time.
 func BenchmarkSuite(b *testing.B) {
 	problems, err := benchmarks.Suite(b.Context())
 	require.NoError(b, err)
 	for _, p := range problems {
-		b.Run(p.Name, func(b *testing.B) {
-			run := func(b *testing.B, m optim.Method) benchmarks.Standings {
-				r, err := benchmarks.Compare(b.Context(), []benchmarks.Problem{p}, benchmarks.Options{Methods: []optim.Method{m}, Workers: 1})
-				require.NoError(b, err)
-				return r.Problems[0]
-			}
-			p.Least = new(run(b, optim.Methods()[0]).Best)
-			for _, m := range optim.Methods() {
-				b.Run(m.Name, func(b *testing.B) {
-					var o benchmarks.Outcome
-					for b.Loop() {
-						if o = run(b, m).Methods[0]; o.Skipped != nil {
-							b.Skip(o.Skipped)
-						}
+		for _, m := range optim.Methods() {
+			b.Run(p.Name+"/"+m.Name, func(b *testing.B) {
+				var o benchmarks.Outcome
+				for b.Loop() {
+					if o = compare(b, benchmarks.Options{Methods: []optim.Method{m}, Workers: 1}, p).Problems[0].Methods[0]; o.Skipped != nil {
+						b.Skip(o.Skipped)
 					}
-					starts := float64(o.Searches)
-					b.ReportMetric(o.HitRate.Value, "hits/start")
-					b.ReportMetric(float64(o.Cost.Values)/starts, "values/start")
-					b.ReportMetric(float64(o.Cost.Gradients)/starts, "gradients/start")
-					b.ReportMetric(float64(o.Cost.Hessians)/starts, "hessians/start")
-				})
-			}
-		})
+				}
+				starts := float64(o.Searches)
+				b.ReportMetric(o.HitRate.Value, "hits/start")
+				b.ReportMetric(float64(o.Cost.Values)/starts, "values/start")
+				b.ReportMetric(float64(o.Cost.Gradients)/starts, "gradients/start")
+				b.ReportMetric(float64(o.Cost.Hessians)/starts, "hessians/start")
+			})
+		}
 	}
 }
