@@ -64,5 +64,9 @@ func (f *fitter) runs(count int, pilot *expert) ([]*expert, error) {
 		k := p * count / len(order)
 		parts[k] = append(parts[k], row)
 	}
-	return each(parts, func(rows []int32) (*expert, error) { return f.fit(rows, pilot, thorough) })
+	leaves, err := each(parts, func(rows []int32) (*node, error) { return f.leaf(part{rows: rows, pilot: pilot}) })
+	if err != nil {
+		return nil, err
+	}
+	return (&node{parts: leaves}).leaves(nil), nil
 }

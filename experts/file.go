@@ -37,7 +37,7 @@ func (m *Mixture) Save(w io.Writer) error {
 
 func (n *node) snapshot() (saved modelfile.Node) {
 	if c := n.cut; c != nil {
-		saved.Cut = &modelfile.Cut{Column: c.column, Threshold: c.threshold, Width: c.width, Second: c.second}
+		saved.Cut = &modelfile.Cut{Column: c.column, Threshold: c.threshold, Width: c.width, Fringe: c.fringe, Second: c.second}
 	}
 	for _, part := range n.parts {
 		saved.Parts = append(saved.Parts, part.snapshot())
@@ -127,7 +127,7 @@ func restoreNode(saved modelfile.Node, columns modelfile.Columns) (*node, error)
 		if len(saved.Parts) != 2 || c.Column < even || c.Column >= len(columns.Inputs) {
 			return nil, fmt.Errorf("its gate cuts input %d of %d into %d parts", c.Column, len(columns.Inputs), len(saved.Parts))
 		}
-		n.cut = &cut{column: c.Column, threshold: c.Threshold, width: c.Width}
+		n.cut = &cut{column: c.Column, threshold: c.Threshold, width: c.Width, fringe: c.Fringe}
 		if c.Column != even {
 			name := columns.Inputs[c.Column]
 			if levels := len(columns.Levels[name]); len(c.Second) != levels || levels == 0 && c.Width <= 0 {

@@ -4,17 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/kernel"
-	"github.com/kernfit/kernfit/objective"
 )
 
 // Fit splits the rows of x, fits an expert to y in each part, and gates them.
@@ -68,8 +65,7 @@ type fitter struct {
 
 // run returns the experts, and their tree unless the gate is CentroidGate.
 func (f *fitter) run() (*node, []*expert, error) {
-	rows := f.canonical()
-	pilot, err := f.pilot(rows, nil)
+	pilot, err := f.fit(thin(f.order, pilotRows), nil, thorough)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -77,7 +73,7 @@ func (f *fitter) run() (*node, []*expert, error) {
 		experts, err := f.runs(f.opts.Count, pilot)
 		return nil, experts, err
 	}
-	tree, err := f.grow(part{rows: rows, count: f.opts.Count, pilot: pilot, partitions: mostPartitions})
+	tree, err := f.grow(part{rows: f.order, count: f.opts.Count, pilot: pilot, partitions: mostPartitions})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -94,115 +90,6 @@ func each[In, Out any](items []In, task func(In) (Out, error)) ([]Out, error) {
 	return results, cmp.Or(append(failures, err)...)
 }
 
-// expert is a model of some of the table's rows.
-type expert struct {
-	*gp.Model
-	rows    []int32 // rising
-	leftOut func() (*gp.LeftOut, error)
-}
-
-func newExpert(ctx context.Context, m *gp.Model, rows []int32) *expert {
-	return &expert{Model: m, rows: rows, leftOut: sync.OnceValues(func() (*gp.LeftOut, error) { return m.LeaveOneOut(ctx) })}
-}
-
-// effort is how hard an expert's parameters are searched for.
-type effort int
-
-const (
-	inherit  effort = iota // not at all: they are those of another
-	polish                 // from those of another alone
-	thorough               // as the options say, and from those of another too
-)
-
-const (
-	// With fewer rows than this for each free parameter, an expert inherits its
-	// parameters, and with fewer than steadyRows it is drawn towards them.
-	learningRows = 2
-	steadyRows   = 15
-	// steadyLogSD is the spread of that prior.
-	steadyLogSD = 1.5
-)
-
-// fit returns the expert of some rows. The parent is a model of the region
-// around them, or nil for the first fit.
-func (f *fitter) fit(rows []int32, parent *expert, how effort) (*expert, error) {
-	// A constant target has no best noise, and to predict it with none is rash.
-	if parent != nil && (len(rows) <= learningRows*f.free || f.free == 0 || f.constant(rows)) {
-		how = inherit
-	}
-	rows = sorted(rows)
-	data, opts := f.Select(rows), f.options(len(rows), parent, how)
-	opts.NoiseVar = data.NoiseVar
-	if how != inherit {
-		f.report(0, 1)
-		defer f.report(1, 0)
-	}
-	defer f.take(opts.Workers)()
-	var m *gp.Model
-	var err error
-	if how != inherit {
-		m, err = gp.Fit(f.ctx, inputs(data), data.Y, opts)
-	}
-	if m != nil {
-		f.evaluations.Add(int64(m.Record().Evaluations))
-	}
-	if parent != nil && (how == inherit || f.ctx.Err() != nil) {
-		opts = f.options(len(rows), parent, inherit)
-		opts.NoiseVar = data.NoiseVar
-		m, err = gp.New(inputs(data), data.Y, parent.Params(), opts)
-		f.evaluations.Add(1)
-	}
-	if m == nil || err != nil && f.ctx.Err() == nil {
-		return nil, err
-	}
-	return newExpert(f.ctx, m, rows), nil
-}
-
-// options describes the model of so many rows.
-func (f *fitter) options(rows int, parent *expert, how effort) gp.Options {
-	o := f.opts.GP
-	if how != thorough {
-		chosen := parent.Options()
-		o.Kernel, o.Fix, o.Bounds, o.Start = chosen.Kernel, chosen.Fix, chosen.Bounds, nil
-		o.Priors = maps.Clone(o.Priors)
-		if o.Restarts = 1; o.Kernel.Kind() != kernel.KindRQ && f.opts.GP.Kernel.Kind() == kernel.KindAuto {
-			delete(o.Priors, "alpha")
-		}
-	}
-	o.Scales, o.KeepCopies, o.Progress = f.scales, true, nil
-	o.Workers = cores(o)
-	if parent == nil {
-		return o
-	}
-	o.Workers = (o.Workers*rows + len(f.Y) - 1) / len(f.Y)
-	if how == polish || how == thorough && len(o.Start) == 0 {
-		o.Start = parent.Params()
-	}
-	if how != inherit && rows < steadyRows*f.free && len(o.Priors) == 0 {
-		o.Priors = map[string]objective.Prior{}
-		for name, v := range parent.Params() {
-			if v > 0 {
-				o.Priors[name] = objective.Prior{Median: v, LogSD: steadyLogSD}
-			}
-		}
-	}
-	if o.Trend == objective.LinearTrend && rows <= f.coefficients() || rows == 1 {
-		o.Restricted = false // no rows would be left over
-	}
-	return o
-}
-
-// coefficients is the most that the trend of one expert can have.
-func (f *fitter) coefficients() int {
-	count := 1
-	if f.opts.GP.Trend == objective.LinearTrend {
-		for _, levels := range f.levels {
-			count += max(1, levels-1)
-		}
-	}
-	return count
-}
-
 // take waits for so many cores, and returns the function that gives them back.
 func (f *fitter) take(workers int) func() {
 	_ = f.cores.Acquire(context.Background(), int64(workers)) // fails only if its context ends
@@ -215,12 +102,4 @@ func (f *fitter) report(done, planned int) {
 	if f.done, f.planned = f.done+done, f.planned+planned; f.opts.GP.Progress != nil {
 		f.opts.GP.Progress(f.done, f.planned)
 	}
-}
-
-// pilotRows is the most rows on which a split is chosen.
-const pilotRows = 500
-
-// pilot fits a sample of the rows.
-func (f *fitter) pilot(rows []int32, parent *expert) (*expert, error) {
-	return f.fit(thin(rows, pilotRows), parent, thorough)
 }

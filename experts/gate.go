@@ -41,8 +41,12 @@ type node struct {
 type cut struct {
 	column           int // or even
 	threshold, width float64
-	second           []bool // of each level, if the input is categorical
+	fringe           float64 // a second, greater width that has a small share; or zero
+	second           []bool  // of each level, if the input is categorical
 }
+
+// fringeShare is part of the file format.
+const fringeShare = 0.02
 
 // even is the column of a cut between rows that have the same inputs.
 const even = -1
@@ -53,7 +57,11 @@ func (c *cut) lean(x []float64) float64 {
 	case c.column == even:
 		return 0.5
 	case c.second == nil:
-		return 1 / (1 + math.Exp((c.threshold-x[c.column])/c.width))
+		step := func(width float64) float64 { return 1 / (1 + math.Exp((c.threshold-x[c.column])/width)) }
+		if c.fringe > c.width {
+			return (1-fringeShare)*step(c.width) + fringeShare*step(c.fringe)
+		}
+		return step(c.width)
 	case c.second[int(x[c.column])]:
 		return 1
 	}

@@ -1,20 +1,26 @@
 package experts
 
 import (
+	"cmp"
 	"math"
-
-	"gonum.org/v1/gonum/stat"
+	"slices"
 
 	"github.com/kernfit/kernfit/gp"
 )
 
 const (
-	// Auto splits a table of more than wholeRows, however alike its regions, until
-	// no expert has more than expertRows.
+	// Auto splits a table of more than wholeRows distinct rows, however alike its
+	// regions, until no expert has more than expertRows.
 	wholeRows  = gp.ExactFitLimit
 	expertRows = 1000
+	// pilotRows is the most rows on which a boundary is searched for.
+	pilotRows = 500
+	// scoutRows is the most rows on which a large expert looks for short lengths.
+	scoutRows = 200
+	// A part with less than one in finest of the rows is not searched for regimes.
+	finest = 16
 	// mostPartitions is how many may be averaged at one point.
-	mostPartitions = 6
+	mostPartitions = 4
 )
 
 // part is some rows that are yet to be given experts.
@@ -22,21 +28,100 @@ type part struct {
 	rows       []int32 // in canonical order
 	count      int     // of experts, or Auto
 	pilot      *expert // of these rows, or of a region that holds them
+	calm       bool    // whether that region was found to be one regime
 	partitions int     // that may still be averaged
 }
 
+// grow splits a part where its regime changes, or else evenly if it must.
 func (f *fitter) grow(p part) (*node, error) {
-	if p.count == 1 || p.count == Auto && (len(f.Y) <= wholeRows || len(p.rows) <= expertRows) {
+	if p.count != 1 && !p.calm && len(p.rows) >= max(2*f.leastRows(), len(f.Y)/finest) && f.ctx.Err() == nil {
+		n, err := f.separate(&p)
+		if n != nil || err != nil && f.ctx.Err() == nil {
+			return n, err
+		}
+		p.calm = true
+	}
+	count := cmp.Or(p.count, (f.sites(p.rows)+expertRows-1)/expertRows)
+	if count == 1 || p.count == Auto && f.distinct <= wholeRows {
 		return f.leaf(p)
 	}
-	return f.halve(p)
+	b, ok, err := f.evenCut(p.rows, len(p.rows)*(count/2)/count, p.pilot)
+	if err != nil {
+		return nil, err
+	} else if !ok {
+		return f.deal(p)
+	}
+	return f.divide(p, b, [2]*expert{p.pilot, p.pilot})
 }
 
-func (f *fitter) leaf(p part) (*node, error) {
-	if len(p.pilot.rows) == len(p.rows) {
-		return &node{leaf: p.pilot}, nil
+// separate gives a part its own pilot, and splits it if that shows two regimes.
+func (f *fitter) separate(p *part) (*node, error) {
+	pilot, err := f.fit(thin(p.rows, pilotRows), p.pilot, thorough)
+	if err != nil {
+		return nil, err
 	}
-	e, err := f.fit(p.rows, p.pilot, thorough)
+	p.pilot = pilot
+	trials, err := f.regimes(pilot)
+	if len(trials) == 0 {
+		return nil, err
+	}
+	// Only a small table leaves a boundary in doubt.
+	if trials = trials[:min(len(trials), p.partitions)]; p.count != Auto || len(f.Y) > pilotRows {
+		trials = trials[:1]
+	}
+	apart := *p
+	apart.partitions /= len(trials)
+	splits, err := each(trials, func(t trial) (*node, error) {
+		b, err := f.pin(t, p.rows)
+		if err != nil || !f.affordable(apart, b) {
+			return nil, err
+		}
+		return f.divide(apart, b, t.sides)
+	})
+	if err != nil {
+		return nil, err
+	} else if len(splits) == 1 {
+		return splits[0], nil
+	}
+	return &node{parts: splits}, nil
+}
+
+// affordable reports whether a given number of experts can still share the rows
+// so that none has more than twice the mean.
+func (f *fitter) affordable(p part, b boundary) bool {
+	return p.count == Auto || !slices.ContainsFunc(p.into(b.sides(p.rows), [2]*expert{}), func(side part) bool {
+		return len(side.rows)*f.opts.Count > 2*len(f.Y)*side.count
+	})
+}
+
+// leaf fits one expert. A large one is polished from the better of two cheap
+// fits: the pilot, which sees the long lengths, and a scout on a dense corner of
+// the part, which sees the short ones.
+func (f *fitter) leaf(p part) (*node, error) {
+	given := f.opts.GP.Restarts > 0 || len(f.opts.GP.Start) > 0
+	if n := len(p.rows); given || f.sites(p.rows) <= 2*scoutRows || n == len(f.Y) || n == len(p.pilot.rows) && p.calm || f.free == 0 || f.ctx.Err() != nil {
+		e, err := f.fit(p.rows, p.pilot, thorough)
+		return &node{leaf: e}, err
+	}
+	corner := p.rows
+	for f.sites(corner) > scoutRows {
+		b, ok, err := f.evenCut(corner, len(corner)/2, p.pilot)
+		if err != nil {
+			return nil, err
+		} else if !ok {
+			break
+		}
+		corner = b.sides(corner)[0]
+	}
+	scout, err := f.fit(corner, p.pilot, thorough)
+	if err != nil {
+		return nil, err
+	}
+	starts, err := each([]*expert{p.pilot, scout}, func(from *expert) (*expert, error) { return f.fit(p.rows, from, inherit) })
+	if err != nil {
+		return nil, err
+	}
+	e, err := f.fit(p.rows, slices.MinFunc(starts, func(a, b *expert) int { return cmp.Compare(a.NLL(), b.NLL()) }), polish)
 	return &node{leaf: e}, err
 }
 
@@ -50,64 +135,8 @@ func (n *node) leaves(dst []*expert) []*expert {
 	return dst
 }
 
-// halve splits a part evenly across the input that spans the most lengths,
-// which parts the fewest rows that have something to say of each other.
-func (f *fitter) halve(p part) (*node, error) {
-	metric, err := f.metric(p.pilot)
-	if err != nil {
-		return nil, err
-	}
-	count := p.count
-	if count == Auto {
-		count = (len(p.rows) + expertRows - 1) / expertRows
-	}
-	target := len(p.rows) * (count / 2) / count
-	var best line
-	bestReach, values := -1.0, make([]float64, len(p.rows))
-	for _, column := range f.columns {
-		l := f.axis(column, p.rows, func(row int32) float64 { return f.ySign * f.Y[row] }).line(p.rows)
-		if len(l.gaps) == 0 {
-			continue
-		}
-		spread := 0.5
-		if l.ranks == nil {
-			for i, row := range l.rows {
-				values[i] = l.position(row) - l.position(l.rows[0])
-			}
-			spread = stat.PopStdDev(values, nil)
-		}
-		before := l.gaps[l.nearest(target)]
-		balance := float64(min(before, len(p.rows)-before)) / float64(max(1, target))
-		if reach := spread * metric[column] * min(balance, 1); reach > bestReach*(1+1e-3) {
-			best, bestReach = l, reach
-		}
-	}
-	if bestReach < 0 {
-		return f.deal(p)
-	}
-	return f.divide(p, best.boundary(best.gaps[best.nearest(target)]), [2]*expert{p.pilot, p.pilot})
-}
-
-// metric returns a factor for each input that measures it in the model's lengths.
-func (f *fitter) metric(e *expert) ([]float64, error) {
-	one, opts := f.Select(e.rows[:1]), e.Options()
-	opts.Restricted, opts.NoiseVar = false, one.NoiseVar
-	obj, err := describe(inputs(one), one.Y, opts)
-	if err != nil {
-		return nil, err
-	}
-	_, process, at, err := obj.Process(e.Params())
-	if err != nil {
-		return nil, err
-	}
-	return process.Kernel.Metric(at.Theta), nil
-}
-
 // deal shares out rows that all have the same inputs.
 func (f *fitter) deal(p part) (*node, error) {
-	if p.count == Auto {
-		return f.leaf(p) // they cost no more than one row
-	}
 	var sides [2][]int32
 	for i, row := range p.rows {
 		sides[i%2] = append(sides[i%2], row)
@@ -135,5 +164,9 @@ func (f *fitter) divide(p part, b boundary, pilots [2]*expert) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b.split(sides), nil
+	n := b.split(sides)
+	if err := f.soften(n, p.rows, pilots[0] != pilots[1]); err != nil && f.ctx.Err() == nil {
+		return nil, err
+	}
+	return n, nil
 }

@@ -16,13 +16,16 @@ import (
 // table is the training rows that count, and what every expert inherits of them.
 type table struct {
 	sample.Rows
-	scales *objective.Scales
-	levels []int // of each input; zero for a number
-	copies int
-	free   int // parameters of one expert
+	scales   *objective.Scales
+	levels   []int   // of each input; zero for a number
+	site     []int32 // of each row; the same for rows that have the same inputs
+	distinct int     // sites
+	copies   int
+	free     int // parameters of one expert
 
 	// No choice among equals may depend on the order of the rows or columns, or on
 	// the sign of a column. So choices follow these, which come from the data.
+	order   []int32   // of the rows
 	columns []int     // most correlated with the target first
 	signs   []float64 // that make each input rise with the oriented target
 	ySign   float64   // that skews the target to the right
@@ -54,6 +57,12 @@ func newTable(x mat.Matrix, y []float64, opts gp.Options) (*table, error) {
 		t.levels = append(t.levels, len(opts.Levels[name]))
 	}
 	t.orient()
+	t.order, t.site, t.distinct = t.canonical(), make([]int32, len(t.Y)), whole.Distinct()
+	for i, row := range t.order {
+		if t.site[row] = row; i > 0 && slices.Equal(t.Input(int(row)), t.Input(int(t.order[i-1]))) {
+			t.site[row] = t.site[t.order[i-1]]
+		}
+	}
 	return t, nil
 }
 
@@ -103,6 +112,16 @@ func (t *table) canonical() []int32 {
 		oriented.Y = append(oriented.Y, t.ySign*y)
 	}
 	return oriented.Order()
+}
+
+// sites counts the distinct inputs among some rows, which decide an expert's cost.
+func (t *table) sites(rows []int32) int {
+	sites := make([]int32, len(rows))
+	for i, row := range rows {
+		sites[i] = t.site[row]
+	}
+	slices.Sort(sites)
+	return len(slices.Compact(sites))
 }
 
 func (t *table) at(row int32, column int) float64 { return t.X[int(row)*len(t.levels)+column] }

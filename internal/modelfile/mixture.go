@@ -30,11 +30,13 @@ type Node struct {
 }
 
 // Cut gives the second part the weight 1/(1 + exp((Threshold − x)/Width)), where
-// x is input Column, from 0. For a categorical input the weight is 1 at the
+// x is input Column, from 0. If Fringe exceeds Width, 2% of the weight is the
+// same with Fringe for Width. For a categorical input the weight is 1 at the
 // levels that Second marks. If Column is −1, it is ½ everywhere.
 type Cut struct {
 	Column    int     `json:"column"`
 	Threshold float64 `json:"threshold,omitempty"`
 	Width     float64 `json:"width,omitempty"`
+	Fringe    float64 `json:"fringe,omitempty"`
 	Second    []bool  `json:"second,omitempty"`
 }

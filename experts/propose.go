@@ -1,0 +1,127 @@
+package experts
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+const (
+	// The search tries so many inputs for a change in the errors, and so many for
+	// one in the function.
+	noisyInputs    = 2
+	relevantInputs = 4
+)
+
+// place is a gap of a line.
+type place struct {
+	*line
+	gap int
+}
+
+func (p place) before() int { return p.gaps[p.gap] }
+
+// propose lists where the pilot's regime might change. A change of noise or
+// roughness, or a jump, shows in its leave-one-out errors. A change of length
+// need not, so it adds quantiles of the inputs that matter most.
+func (f *fitter) propose(pilot *expert) ([]place, error) {
+	errors, err := f.squaredErrors(pilot)
+	if err != nil {
+		return nil, err
+	}
+	metric, err := f.metric(pilot)
+	if err != nil {
+		return nil, err
+	}
+	type lead struct {
+		place
+		strength float64
+	}
+	var noisy, steady, relevant []lead
+	least, n := f.leastRows(), len(pilot.order)
+	squared := func(row int32) float64 { return errors[row] }
+	for _, column := range f.columns {
+		l := f.axis(column, pilot.order, squared).line(pilot.order)
+		if l.gaps = slices.DeleteFunc(l.gaps, func(before int) bool { return min(before, n-before) < least }); len(l.gaps) == 0 {
+			continue
+		}
+		gap, strength := l.change(squared)
+		noisy = append(noisy, lead{place{&l, gap}, strength})
+		// The root keeps a few wild errors from deciding alone.
+		gap, strength = l.change(func(row int32) float64 { return math.Pow(errors[row], 0.25) })
+		steady = append(steady, lead{place{&l, gap}, strength})
+		relevant = append(relevant, lead{place{&l, l.nearest(n / 2)}, metric[column] * f.scales.Inputs[column].Spread})
+	}
+	var places []place
+	add := func(p place) {
+		if !slices.ContainsFunc(places, func(q place) bool { return p.near(q, n/20) }) {
+			places = append(places, p)
+		}
+	}
+	strongest := func(leads []lead, count int) []lead {
+		slices.SortStableFunc(leads, func(a, b lead) int { return cmp.Compare(rounded(b.strength), rounded(a.strength)) })
+		return leads[:min(count, len(leads))]
+	}
+	for _, l := range append(strongest(noisy, noisyInputs), strongest(steady, noisyInputs)...) {
+		add(l.place)
+	}
+	for rank, l := range strongest(relevant, relevantInputs) {
+		if l.strength < 0.01 && rank > 0 {
+			break
+		}
+		if add(l.place); rank == 0 {
+			add(place{l.line, l.nearest(n / 4)})
+			add(place{l.line, l.nearest(n - n/4)})
+		}
+	}
+	return places, nil
+}
+
+// rounded drops the digits of a positive number that a search leaves to chance.
+func rounded(v float64) float64 { return math.Round(100 * math.Log(v)) }
+
+func (p place) near(q place, rows int) bool {
+	return p.column == q.column && max(p.before()-q.before(), q.before()-p.before()) <= rows
+}
+
+// squaredErrors returns the squares of an expert's standardised leave-one-out errors.
+func (f *fitter) squaredErrors(e *expert) (map[int32]float64, error) {
+	defer f.take(1)()
+	held, err := e.leftOut()
+	if err != nil {
+		return nil, err
+	}
+	scale := func(y float64) float64 { return y }
+	if f.opts.GP.LogTarget {
+		scale = math.Log
+	}
+	errors := make(map[int32]float64, len(e.rows))
+	for i, row := range held.Rows {
+		centre := scale(held.Quantile(i, 0.5))
+		if sd := scale(held.Quantile(i, distuv.UnitNormal.CDF(1))) - centre; sd > 0 {
+			errors[e.rows[row]] = math.Pow((scale(held.Y[i])-centre)/sd, 2)
+		}
+	}
+	return errors, nil
+}
+
+// change returns the gap at which the mean of a positive value most likely
+// changes, and the log likelihood ratio if the values are squares of normals.
+func (l line) change(value func(row int32) float64) (gap int, ratio float64) {
+	sums := make([]float64, len(l.rows))
+	for i, row := range l.rows {
+		sums[i] = value(row) + 1e-9
+	}
+	floats.CumSum(sums, sums)
+	cost := func(sum float64, count int) float64 { return float64(count) / 2 * math.Log(sum/float64(count)) }
+	n, total := len(sums), sums[len(sums)-1]
+	for i, before := range l.gaps {
+		if r := cost(total, n) - cost(sums[before-1], before) - cost(total-sums[before-1], n-before); r > ratio {
+			gap, ratio = i, r
+		}
+	}
+	return gap, ratio
+}
