@@ -34,7 +34,7 @@ func (e *exam) checkCoverage() {
 	case (known || noise > 0) && rows >= 20 && size < 0.5 && e.noisy():
 		e.note(PoorCoverage, e.opts.Source.Target,
 			"The 95%% intervals for %s are more than twice as wide as its left-out errors call for: the noise that was given may be too large, so check it, or let it be learned.", e.target())
-	case rows >= 50 && e.noisy() &&  !e.found(TryLog, e.opts.Source.Target):
+	case rows >= 50 && e.noisy() && !e.found(TryLog, e.opts.Source.Target):
 		e.checkEvenness(errs, split)
 	}
 }

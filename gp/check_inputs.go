@@ -36,7 +36,7 @@ func (e *exam) target() string {
 // chance allows. Each parameter that is fitted to noise gains about one nat of
 // likelihood, and leave-one-out errors flatter it more.
 func (e *exam) checkSignal() bool {
-	rows, unexplained, used := float64(e.Score.Rows()), math.Pow(e.rmse/e.spread, 2), 0.0
+	rows, unexplained, used := float64(e.Score.Rows()), square(e.rmse/e.spread), 0.0
 	for _, r := range e.Relevance {
 		used += min(1, r.Share/0.01)
 	}

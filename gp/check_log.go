@@ -62,7 +62,7 @@ func (e *exam) mightLog() bool {
 	named := slices.AppendSeq(slices.Collect(maps.Keys(e.opts.Bounds)), maps.Keys(e.opts.Priors))
 	relative := 0.0
 	for i, y := range e.LeftOut.Y {
-		relative += math.Pow(e.LeftOut.Mean[i]/y-1, 2) / float64(len(e.LeftOut.Y))
+		relative += square(e.LeftOut.Mean[i]/y-1) / float64(len(e.LeftOut.Y))
 	}
 	return math.Sqrt(relative) > 0.01 && !slices.ContainsFunc(named, scalesTarget)
 }

@@ -185,10 +185,10 @@ func (e *exam) disagree(a, b *Model) (bool, error) {
 	if err := errors.Join(a.PredictTo(&p, x, nil), b.PredictTo(&q, x, nil)); err != nil {
 		return false, err
 	}
-	divergence, slight := 0.0, math.Pow(0.02*e.spread, 2)
+	divergence, slight := 0.0, square(0.02*e.spread)
 	for i, c := range p.components {
 		d := q.components[i]
-		u, v, apart := c.sd*c.sd+slight, d.sd*d.sd+slight, math.Pow(c.mean-d.mean, 2)
+		u, v, apart := c.sd*c.sd+slight, d.sd*d.sd+slight, square(c.mean-d.mean)
 		divergence += ((u+apart)/v + (v+apart)/u - 2) / 2 / count
 	}
 	return divergence > 0.25, nil

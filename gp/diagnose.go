@@ -169,10 +169,10 @@ func newExam(model Fitted, held *LeftOut, parts []*Model) *exam {
 	}
 	e.spread = stat.PopStdDev(modelled, nil)
 	for i, v := range held.Y {
-		e.rmse += math.Pow(e.modelled(v)-held.centre(i), 2) / float64(len(held.Y))
+		e.rmse += square(e.modelled(v)-held.centre(i)) / float64(len(held.Y))
 	}
 	if e.rmse = math.Sqrt(e.rmse); len(held.Y) > 0 {
-		e.R2 = 1 - math.Pow(e.Score.RMSE()/stat.PopStdDev(y, nil), 2)
+		e.R2 = 1 - square(e.Score.RMSE()/stat.PopStdDev(y, nil))
 	}
 	return e
 }
@@ -233,3 +233,5 @@ func constant(values []float64) bool {
 	low, high := slices.Min(values), slices.Max(values)
 	return high-low <= 0x1p-50*max(-low, high)
 }
+
+func square(x float64) float64 { return x * x }

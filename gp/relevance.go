@@ -53,7 +53,7 @@ func rank(names []string, effects []float64) []Relevance {
 	ranked, total := make([]Relevance, len(names)), floats.Norm(effects, 2)
 	for k, effect := range effects {
 		if ranked[k] = (Relevance{Column: names[k], Effect: effect}); total > 0 {
-			ranked[k].Share = math.Pow(effect/total, 2)
+			ranked[k].Share = square(effect / total)
 		}
 	}
 	slices.SortStableFunc(ranked, func(a, b Relevance) int { return cmp.Compare(b.Effect, a.Effect) })

@@ -49,7 +49,7 @@ func newTerrain(f *fit) *terrain {
 		mean := floats.Sum(values) / float64(len(values))
 		for i, v := range values {
 			if in.levels == nil {
-				distances[i] += math.Pow((v-mean)/(in.high-in.low), 2)
+				distances[i] += square((v - mean) / (in.high - in.low))
 			}
 		}
 	}
@@ -232,6 +232,8 @@ func (f *fit) functionInterval(p *gp.Prediction, i int) (low, high float64) {
 	if !f.opts.LogTarget {
 		return p.Mean[i] - z*p.SD[i], p.Mean[i] + z*p.SD[i]
 	}
-	sd := math.Sqrt(math.Log1p(math.Pow(p.SD[i]/p.Mean[i], 2)))
+	sd := math.Sqrt(math.Log1p(square(p.SD[i] / p.Mean[i])))
 	return p.Mean[i] * math.Exp(-sd*sd/2-z*sd), p.Mean[i] * math.Exp(-sd*sd/2+z*sd)
 }
+
+func square(x float64) float64 { return x * x }
