@@ -104,9 +104,10 @@ func (p predictions) format(b *batch) (_ []byte, err error) {
 			return nil, err
 		}
 	}
-	var text bytes.Buffer
+	const cellBytes = 20 // a guess, which saves growing the buffer
+	text := bytes.NewBuffer(make([]byte, 0, len(b.Cells)*(len(b.Cells[0])+5)*cellBytes))
 	var numbers []float64
-	w := table.NewWriter(&text)
+	w := table.NewWriter(text)
 	for i, cells := range b.Cells {
 		numbers = append(numbers[:0], b.Mean[i], b.SD[i], b.SDObs[i], b.Quantile(i, 0.025), b.Quantile(i, 0.975))
 		if weights != nil {

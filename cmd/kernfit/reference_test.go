@@ -221,6 +221,22 @@ func TestRepeatsAreFittedExactly(t *testing.T) {
 	assert.InEpsilon(t, 0.3, got.Params["noise"], 0.01)
 }
 
+func TestExpertsBeatOneProcessOnTwoRegimes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the search for boundaries is slow without vector code")
+	}
+	rng := rand.New(rand.NewPCG(3, 4))
+	fresh := sampled(1000, func(x float64) float64 {
+		if x < 0.7 {
+			return math.Sin(4*x) + 0.02*rng.NormFloat64()
+		}
+		return 2 + math.Sin(120*x) + 0.2*rng.NormFloat64()
+	})
+	one := executeJSON[scores](t, fresh, "score", fitAndSave(t, "", casesDir+"two_regimes.csv").path, "-")
+	mixed := executeJSON[scores](t, fresh, "score", fitAndSave(t, "", casesDir+"two_regimes.csv", "--experts", "auto").path, "-")
+	assert.Less(t, mixed.NLPD, one.NLPD-0.5)
+}
+
 func TestLongTablesKeepTheirOrder(t *testing.T) {
 	const rows = 3*batchRows + 7
 	fit := fitAndSave(t, "", casesDir+"noise_free.csv")
