@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/kernfit/kernfit/internal/modelfile"
 	"github.com/kernfit/kernfit/kernel"
@@ -90,16 +92,16 @@ func (g *Merger) Model() (*Model, error) {
 	}
 	merged, count := g.best.withRecord(g.best.Record()), g.best.opts.Shard.Count
 	merged.opts.Shard, merged.record.Searches, merged.record.Evaluations = restarts.Shard{}, nil, 0
-	var missing []int
+	var missing []string
 	for index := 1; index <= count; index++ {
 		record, ok := g.records[index]
 		if !ok {
-			missing = append(missing, index)
+			missing = append(missing, strconv.Itoa(index))
 		}
 		merged.record.join(record)
 	}
 	if len(missing) > 0 {
-		return nil, fmt.Errorf("missing shards %v of %d: run them, and merge again", missing, count)
+		return nil, fmt.Errorf("missing shards %s of %d: run them, and merge again", strings.Join(missing, ","), count)
 	}
 	for _, search := range merged.record.Searches {
 		if err := merged.regroup(search); err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/objective"
+	"github.com/kernfit/kernfit/optim"
 	"github.com/kernfit/kernfit/restarts"
 )
 
@@ -34,7 +35,7 @@ func (f *fitter) searchByNeighbors() (*outcome, error) {
 		}
 		return o
 	}
-	pilot, err := f.search(round(f.kernels[len(f.kernels)/2], pilotTerms, nil), restarts.Options{})
+	pilot, err := f.search(round(f.kernels[len(f.kernels)/2], pilotTerms, nil), restarts.Options{Search: optim.Options{Tolerance: 0.01}})
 	if err != nil {
 		return note(pilot), err
 	}
@@ -48,14 +49,19 @@ func (f *fitter) searchByNeighbors() (*outcome, error) {
 	if best == nil {
 		return note(pilot), err
 	}
-	for terms, last := searchTerms, false; err == nil && !last; {
-		last, terms = terms >= f.data.Distinct(), min(growth*terms, f.data.Distinct())
+	// Once there are no more terms to add, only the neighbours change.
+	for terms, repeats := searchTerms, 0; err == nil && repeats < 4; {
+		if terms = min(growth*terms, f.data.Distinct()); terms == f.data.Distinct() {
+			repeats++
+		}
 		options := round(best.options.Kernel, terms, best.params)
 		options.Start, options.Jitter = maps.Clone(best.params), best.options.Jitter
 		var polished *outcome
-		if polished, err = f.search(options, restarts.Options{Count: 1}); polished != nil {
-			last = last || polished.Starts[0].Trace[0].NLL-polished.nll < settled*float64(f.rows)
-			best = polished
+		if polished, err = f.search(options, restarts.Options{Count: 1, Search: optim.Options{Tolerance: 0.01}}); polished == nil {
+			break
+		}
+		if best = polished; best.Starts[0].Trace[0].NLL-best.nll < settled*float64(f.rows) {
+			break
 		}
 	}
 	return note(best), f.ctx.Err()

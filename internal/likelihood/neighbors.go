@@ -51,6 +51,7 @@ func (n *neighbors) each(ctx context.Context, workers int, visit func(t *term, t
 	}
 	err := parallel.For(ctx, workers, n.Terms.tasks(), func(worker, task int) error {
 		t := n.terms[worker]
+		t.sites = n.Terms.sites
 		for i, to := n.Terms.task(task); i < to; i++ {
 			if err := t.Factor(ctx, 1, n.at, n.Terms.lists[i]); err != nil {
 				return err

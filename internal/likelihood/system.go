@@ -17,6 +17,7 @@ type System struct {
 	Z        *linalg.Matrix // U⁻ᵀ[H y]
 	Observed []sample.Observation
 
+	sites   *sample.Sites // that Factor's list refers to
 	at      Point
 	h       []float64
 	workers []*worker
@@ -34,7 +35,7 @@ func (m *Model) NewSystem(n int, chol *linalg.Cholesky) *System {
 	q := m.Set.Basis.Len()
 	return &System{
 		Model: m, Points: m.Kernel.NewPoints(n), Chol: chol, Z: linalg.NewMatrix(n, q+1),
-		Observed: make([]sample.Observation, n), h: make([]float64, q),
+		Observed: make([]sample.Observation, n), h: make([]float64, q), sites: m.Set.All(),
 	}
 }
 
@@ -53,9 +54,9 @@ func (s *System) Factor(ctx context.Context, workers int, at Point, sites []int3
 	s.hire(workers)
 	s.Z.Zero()
 	for i, site := range sites {
-		x := s.Set.Site(int(site))
+		x := s.sites.Input(int(site))
 		s.Kernel.Embed(s.Points, i, x, at.Theta)
-		s.Observed[i] = s.Set.Observe(int(site), at.NoiseVar)
+		s.Observed[i] = s.sites.Observe(int(site), at.NoiseVar)
 		s.Set.Basis.At(s.h, x)
 		for j, h := range s.h {
 			*s.Z.At(i, j) = h

@@ -21,7 +21,8 @@ type Terms struct {
 	workers int
 
 	mu    sync.Mutex
-	lists [][]int32 // a term's neighbours, and then its own site
+	lists [][]int32     // a term's neighbours, and then its own site
+	sites *sample.Sites // that the lists refer to
 }
 
 // NewTerms picks count sites by the seed; a larger count adds to a smaller one's.
@@ -70,7 +71,24 @@ func (t *Terms) find(ctx context.Context) error {
 		return nil
 	})
 	if err == nil {
-		t.lists = lists
+		t.lists, t.sites = lists, compact(ix.set, lists)
 	}
 	return err
+}
+
+// compact copies the sites out in the order that the lists first use them, and
+// renumbers the lists. Otherwise most of an evaluation is spent on cache misses.
+func compact(set *sample.Set, lists [][]int32) *sample.Sites {
+	var used []int32
+	number := make([]int32, set.Sites()) // from 1
+	for _, list := range lists {
+		for i, site := range list {
+			if number[site] == 0 {
+				used = append(used, site)
+				number[site] = int32(len(used))
+			}
+			list[i] = number[site] - 1
+		}
+	}
+	return set.All().Pick(used)
 }

@@ -76,23 +76,17 @@ type Set struct {
 	Basis  *Basis
 	Log    bool
 
-	shift   float64 // taken off the target before scaling
-	logSum  float64 // Σ log y under the log transform
-	order   []int32 // rows, site by site
-	sites   []site  // with one more, to end the last
-	batches []batch
+	shift  float64 // taken off the target before scaling
+	logSum float64 // Σ log y under the log transform
+	order  []int32 // rows, site by site
+	first  []int32 // where each site's begin, and the last one's end
+	sites  Sites
 }
-
-// site is a distinct input: where its rows and batches begin.
-type site struct{ row, batch int32 }
-
-// batch sums up the rows of a site that share their known variance.
-type batch struct{ count, mean, squares, known float64 }
 
 // New prepares rows that have passed Check. levels counts each input's
 // categories, or is zero for a number. Nil scales are measured on the rows.
 func New(rows Rows, levels []int, trend Trend, log bool, scales *Scales) *Set {
-	s := &Set{Rows: rows, Scales: scales, Log: log, order: rows.Order()}
+	s := &Set{Rows: rows, Scales: scales, Log: log, order: rows.Order(), first: []int32{0}, sites: newSites(rows.Dim(), len(rows.Y))}
 	if scales == nil {
 		s.Scales = measure(rows, s.order, levels, trend, log)
 	}
@@ -111,43 +105,37 @@ func (s *Set) Append(more Rows) *Set {
 	for _, i := range more.Order() {
 		grown.order = append(grown.order, int32(len(s.Y))+i)
 	}
-	grown.sites, grown.batches = slices.Clone(s.sites[:s.Sites()]), slices.Clone(s.batches)
+	grown.first, grown.sites = slices.Clone(s.first), s.sites.clone()
 	grown.gather(len(s.Y))
 	return &grown
 }
 
+// gather makes sites of the rows in order[from:].
 func (s *Set) gather(from int) {
-	s.sites, s.batches = slices.Grow(s.sites, len(s.Y)-from+1), slices.Grow(s.batches, len(s.Y)-from)
 	for at := from; at < len(s.order); at++ {
 		i := int(s.order[at])
-		y, known := s.Internal(i)
-		fresh := at == from || !slices.Equal(s.Input(i), s.Input(int(s.order[at-1])))
-		if fresh {
-			s.sites = append(s.sites, site{int32(at), int32(len(s.batches))})
+		if at == from || !slices.Equal(s.Input(i), s.Site(s.Sites()-1)) {
+			s.sites.open(s.Input(i))
+			s.first = append(s.first, 0)
 		}
-		if fresh || s.batches[len(s.batches)-1].known != known {
-			s.batches = append(s.batches, batch{known: known})
-		}
-		b := &s.batches[len(s.batches)-1]
-		b.count++
-		d := y - b.mean
-		b.mean += d / b.count
-		b.squares += d * (y - b.mean)
-		if s.Log {
+		s.sites.add(s.Internal(i))
+		if s.first[len(s.first)-1] = int32(at + 1); s.Log {
 			s.logSum += math.Log(s.Y[i])
 		}
 	}
-	s.sites = append(s.sites, site{int32(len(s.order)), int32(len(s.batches))})
 }
 
 // Sites is the number of distinct inputs.
-func (s *Set) Sites() int { return len(s.sites) - 1 }
+func (s *Set) Sites() int { return len(s.first) - 1 }
+
+// All returns the sites.
+func (s *Set) All() *Sites { return &s.sites }
 
 // RowsAt lists the rows of a site.
-func (s *Set) RowsAt(site int) []int32 { return s.order[s.sites[site].row:s.sites[site+1].row] }
+func (s *Set) RowsAt(site int) []int32 { return s.order[s.first[site]:s.first[site+1]] }
 
 // Site returns a site's inputs, in the user's units.
-func (s *Set) Site(site int) []float64 { return s.Input(int(s.order[s.sites[site].row])) }
+func (s *Set) Site(site int) []float64 { return s.sites.Input(site) }
 
 // Internal returns a row's target and known variance in internal units.
 func (s *Set) Internal(row int) (y, known float64) {
@@ -161,7 +149,7 @@ func (s *Set) Internal(row int) (y, known float64) {
 // MeanKnown is the mean of the rows' known variances, in internal units.
 func (s *Set) MeanKnown() float64 {
 	sum := 0.0
-	for _, b := range s.batches {
+	for _, b := range s.sites.batches {
 		sum += b.count * b.known
 	}
 	return sum / float64(len(s.Y))

@@ -1,6 +1,60 @@
 package sample
 
-import "math"
+import (
+	"math"
+	"slices"
+)
+
+// Sites holds distinct inputs, and sums of the rows at each.
+type Sites struct {
+	dim     int
+	x       []float64
+	first   []int32 // where each site's batches begin, and the last one's end
+	batches []batch
+}
+
+// batch sums up the rows of a site that share their known variance.
+type batch struct{ count, mean, squares, known float64 }
+
+func newSites(dim, room int) Sites {
+	return Sites{dim, make([]float64, 0, dim*room), make([]int32, 1, room+1), make([]batch, 0, room)}
+}
+
+func (s *Sites) clone() Sites {
+	return Sites{s.dim, slices.Clone(s.x), slices.Clone(s.first), slices.Clone(s.batches)}
+}
+
+// open begins a site.
+func (s *Sites) open(x []float64) {
+	s.x, s.first = append(s.x, x...), append(s.first, int32(len(s.batches)))
+}
+
+// add puts a row at the last site.
+func (s *Sites) add(y, known float64) {
+	last := len(s.first) - 1
+	if s.first[last] == s.first[last-1] || s.batches[len(s.batches)-1].known != known {
+		s.batches = append(s.batches, batch{known: known})
+		s.first[last]++
+	}
+	b := &s.batches[len(s.batches)-1]
+	b.count++
+	d := y - b.mean
+	b.mean += d / b.count
+	b.squares += d * (y - b.mean)
+}
+
+// Pick copies out some of the sites.
+func (s *Sites) Pick(sites []int32) *Sites {
+	picked := newSites(s.dim, len(sites))
+	for _, i := range sites {
+		picked.batches = append(picked.batches, s.batches[s.first[i]:s.first[i+1]]...)
+		picked.open(s.Input(int(i)))
+	}
+	return &picked
+}
+
+// Input returns a site's inputs, in the user's units.
+func (s *Sites) Input(site int) []float64 { return s.x[site*s.dim : (site+1)*s.dim] }
 
 // Observation is the one row that a site's rows collapse to, exactly. The
 // fields that start with D are derivatives with respect to the noise variance.
@@ -22,8 +76,8 @@ func (w *Within) Add(other Within) {
 
 // Observe collapses a site, given the noise variance that all rows share.
 // Rows with no noise at all settle the site's value, and count as one.
-func (s *Set) Observe(site int, noiseVar float64) Observation {
-	batches := s.batches[s.sites[site].batch:s.sites[site+1].batch]
+func (s *Sites) Observe(site int, noiseVar float64) Observation {
+	batches := s.batches[s.first[site]:s.first[site+1]]
 	first := batches[0] // has the least variance
 	o := Observation{Y: first.mean, Var: first.known + noiseVar, DVar: 1}
 	if len(batches) == 1 && first.count == 1 {
