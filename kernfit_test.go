@@ -1,0 +1,110 @@
+package kernfit_test
+
+import (
+	"bytes"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/gp"
+)
+
+func modelFile(t testing.TB, name string) string {
+	text, err := os.ReadFile(filepath.Join("testdata", "models", name+".json"))
+	require.NoError(t, err)
+	return string(text)
+}
+
+// These files were written by format version 1, and are never written again.
+func TestSavedFilesStillPredictTheSame(t *testing.T) {
+	for name, want := range map[string]struct{ x, mean, sdObs []float64 }{
+		"gp":       {[]float64{0.2, 0, 0.55, 1}, []float64{3.006863651, 1.273119851}, []float64{0.1032398492, 0.09709782915}},
+		"tree":     {[]float64{0.2, 0, 0.55, 1}, []float64{3.004648, 1.341531261}, []float64{0.1217877218, 0.2381922725}},
+		"centroid": {[]float64{2, 5.5}, []float64{1.882622028, 4.279912874}, []float64{0.4087724483, 0.635510989}},
+	} {
+		m, err := kernfit.Load(strings.NewReader(modelFile(t, name)))
+		require.NoError(t, err, name)
+		p, err := m.Predict(mat.NewDense(len(want.mean), len(want.x)/len(want.mean), want.x))
+		require.NoError(t, err, name)
+		assert.InEpsilonSlice(t, want.mean, p.Mean, 1e-7, name)
+		assert.InEpsilonSlice(t, want.sdObs, p.SDObs, 1e-7, name)
+	}
+}
+
+func TestDamagedMixturesAreRefused(t *testing.T) {
+	for _, tt := range []struct{ file, pattern, with, want string }{
+		{"tree", `"kind":"mixture"`, `"kind":"forest"`, `unknown kind "forest"`},
+		{"tree", `"kind":"mixture"`, `"kind":"gp"`, "holds no model"},
+		{"gp", `"kind":"gp"`, `"kind":"mixture"`, "holds no experts"},
+		{"gp", `"kind":"gp"`, `"kind":"gp","mixture":{}`, "holds both"},
+		{"tree", `"gate":"tree"`, `"gate":"centroid"`, "does not suit"},
+		{"centroid", `"gate":"centroid"`, `"gate":"tree"`, "does not suit"},
+		{"centroid", `"gate":"centroid"`, `"gate":"tree","tree":{}`, "weighs 1 experts, and it holds 5"},
+		{"centroid", `"evaluations":\d+`, `"evaluations":-1`, "negative"},
+		{"centroid", `"experts":\[`, `"experts":[{"rows":[0]},`, "expert 1 holds no model"},
+		{"centroid", `"rows":\[0,1\]`, `"rows":[1,0]`, "rising order"},
+		{"centroid", `"rows":\[0,1\]`, `"rows":[1,1]`, "rising order"},
+		{"centroid", `"rows":\[0,1\]`, `"rows":[0]`, "its 2 rows"},
+		{"centroid", `"rows":\[0,1\]`, `"rows":[-1,1]`, "not numbered from 0"},
+		{"centroid", `"rows":\[7\]`, `"rows":[9000000000000]`, "not numbered from 0"},
+		{"centroid", `"rows":\[7\]`, `"rows":[6]`, "differ about the rows"},
+		{"centroid", `"y":\[8\]`, `"y":[8],"noise_var":[1]`, "differ about the rows"},
+		{"centroid", `"x":\[8\]`, `"x":[8,9]`, "expert 5: "},
+		{"centroid", `"inputs":\["x1"\]`, `"inputs":["z"]`, "different columns"},
+		{"centroid", `"trend":"zero"`, `"trend":"zero","log_target":true`, "different columns"},
+		{"tree", `"column":\d`, `"column":2`, "cuts input 2 of 2"},
+		{"tree", `"column":\d`, `"column":-2`, "cuts input -2 of 2"},
+		{"tree", `"parts":\[\{\},\{\}\]`, `"parts":[{}]`, "into 1 parts"},
+		{"tree", `"width":[^,}]+`, `"width":0`, "no width"},
+		{"tree", `"second":\[`, `"second":[true,`, "wrong levels"},
+	} {
+		text := modelFile(t, tt.file)
+		at := regexp.MustCompile(tt.pattern).FindStringIndex(text)
+		require.NotNil(t, at, tt.pattern)
+		m, err := kernfit.Load(strings.NewReader(text[:at[0]] + tt.with + text[at[1]:]))
+		assert.ErrorContains(t, err, tt.want, tt.with)
+		assert.True(t, m == nil, "no typed nil")
+	}
+}
+
+func TestGPLoadPointsToLoad(t *testing.T) {
+	_, err := gp.Load(strings.NewReader(modelFile(t, "tree")))
+	assert.ErrorContains(t, err, "use kernfit.Load")
+}
+
+// Whatever loads must be usable, and must load again once saved.
+func FuzzLoad(f *testing.F) {
+	for _, name := range []string{"gp", "tree", "centroid"} {
+		f.Add(modelFile(f, name))
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		m, err := kernfit.Load(strings.NewReader(text))
+		if err != nil {
+			return
+		}
+		require.Len(t, m.Params(), len(m.ParamNames()))
+		x, y, _ := m.Data()
+		rows, _ := m.Dims()
+		require.Len(t, y, rows)
+		p, err := m.Predict(x)
+		require.NoError(t, err)
+		for _, mean := range p.Mean {
+			require.False(t, math.IsNaN(mean))
+		}
+		if _, err := m.Diagnose(t.Context()); err != nil {
+			require.NotContains(t, err.Error(), "panic")
+		}
+		var file bytes.Buffer
+		require.NoError(t, m.Save(&file))
+		_, err = kernfit.Load(&file)
+		require.NoError(t, err)
+	})
+}
