@@ -57,7 +57,8 @@ type Diagnosis struct {
 	// It is zero for a constant target.
 	R2 float64
 
-	// Intervals is that of Model.Intervals. A mixture of several experts has none.
+	// Intervals is as Model.Intervals gives, but estimated from a sample of a
+	// large table. A mixture of several experts has none.
 	Intervals map[string]Interval
 	// Agreed counts those of the Starts that reached the best optimum. For a
 	// mixture they are sums over its experts.
@@ -114,7 +115,7 @@ func Assess(ctx context.Context, model Fitted, held *LeftOut, parts []*Model) (*
 	var e *exam
 	if len(parts) == 1 {
 		group.Go(func() (err error) {
-			if intervals, err = parts[0].Intervals(ctx); errors.Is(err, objective.ErrSingular) {
+			if intervals, err = parts[0].thinned().Intervals(ctx); errors.Is(err, objective.ErrSingular) {
 				return nil
 			}
 			return err
@@ -129,6 +130,19 @@ func Assess(ctx context.Context, model Fitted, held *LeftOut, parts []*Model) (*
 	}
 	e.Intervals = intervals
 	return e.Diagnosis, nil
+}
+
+// curvatureTerms is enough of a nearest-neighbour likelihood's terms to estimate
+// its curvature, which sets only the widths of the intervals.
+const curvatureTerms = 8000
+
+// thinned returns the model with at most that many terms.
+func (m *Model) thinned() *Model {
+	record := m.record
+	if record.Neighbors > 0 && cmp.Or(record.Terms, m.posterior.Set.Sites()) > curvatureTerms {
+		record.Terms = curvatureTerms
+	}
+	return m.withRecord(record)
 }
 
 // exam is one call of Assess.
