@@ -24,8 +24,9 @@ type trial struct {
 	nll   float64
 }
 
-// leastRows is the fewest that a regime can have.
-func (f *fitter) leastRows() int { return max(8, 3*f.free) }
+// leastRows is the fewest that a regime can have. A search among many boundaries
+// overfits small experts, so it asks for more rows where the table can spare them.
+func (f *fitter) leastRows() int { return max(8, 3*f.free, min(len(f.Y)/10, 6*f.free)) }
 
 // penalty is how far a split of so many rows must lower the nll. It pays for one
 // more expert's parameters, and for the choice among boundaries.
