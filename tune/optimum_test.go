@@ -1,0 +1,140 @@
+package tune_test
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernfit/kernfit/experts"
+	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/tune"
+)
+
+// rows samples f over a from 1 to 11, b from 1e9 to 1e9 + 1000, and three levels of c.
+func rows(n int, f func(a, b, c float64) float64) (*mat.Dense, []float64, gp.Options) {
+	rng, x, y := rand.New(rand.NewPCG(1, 2)), mat.NewDense(n, 3, nil), make([]float64, n)
+	for i := range n {
+		a, b, c := 1+10*rng.Float64(), rng.Float64(), float64(i%3)
+		x.SetRow(i, []float64{a, 1e9 + 1000*b, c})
+		y[i] = f(a, b, c) + 0.01*rng.NormFloat64()
+	}
+	return x, y, gp.Options{Names: []string{"a", "b", "c"}, Levels: map[string][]string{"c": {"p", "q", "r"}}, Restarts: 1}
+}
+
+func waves(a, b, c float64) float64 {
+	return 4 + math.Sin(a+c/3) + a/10 + 2*(b-0.4)*(b-0.4) + c*(c-1.4)/4
+}
+
+func fitted(t *testing.T, f func(a, b, c float64) float64, log bool) *gp.Model {
+	x, y, opts := rows(90, f)
+	opts.LogTarget = log
+	model, err := gp.Fit(t.Context(), x, y, opts)
+	require.NoError(t, err)
+	return model
+}
+
+func grid(t *testing.T, model tune.Model, as, bs, cs []float64) []float64 {
+	var points []float64
+	for _, a := range as {
+		for _, b := range bs {
+			for _, c := range cs {
+				points = append(points, a, b, c)
+			}
+		}
+	}
+	means, err := model.Mean(mat.NewDense(len(points)/3, 3, points))
+	require.NoError(t, err)
+	return means
+}
+
+func span(n int, low, high float64) []float64 { return floats.Span(make([]float64, n), low, high) }
+
+func TestOptimumBeatsAGrid(t *testing.T) {
+	x, y, opts := rows(120, waves)
+	mixture, err := experts.Fit(t.Context(), x, y, experts.Options{GP: opts, Count: 2})
+	require.NoError(t, err)
+	for name, model := range map[string]tune.Model{"plain": fitted(t, waves, false), "log": fitted(t, waves, true), "mixture": mixture} {
+		x, _, _ := model.Data()
+		as, bs := mat.Col(nil, 0, x), mat.Col(nil, 1, x)
+		means := grid(t, model, span(60, floats.Min(as), floats.Max(as)), span(20, floats.Min(bs), floats.Max(bs)), span(3, 0, 2))
+
+		low, err := tune.Optimum(t.Context(), model, tune.OptimumOptions{})
+		require.NoError(t, err)
+		assert.LessOrEqual(t, low.Mean, floats.Min(means), name)
+		assert.InDelta(t, floats.Min(means), low.Mean, 0.01, name)
+		assert.Empty(t, low.Findings, name)
+		near := grid(t, model, span(3, low.X[0]-1e-4, low.X[0]+1e-4), span(3, low.X[1]-0.02, low.X[1]+0.02), low.X[2:])
+		assert.Equal(t, 4, floats.MinIdx(near), name)
+		p, err := model.Predict(mat.NewDense(1, 3, low.X))
+		require.NoError(t, err)
+		assert.Equal(t, []float64{p.Mean[0], p.SD[0]}, []float64{low.Mean, low.SD}, name)
+
+		high, err := tune.Optimum(t.Context(), model, tune.OptimumOptions{Maximize: true})
+		require.NoError(t, err)
+		assert.GreaterOrEqual(t, high.Mean, floats.Max(means)-1e-9, name)
+		assert.Equal(t, floats.Max(bs), high.X[1], name)
+		require.Len(t, high.Findings, 1, name)
+		assert.Equal(t, []string{gp.AtBound, "b"}, []string{high.Findings[0].Code, high.Findings[0].Column})
+	}
+}
+
+func TestOptimumWithinLimits(t *testing.T) {
+	model := fitted(t, waves, false)
+	find := func(opts tune.OptimumOptions) *tune.Extremum {
+		best, err := tune.Optimum(t.Context(), model, opts)
+		require.NoError(t, err)
+		return best
+	}
+	bs := []float64{1e9 + 100, 1e9 + 450, 1e9 + 900}
+	best := find(tune.OptimumOptions{
+		Ranges: []tune.Param{{Name: "a", Low: 5.5, High: 10, Int: true}}, Among: map[string][]float64{"b": bs, "c": {2, 0}},
+	})
+	assert.InDelta(t, floats.Min(grid(t, model, span(5, 6, 10), bs, []float64{0, 2})), best.Mean, 1e-9)
+
+	free := find(tune.OptimumOptions{})
+	logged := find(tune.OptimumOptions{Ranges: []tune.Param{{Name: "a", Low: 2, High: 9, Log: true}}})
+	assert.InDelta(t, free.X[0], logged.X[0], 1e-4)
+	whole := find(tune.OptimumOptions{Ranges: []tune.Param{{Name: "a", Low: 2, High: 9, Int: true}}})
+	assert.Equal(t, math.Round(free.X[0]), whole.X[0])
+	assert.LessOrEqual(t, whole.Mean, floats.Min(grid(t, model, span(8, 2, 9), span(100, 1e9+20, 1e9+980), span(3, 0, 2))))
+
+	held := find(tune.OptimumOptions{At: map[string]float64{"a": 12, "b": 1e9 + 500, "c": 2}})
+	assert.Equal(t, []float64{12, 1e9 + 500, 2}, held.X)
+	require.Len(t, held.Findings, 1)
+	assert.Equal(t, tune.Extrapolated, held.Findings[0].Code)
+}
+
+func TestOptimumRefusesBadLimits(t *testing.T) {
+	model := fitted(t, waves, false)
+	for want, opts := range map[string]tune.OptimumOptions{
+		`no input "z"`:   {At: map[string]float64{"z": 1}},
+		"more than one":  {At: map[string]float64{"a": 1}, Ranges: []tune.Param{{Name: "a", High: 1}}},
+		"reversed":       {Ranges: []tune.Param{{Name: "a", Low: 1}}},
+		"is for numbers": {Ranges: []tune.Param{{Name: "c", High: 1}}},
+		"is empty":       {Among: map[string][]float64{"a": {}}},
+		"its 3 levels":   {At: map[string]float64{"c": 3}},
+		"not finite":     {At: map[string]float64{"a": math.NaN()}},
+	} {
+		_, err := tune.Optimum(t.Context(), model, opts)
+		assert.ErrorContains(t, err, want)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err := tune.Optimum(ctx, model, tune.OptimumOptions{})
+	assert.ErrorIs(t, err, context.Canceled)
+}
+
+func TestOptimumOfAConstant(t *testing.T) {
+	model, err := gp.Fit(t.Context(), mat.NewDense(3, 2, []float64{1, 5, 2, 5, 3, 5}), []float64{7, 7, 7}, gp.Options{})
+	require.NoError(t, err)
+	best, err := tune.Optimum(t.Context(), model, tune.OptimumOptions{})
+	require.NoError(t, err)
+	assert.InDelta(t, 7, best.Mean, 1e-12)
+	assert.Equal(t, 5.0, best.X[1])
+}

@@ -1,0 +1,174 @@
+package tune
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/objective"
+)
+
+const (
+	// fitRows is the most trials that hyperparameters are fitted to, and
+	// modelRows the most that predictions use. They bound the time of a step.
+	fitRows   = 250
+	modelRows = 1500
+	// review is the growth in trials after which every warp is tried afresh.
+	review = 1.2
+)
+
+// modelOptions describes a Matérn 5/2 process over the coordinates, for values
+// with a standard deviation of 1. The priors matter only while trials are few.
+func (s space) modelOptions(opts Options) gp.Options {
+	o := gp.Options{
+		Kernel: kernel.Matern52(), Levels: map[string][]string{}, KeepCopies: true, Exact: true, Seed: opts.Seed, Workers: opts.Workers,
+		Priors: map[string]objective.Prior{
+			"length":  {Median: 0.3 * math.Sqrt(float64(len(s))), LogSD: 1},
+			"sigma_f": {Median: 1, LogSD: 1},
+			"noise":   {Median: 1e-3, LogSD: 4},
+		},
+	}
+	for k := range s {
+		name := "u" + strconv.Itoa(k) // a user's name might read as part of a parameter's
+		if o.Names = append(o.Names, name); s[k].categorical() {
+			o.Levels[name] = s[k].Levels
+			o.Priors["length."+name] = objective.Prior{Median: 1.5, LogSD: 1}
+		}
+	}
+	return o
+}
+
+// A surrogate is a model of the values of some trials.
+type surrogate struct {
+	*gp.Model
+	scaling
+	age int // how many trials had succeeded when it was made
+
+	reviewed  int     // the age at which the warp was chosen
+	low, high float64 // the range of values then
+}
+
+// refit models trials, which are in ascending order and not all equal. It starts
+// from last, which may be nil, and returns that if it is of the same age.
+func (s space) refit(ctx context.Context, last *surrogate, trials []trial, age int, opts gp.Options) (*surrogate, error) {
+	if last != nil && last.age == age {
+		return last, nil
+	}
+	us, ys := columns(thin(trials, fitRows))
+	next := surrogate{age: age, reviewed: age, low: ys[0], high: ys[len(ys)-1]}
+	type attempt struct {
+		warp
+		start gp.Params
+	}
+	var attempts []attempt
+	current := last != nil && next.high-next.low < 2*(last.high-last.low)
+	if current {
+		attempts = append(attempts, attempt{last.warp, last.Params()})
+	}
+	if current && float64(age) < review*float64(last.reviewed) {
+		next.reviewed, next.low, next.high = last.reviewed, last.low, last.high
+	} else {
+		// Trials that crowd an optimum would set a scale on which all else is noise.
+		_, typical := columns(s.sparse(thin(trials, fitRows), 0.02))
+		for _, w := range warps(append(typical, next.high)) {
+			attempts = append(attempts, attempt{w, gp.Params{"noise": 0.03}})
+		}
+	}
+	var failure error
+	x, least := matrix(us), math.Inf(1)
+	for _, a := range attempts {
+		scaling := a.standardise(ys)
+		opts.Start, opts.Restarts = a.start, 1
+		m, err := gp.Fit(ctx, x, scaling.all(ys), opts)
+		if failure = cmp.Or(failure, err); err != nil {
+			continue
+		}
+		score := m.Record().Searches[0].Score - scaling.logJacobian(ys)
+		if !a.linear {
+			score += 2 // for its centre and scale, as Score counts parameters
+		}
+		if score < least {
+			next.Model, next.scaling, least = m, scaling, score
+		}
+	}
+	if next.Model == nil || ctx.Err() != nil {
+		return nil, cmp.Or(ctx.Err(), failure)
+	}
+	if len(trials) > fitRows {
+		us, ys = columns(thin(trials, modelRows))
+		if next.Model, failure = gp.New(matrix(us), next.all(ys), next.Params(), opts); failure != nil {
+			return nil, failure
+		}
+	}
+	return &next, nil
+}
+
+// believing returns the model as it would be if the function were known to
+// equal its predicted mean at us, with those means. The mean stays as it is
+// everywhere, but nothing is left to learn at these points, whatever the noise.
+func (s *surrogate) believing(us [][]float64) (*gp.Model, []float64, error) {
+	if len(us) == 0 {
+		return s.Model, nil, nil
+	}
+	means, err := s.Mean(matrix(us))
+	if err != nil {
+		return nil, nil, err
+	}
+	x, y, _ := s.Data()
+	params, opts := s.Params(), s.Options()
+	floor := objective.NoiseFloor * params["sigma_f"] * params["sigma_f"]
+	opts.NoiseVar = slices.Concat(slices.Repeat([]float64{params["noise"] * params["noise"]}, len(y)), slices.Repeat([]float64{floor}, len(us)))
+	opts.Start, opts.Priors, params["noise"] = nil, nil, 0
+	m, err := gp.New(matrix(append(rowsOf(x), us...)), append(y, means...), params, opts)
+	return m, means, err
+}
+
+// fitOutcomes models whether trials succeed: +1 where they did, −1 where not.
+// Failures that have nothing to do with the parameters end up as its noise.
+func fitOutcomes(ctx context.Context, succeeded, failed []trial, opts gp.Options) (*gp.Model, error) {
+	label := func(rows int) ([][]float64, []float64) {
+		share := func(part []trial) []trial {
+			return thin(part, max(2, rows*len(part)/(len(succeeded)+len(failed))))
+		}
+		good, bad := share(succeeded), share(failed)
+		us, _ := columns(slices.Concat(good, bad))
+		return us, slices.Concat(slices.Repeat([]float64{1}, len(good)), slices.Repeat([]float64{-1}, len(bad)))
+	}
+	opts.Kernel, opts.Restarts = kernel.Matern32(), 2
+	opts.Priors = maps.Clone(opts.Priors)
+	opts.Priors["noise"] = objective.Prior{Median: 0.1, LogSD: 1}
+	us, signs := label(fitRows)
+	m, err := gp.Fit(ctx, matrix(us), signs, opts)
+	if err != nil {
+		return nil, err
+	} else if len(succeeded)+len(failed) <= fitRows {
+		return m, nil
+	}
+	us, signs = label(modelRows)
+	return gp.New(matrix(us), signs, m.Params(), opts)
+}
+
+// thin keeps n of the trials: the first third of n, and the others evenly
+// spaced up to the last.
+func thin(trials []trial, n int) []trial {
+	if len(trials) <= n {
+		return trials
+	}
+	kept, rest := slices.Clone(trials[:n/3]), trials[n/3:]
+	for i, more := 0, n-len(kept); i < more; i++ {
+		kept = append(kept, rest[i*(len(rest)-1)/(more-1)])
+	}
+	return kept
+}
+
+func columns(trials []trial) (us [][]float64, ys []float64) {
+	for _, t := range trials {
+		us, ys = append(us, t.u), append(ys, t.y)
+	}
+	return us, ys
+}

@@ -1,0 +1,153 @@
+package tune
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/kernfit/kernfit/optim"
+)
+
+// The effort of one search for a trial.
+const (
+	globalDraws  = 512 // random points over the whole space
+	localDraws   = 256 // random points around the leading trials
+	globalStarts = 3
+	localStarts  = 2
+)
+
+// greedy is the share of its uncertainty that an exploiting turn believes in.
+const greedy = 0.1
+
+// A turn is the choice of one trial by a model.
+type turn struct {
+	*Study
+	ctx     context.Context
+	draws   [][]float64
+	allowed func(u []float64) bool
+	rng     *rand.Rand
+}
+
+// choose returns the coordinates of the next trial. Every third turn exploits
+// the best valley. The others explore, and once that valley's floor is known
+// they explore as if it were not there.
+func (t turn) choose() (u []float64, err error) {
+	opts, age := t.space.modelOptions(t.opts), len(t.succeeded)
+	if t.whole, err = t.space.refit(t.ctx, t.whole, t.succeeded, age, opts); err != nil {
+		return nil, err
+	}
+	if len(t.failed) > 0 && t.outcomes == nil {
+		if t.outcomes, err = fitOutcomes(t.ctx, t.succeeded, t.failed, opts); err != nil {
+			return nil, err
+		}
+	}
+	daring := 1.0
+	if (len(t.history)+len(t.pending))%3 == 0 {
+		daring = greedy
+	}
+	land, err := t.space.fill(t.whole, t.succeeded)
+	if err != nil {
+		return nil, err
+	} else if land.trials == nil {
+		best, err := t.seek(t.whole, t.succeeded, daring, t.draws)
+		return best.u, err
+	}
+	if land.bestGone {
+		// Its values may agree only by chance. And it deserves its last digits, the
+		// more so once a rival has been followed to the end.
+		worthwhile := settled
+		if daring == greedy || land.filled > 1 {
+			worthwhile = polished
+		}
+		if best, err := t.seek(t.whole, t.succeeded, greedy, nil); err == nil && math.Exp(-best.height) > worthwhile {
+			return best.u, nil
+		}
+		daring = 1
+	}
+	if t.rest, err = t.space.refit(t.ctx, t.rest, land.trials, age, opts); err != nil {
+		return nil, err
+	}
+	best, err := t.seek(t.rest, land.trials, daring, t.draws)
+	return best.u, err
+}
+
+// seek returns the allowed point of greatest expected improvement under a model
+// of the trials. It searches from the best of the draws, and of points near the
+// leading trials, whose peaks are too narrow for chance to find.
+func (t turn) seek(model *surrogate, trials []trial, daring float64, draws [][]float64) (spot, error) {
+	leaders, err := t.space.rank(model, trials)
+	if err != nil {
+		return spot{}, err
+	}
+	surface, err := t.acquisition(model, leaders[0].height, daring)
+	if err != nil {
+		return spot{}, err
+	}
+	find := search{space: t.space, surface: surface, workers: t.opts.Workers, allowed: t.allowed}
+	find.local = optim.Options{Tolerance: 1e-3, MaxEvaluations: 60 + 5*len(t.space)}
+	global, err := find.survey(draws)
+	if err != nil {
+		return spot{}, err
+	}
+	local, err := find.survey(t.space.around(find.apart(leaders, 4, 0.1), localDraws, t.rng))
+	if err != nil {
+		return spot{}, err
+	}
+	ends, err := find.descend(t.ctx, append(find.apart(local, localStarts, 0.05), find.apart(global, globalStarts, 0.1)...))
+	if err != nil {
+		return spot{}, err
+	}
+	all := slices.Concat(ends, local, global)
+	slices.SortStableFunc(all, byHeight)
+	for _, desperate := range []bool{false, true} {
+		if i := slices.IndexFunc(all, func(at spot) bool { return t.allowed(at.u) && (desperate || !t.doomed(at.u)) }); i >= 0 {
+			return all[i], nil
+		}
+	}
+	return spot{}, ErrAllPending
+}
+
+// doomed reports whether the finished trial nearest to u failed. The values may
+// fall so steeply into a failing region that no chance of failure outweighs them.
+func (s *Study) doomed(u []float64) bool {
+	return len(s.failed) > 0 && s.space.room(u, s.failed) < s.space.room(u, s.succeeded)
+}
+
+// acquisition returns the surface of improvement on the incumbent mean, given
+// that nothing is to be learnt where trials are pending or have failed.
+func (s *Study) acquisition(model *surrogate, incumbent, daring float64) (*acquisition, error) {
+	spent, _ := columns(slices.Concat(s.pending, thin(s.failed, modelRows/2)))
+	believer, means, err := model.believing(spent)
+	if err != nil {
+		return nil, err
+	}
+	for i, t := range s.pending {
+		if t.inside {
+			incumbent = min(incumbent, means[i])
+		}
+	}
+	a := &acquisition{model: believer, incumbent: incumbent, noise: model.Params()["noise"], daring: daring}
+	if s.outcomes != nil {
+		a.outcomes, a.flukes = s.outcomes, s.outcomes.Params()["noise"]
+	}
+	return a, nil
+}
+
+// around returns n points near the centres, at distances of every order of
+// magnitude. Half of them are near the first.
+func (s space) around(centres []spot, n int, rng *rand.Rand) [][]float64 {
+	us := make([][]float64, n)
+	for i := range us {
+		centre, radius := centres[i%2*rng.IntN(len(centres))].u, 0.3*math.Exp(-7*rng.Float64())
+		us[i] = s.each(func(a *axis, u float64) float64 {
+			if a.categorical() && rng.IntN(2*len(s)) == 0 {
+				return a.quantile(rng.Float64())
+			} else if a.categorical() {
+				return u
+			}
+			return a.snap(u + radius*rng.NormFloat64())
+		}, centre)
+	}
+	return us
+}

@@ -1,0 +1,103 @@
+package tune
+
+import "slices"
+
+// Expected improvement rarely leaves a good valley for a better one: the slopes
+// of the second look hopeless beside the floor of the first, whose length scales
+// need not even suit it. Filling in the first cures both.
+// Values here are in standard deviations.
+const (
+	// settled is the spread of a valley's three best values, or the improvement
+	// still expected there, below which its floor counts as found.
+	settled = 0.01
+	// polished is the improvement that is not worth having even in the best valley.
+	polished = 1e-7
+	// ridge is the least rise that parts two valleys.
+	ridge = 0.02
+	// valleys is the most that are filled.
+	valleys = 8
+)
+
+// A landscape is trials whose spent valleys, those with a floor that has been
+// found, are filled in to a typical value.
+type landscape struct {
+	trials   []trial // nil if nothing is filled, or nothing is left
+	filled   int
+	bestGone bool // whether the best valley is among them
+}
+
+// fill goes through the valleys from the deepest, until two are not spent.
+func (s space) fill(model *surrogate, trials []trial) (l landscape, err error) {
+	rest := thin(trials, fitRows)
+	far := s.sparse(rest, 0.45)
+	level := far[len(far)/2].y
+	var done []trial
+	for open := 0; open < 2 && l.filled < valleys && len(rest) > 0 && rest[0].y < level; {
+		var valley []trial
+		if valley, rest, err = s.deepest(model, rest); err != nil {
+			return l, err
+		}
+		if z := model.all([]float64{valley[0].y, valley[min(2, len(valley)-1)].y}); len(valley) < 3 || z[1]-z[0] > settled {
+			done, open = append(done, valley...), open+1
+			continue
+		}
+		l.bestGone = l.bestGone || l.filled+open == 0
+		l.filled++
+		for _, t := range s.sparse(valley, 0.2) {
+			t.y = max(t.y, level)
+			done = append(done, t)
+		}
+	}
+	done = append(done, rest...)
+	if slices.SortFunc(done, byValue); l.filled > 0 && done[0].y < level {
+		l.trials = done
+	}
+	return l, nil
+}
+
+// deepest parts the valley of the first trial from the rest. A trial lies in it
+// if the mean never rises on the straight way to the first.
+func (s space) deepest(model *surrogate, trials []trial) (valley, rest []trial, err error) {
+	stations := []float64{0, 0.1, 0.25, 0.4, 0.6}
+	var ways [][]float64
+	for _, from := range trials {
+		for _, t := range stations {
+			u := slices.Clone(from.u)
+			for k := range u {
+				if to := trials[0].u[k]; !s[k].categorical() {
+					u[k] += t * (to - u[k])
+				} else if t > 0.5 {
+					u[k] = to
+				}
+			}
+			ways = append(ways, u)
+		}
+	}
+	means, err := model.Mean(matrix(ways))
+	if err != nil {
+		return nil, nil, err
+	}
+	for i, t := range trials {
+		way := means[i*len(stations):][:len(stations)]
+		lowest, rise := way[0], 0.0
+		for _, mean := range way {
+			lowest, rise = min(lowest, mean), max(rise, mean-lowest)
+		}
+		if i > 0 && rise > ridge {
+			rest = append(rest, t)
+		} else {
+			valley = append(valley, t)
+		}
+	}
+	return valley, rest, nil
+}
+
+// sparse leaves out each trial that is within radius of an earlier one that is kept.
+func (s space) sparse(trials []trial, radius float64) (kept []trial) {
+	for _, t := range trials {
+		if !slices.ContainsFunc(kept, func(k trial) bool { return s.distance(k.u, t.u) < radius*radius }) {
+			kept = append(kept, t)
+		}
+	}
+	return kept
+}

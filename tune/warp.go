@@ -1,0 +1,79 @@
+package tune
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+// A warp is an increasing map of the objective's values, asinh((y − centre)/scale):
+// linear near its centre and logarithmic far from it. It lets one stationary
+// process describe values that span many orders of magnitude.
+type warp struct {
+	centre, scale float64
+	linear        bool // without the asinh
+}
+
+// warps lists the maps worth trying for ascending values that are not all equal:
+// the plain one, and those that draw in the upper tail, both tails, or the lower.
+func warps(sorted []float64) []warp {
+	distinct := slices.Compact(slices.Clone(sorted))
+	q := func(p float64) float64 { return stat.Quantile(p, stat.Empirical, distinct, nil) }
+	low, high := q(0), q(1)
+	all := []warp{
+		{centre: low, scale: high - low, linear: true},
+		{centre: low, scale: q(0.75) - low},
+		{centre: low, scale: q(0.25) - low},
+		{centre: q(0.5), scale: (q(0.75) - q(0.25)) / 2},
+		{centre: high, scale: high - q(0.25)},
+	}
+	return slices.DeleteFunc(all, func(w warp) bool { return !finite((high - low) / w.scale) })
+}
+
+func (w warp) apply(y float64) float64 {
+	t := (y - w.centre) / w.scale
+	if w.linear {
+		return t
+	}
+	return math.Asinh(t)
+}
+
+// A scaling is a warp, followed by what standardises the values it was made for.
+type scaling struct {
+	warp
+	mean, sd float64
+}
+
+func (w warp) standardise(ys []float64) scaling {
+	s := scaling{warp: w, sd: 1}
+	s.mean, s.sd = stat.PopMeanStdDev(s.all(ys), nil)
+	return s
+}
+
+func (s scaling) all(ys []float64) []float64 {
+	zs := make([]float64, len(ys))
+	for i, y := range ys {
+		zs[i] = (s.apply(y) - s.mean) / s.sd
+	}
+	return zs
+}
+
+func (s scaling) invert(z float64) float64 {
+	t := s.mean + z*s.sd
+	if !s.linear {
+		t = math.Sinh(t)
+	}
+	return s.centre + t*s.scale
+}
+
+// logJacobian makes likelihoods under different scalings comparable.
+func (s scaling) logJacobian(ys []float64) float64 {
+	sum := 0.0
+	for _, y := range ys {
+		if sum -= math.Log(s.scale) + math.Log(s.sd); !s.linear {
+			sum -= math.Log(math.Hypot(1, (y-s.centre)/s.scale))
+		}
+	}
+	return sum
+}
