@@ -1,0 +1,9 @@
+package main
+
+import "syscall"
+
+// ownGroup starts a trial as the leader of a process group. The leader is told to
+// end even if this process is killed outright.
+func ownGroup() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
+}

@@ -1,0 +1,179 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernfit/kernfit/internal/table"
+	"github.com/kernfit/kernfit/tune"
+)
+
+// trialLog is a CSV file with a line for each finished trial. A line counts only
+// once its line end is there, and lines are only ever added.
+type trialLog struct {
+	path   string
+	params []tune.Param
+
+	mu      sync.Mutex
+	file    *os.File
+	width   int
+	columns []int // of the parameters, and then of the value
+	// opening is what the file lacks of its header. It is written with the first
+	// trial, so that a run which finishes none leaves the file free for any other.
+	opening []byte
+	broken  error // a write that failed, and may have left part of a line
+}
+
+var errLogInUse = errors.New("another kernfit tune is using this log; wait for it, or give this run a log of its own")
+
+// openLog creates the log if need be, and holds it until it is closed.
+func openLog(cmd *cobra.Command, path string, params []tune.Param) (*trialLog, error) {
+	if isStream(path) {
+		return nil, usageError{errors.New("--log must be a file of its own, so that the run can be resumed")}
+	}
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return nil, cannotWrite(path, err)
+	}
+	if err := lockFile(file); errors.Is(err, errLogInUse) {
+		return nil, errors.Join(inFile(path, err), file.Close())
+	} else if err != nil {
+		notef(cmd, "%s cannot be locked (%v), so a second run on it would not be noticed", path, err)
+	}
+	l := &trialLog{path: path, params: params, file: file, width: len(params) + 1}
+	for j := range l.width {
+		l.columns = append(l.columns, j)
+	}
+	return l, nil
+}
+
+// resume tells the study what the log holds, and returns the number of finished
+// trials. It changes nothing in a file that it refuses.
+func (l *trialLog) resume(cmd *cobra.Command, study *tune.Study, ignored []string) (int, error) {
+	const limit = 1 << 28
+	content, err := io.ReadAll(io.LimitReader(l.file, limit))
+	if err != nil {
+		return 0, err
+	} else if len(content) == limit {
+		return 0, fmt.Errorf("it has reached the limit of %d MiB for a log", limit>>20)
+	}
+	header := csvLine(func(w *table.Writer) { w.Header(append(paramNames(l.params), valueColumn)) })
+	if rest, ok := bytes.CutPrefix(header, content); ok {
+		l.opening = rest
+		return 0, nil
+	}
+	whole := bytes.LastIndexAny(content, "\r\n") + 1
+	if whole == 0 { // only a header, which is no trial and so cannot be mistaken for one
+		whole, l.opening = len(content), []byte("\n")
+	}
+	t, err := l.read(content[:whole], study, ignored)
+	if errors.Is(err, table.ErrEmpty) && len(bytes.TrimSpace(content[whole:])) == 0 {
+		l.opening = append(l.opening, header...)
+		return 0, nil
+	} else if err != nil {
+		return 0, err
+	}
+	if tail := content[whole:]; len(bytes.TrimSpace(tail)) > 0 {
+		if err := l.setAside(tail, whole); err != nil {
+			return 0, err
+		}
+		notef(cmd, "%s: the last line, %.200q, has no line end, so it may be cut short and does not count. It is now in %s; if it is complete, move it back with its line end",
+			l.path, tail, l.asidePath())
+	}
+	if t.pending > 0 {
+		notef(cmd, "%s: %s with no value will be avoided as pending, and not run", l.path, counted(t.pending, "row"))
+	}
+	return t.succeeded + t.failed, nil
+}
+
+// read takes in complete lines, if more like them can safely be added.
+func (l *trialLog) read(content []byte, study *tune.Study, ignored []string) (*trialTable, error) {
+	const advice = "a log is comma-separated UTF-8, with a column for each --param and one named " + valueColumn
+	if bytes.IndexByte(content, 0) >= 0 {
+		return nil, errors.New("it has zero bytes, as a workbook or UTF-16 does; " + advice)
+	}
+	t, err := openTrials(bytes.NewReader(content), table.Format{Delimiter: "comma", Decimal: "point", Header: true}, l.params, valueColumn)
+	if err == nil {
+		t.target, err = t.Index(valueColumn)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; %s", err, advice)
+	}
+	if err := t.tell(study); err != nil {
+		return nil, err
+	}
+	for j, name := range t.Header()[:t.target] {
+		// An earlier run's parameter would be filled in on every line.
+		if name != "" && !t.hasBlank[j] && !slices.Contains(t.columns, j) && !slices.Contains(ignored, name) {
+			return nil, fmt.Errorf("its column %q looks like a parameter that this run lacks; give it as a --param, or use another log, or pass --ignore with its name if it is no parameter", name)
+		}
+	}
+	l.width, l.columns = len(t.Header()), append(t.columns, t.target)
+	return t, nil
+}
+
+func (l *trialLog) asidePath() string { return l.path + ".unfinished" }
+
+// setAside moves the log's tail, which begins at offset, to a file beside it.
+func (l *trialLog) setAside(tail []byte, offset int) error {
+	aside, err := os.OpenFile(l.asidePath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err == nil {
+		err = errors.Join(appendDurably(aside, slices.Concat(tail, []byte("\n"))), aside.Close())
+	}
+	if err != nil {
+		return cannotWrite(l.asidePath(), err)
+	}
+	return os.Truncate(l.path, int64(offset)) // Windows truncates no file that is open for appending
+}
+
+// add returns once the trial is on disk. If it cannot be, the error quotes it.
+func (l *trialLog) add(x []float64, value float64) error {
+	cells := make([]string, l.width)
+	for k, cell := range append(pointCells(paramColumns(l.params), x), table.Column{}.Format(value)) {
+		cells[l.columns[k]] = cell
+	}
+	line := csvLine(func(w *table.Writer) { w.Row(cells) })
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.broken == nil {
+		l.broken = appendDurably(l.file, append(l.opening, line...))
+	}
+	if l.opening = nil; l.broken == nil && !isOpenAs(l.path, l.file) {
+		l.broken = errors.New("it was moved or replaced during the run")
+	}
+	if l.broken != nil {
+		return fmt.Errorf("%w; add this trial by hand: %s", cannotWrite(l.path, l.broken), strings.TrimSpace(string(line)))
+	}
+	return nil
+}
+
+// appendDurably syncs the file and its name, which may be new.
+func appendDurably(file *os.File, data []byte) error {
+	if _, err := file.Write(data); err != nil {
+		return err
+	}
+	if err := file.Sync(); err != nil {
+		return err
+	}
+	if dir, err := os.Open(filepath.Dir(resolve(file.Name()))); err == nil {
+		_, _ = dir.Sync(), dir.Close() // not every system can sync a directory
+	}
+	return nil
+}
+
+func csvLine(write func(*table.Writer)) []byte {
+	var line bytes.Buffer
+	w := table.NewWriter(&line)
+	write(w)
+	_ = w.Flush() // a buffer takes everything
+	return line.Bytes()
+}

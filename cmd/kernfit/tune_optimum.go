@@ -1,0 +1,141 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/table"
+	"github.com/kernfit/kernfit/tune"
+)
+
+type optimumFlags struct {
+	ranges, held []string
+	options      tune.OptimumOptions
+	json         bool
+}
+
+func optimumCommand() *cobra.Command {
+	var f optimumFlags
+	cmd := &cobra.Command{
+		Use:   "optimum MODEL",
+		Short: "Find the inputs at which a model's mean is lowest or highest",
+		Long: `Find the inputs at which a model's mean is lowest or highest.
+
+An input that no flag names takes any of its levels, or any value in the range
+of the training rows. sd is that of the function at the optimum.`,
+		Example: "  kernfit optimum model.json --maximize --param n=10:400:int --at site=north",
+		Args:    operands("MODEL"),
+		RunE:    func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
+	}
+	repeated := func(dst *[]string, name, form, usage string) {
+		parsedFlag(cmd, name, form, usage, func(text string) error {
+			if *dst = append(*dst, text); !strings.Contains(text, "=") {
+				return fmt.Errorf("write it as %s, with the input's name and =", form)
+			}
+			return nil
+		})
+	}
+	repeated(&f.ranges, "param", "RANGE", "where an input may lie (repeatable): "+rangeForms)
+	repeated(&f.held, "at", "COL=V", "hold an input at a value (repeatable)")
+	cmd.Flags().BoolVar(&f.options.Maximize, "maximize", false, "seek the highest mean, not the lowest")
+	seedFlag(cmd, &f.options.Seed)
+	jsonFlag(cmd, &f.json)
+	return cmd
+}
+
+func (f *optimumFlags) run(cmd *cobra.Command, path string) error {
+	model, err := loadModel(cmd, path)
+	if err != nil {
+		return err
+	}
+	inputs := schemaOf(model.Options()).Inputs
+	if err := f.limit(inputs); err != nil {
+		return usageError{err}
+	}
+	best, err := interruptible(cmd.Context(), func() (*tune.Extremum, error) { return tune.Optimum(cmd.Context(), model, f.options) })
+	if err != nil {
+		return err
+	}
+	if f.json {
+		return printJSON(cmd, struct {
+			X        map[string]cellJSON `json:"x"`
+			Mean     jsonFloat           `json:"mean"`
+			SD       jsonFloat           `json:"sd"`
+			Findings []gp.Finding        `json:"findings"`
+		}{pointJSON(inputs, best.X), jsonFloat(best.Mean), jsonFloat(best.SD), append([]gp.Finding{}, best.Findings...)})
+	}
+	return writeOutput(cmd, "-", func(w io.Writer) error {
+		columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+		fmt.Fprintf(columns, "mean\t%.10g\nsd\t%.3g\nat\t\n", best.Mean, best.SD)
+		listPoint(columns, inputs, best.X)
+		for _, finding := range best.Findings {
+			fmt.Fprintf(columns, "\n%s: %s\n", finding.Code, finding.Message)
+		}
+		return columns.Flush()
+	})
+}
+
+// limit reads the ranges and the held values, each as its input spells them.
+func (f *optimumFlags) limit(inputs []table.Column) error {
+	o, seen := &f.options, map[string]bool{}
+	o.Among = map[string][]float64{}
+	for i, text := range slices.Concat(f.ranges, f.held) {
+		column, rest, err := cutInput(inputs, text)
+		if err != nil {
+			return err
+		} else if seen[column.Name] {
+			return fmt.Errorf("%s is given twice", column.Name)
+		}
+		seen[column.Name] = true
+		p := tune.Param{Levels: []string{rest}}
+		if i < len(f.ranges) {
+			if p, err = parseRange(column, rest); err != nil {
+				return fmt.Errorf("--param %s: %w", text, err)
+			}
+		}
+		if p.Levels == nil {
+			o.Ranges = append(o.Ranges, p)
+		}
+		for _, level := range p.Levels {
+			v, err := column.Parse(level)
+			if err != nil {
+				return err
+			}
+			o.Among[column.Name] = append(o.Among[column.Name], v)
+		}
+	}
+	return nil
+}
+
+// cutInput splits NAME=REST, where both parts may hold "=". Letter case in the
+// name matters only where it tells two inputs apart.
+func cutInput(inputs []table.Column, text string) (table.Column, string, error) {
+	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
+		for at := strings.LastIndex(text, "="); at >= 0; at = strings.LastIndex(text[:at], "=") {
+			if k := onlyMatch(inputs, func(c table.Column) bool { return same(c.Name, strings.TrimSpace(text[:at])) }); k >= 0 {
+				return inputs[k], text[at+1:], nil
+			}
+		}
+	}
+	var names []string
+	for _, c := range inputs {
+		names = append(names, c.Name)
+	}
+	name, _, _ := strings.Cut(text, "=")
+	return table.Column{}, "", fmt.Errorf("the model has no input %q: its inputs are %s", name, strings.Join(names, ", "))
+}
+
+// onlyMatch returns the index of the one element that matches, or else −1.
+func onlyMatch[T any](all []T, matches func(T) bool) int {
+	i := slices.IndexFunc(all, matches)
+	if slices.ContainsFunc(all[i+1:], matches) {
+		return -1
+	}
+	return i
+}

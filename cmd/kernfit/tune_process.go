@@ -1,0 +1,97 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// grace is how long a trial that is told to stop has before it is killed, and
+// how long one that has ended may leave its output open.
+const grace = 2 * time.Second
+
+// trialFailure is why a trial gave no value. Unlike other errors, it does not end the run.
+type trialFailure struct{ error }
+
+// runTrial runs a command and returns the number on the last line of its output.
+func runTrial(ctx context.Context, args []string, timeout time.Duration, stderr io.Writer) (float64, error) {
+	limited := ctx
+	if timeout > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, timeout)
+		defer cancel()
+	}
+	var output lastLine
+	process := exec.CommandContext(limited, args[0], args[1:]...)
+	process.Stdout, process.Stderr, process.WaitDelay = &output, stderr, grace
+	process.SysProcAttr, process.Cancel = ownGroup(), func() error { return stopGroup(process.Process) }
+	err := process.Start()
+	if err != nil && limited.Err() == nil {
+		return 0, fmt.Errorf("cannot start the command: %w", err)
+	} else if err == nil {
+		if err = process.Wait(); limited.Err() != nil {
+			killGroup(process.Process)
+		}
+	}
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
+		return output.value()
+	}
+	if process.ProcessState != nil && wasInterrupted(process.ProcessState) {
+		// A scheduler signals every process at once, and the trial may hear first.
+		select {
+		case <-limited.Done():
+		case <-time.After(grace / 4):
+		}
+	}
+	if ctx.Err() != nil {
+		return 0, ctx.Err()
+	} else if limited.Err() != nil {
+		err = fmt.Errorf("timed out after %v", timeout)
+	}
+	return 0, trialFailure{err}
+}
+
+// lastLine keeps the last line written to it that is not blank. A carriage
+// return ends a line too, as in a progress bar.
+type lastLine struct{ last, open []byte }
+
+// maxLine is longer than any number.
+const maxLine = 1024
+
+func (l *lastLine) Write(p []byte) (int, error) {
+	for _, b := range p {
+		if b == '\n' || b == '\r' {
+			l.end()
+		} else if len(l.open) < maxLine {
+			l.open = append(l.open, b)
+		}
+	}
+	return len(p), nil
+}
+
+func (l *lastLine) end() {
+	if len(bytes.TrimSpace(l.open)) > 0 || len(l.open) == maxLine {
+		l.last, l.open = l.open, l.last
+	}
+	l.open = l.open[:0]
+}
+
+func (l *lastLine) value() (float64, error) {
+	l.end()
+	text := strings.TrimSpace(string(l.last))
+	v, err := strconv.ParseFloat(text, 64)
+	switch {
+	case len(l.last) == 0:
+		return 0, trialFailure{errors.New("it printed nothing")}
+	case err != nil || math.IsNaN(v) || math.IsInf(v, 0) || len(l.last) == maxLine:
+		return 0, trialFailure{fmt.Errorf("its last line, %.80q, is not a finite number", text)}
+	}
+	return v, nil
+}
