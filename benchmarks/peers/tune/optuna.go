@@ -1,0 +1,63 @@
+package main
+
+import (
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+
+	"github.com/kernfit/kernfit/tune"
+)
+
+//go:embed sampler.py
+var sampler string
+
+// optuna is a Python process that asks this one for values, so that both
+// optimisers see the very same functions.
+type optuna struct {
+	process *exec.Cmd
+	in      io.WriteCloser
+	out     *json.Decoder
+}
+
+func startOptuna(python string) (*optuna, error) {
+	process := exec.Command(python, "-c", sampler)
+	process.Stderr = os.Stderr
+	in, err := process.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	out, err := process.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	return &optuna{process, in, json.NewDecoder(out)}, process.Start()
+}
+
+func (o *optuna) stop() {
+	_ = o.in.Close()
+	_ = o.process.Wait() // a failure has shown itself in an answer
+}
+
+func (o *optuna) minimize(p problem, seed uint64, f func([]float64) float64) ([]float64, float64, error) {
+	in := json.NewEncoder(o.in)
+	err := in.Encode(struct {
+		Params []tune.Param
+		Trials int
+		Seed   uint64
+	}{p.params, p.trials, seed})
+	for err == nil {
+		var answer struct {
+			X       []float64
+			Seconds float64 // only in the last
+		}
+		if err = o.out.Decode(&answer); err == nil && answer.Seconds > 0 {
+			return answer.X, answer.Seconds, nil
+		} else if err == nil {
+			err = in.Encode(f(answer.X))
+		}
+	}
+	return nil, 0, fmt.Errorf("talking to Optuna: %w", err)
+}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/optimize/functions"
+
+	"github.com/kernfit/kernfit/tune"
+)
+
+// A problem is a function with a known minimum. Regret is f at the recommended
+// point, less that minimum, in multiples of unit.
+type problem struct {
+	name    string
+	params  []tune.Param
+	trials  int
+	f       func(x []float64) float64
+	minimum float64
+	unit    float64
+	noise   float64 // the standard deviation added to what an optimiser sees
+}
+
+func problems() []problem {
+	branin := problem{
+		name: "branin", trials: 40, f: functions.BraninHoo{}.Func, minimum: 5 / (4 * math.Pi), unit: 1,
+		params: []tune.Param{{Name: "x1", Low: -5, High: 10}, {Name: "x2", Low: 0, High: 15}},
+	}
+	hartmann := problem{name: "hartmann6", trials: 100, f: hartmann6, minimum: -3.322368011415515, unit: 1}
+	for _, name := range []string{"x1", "x2", "x3", "x4", "x5", "x6"} {
+		hartmann.params = append(hartmann.params, tune.Param{Name: name, High: 1})
+	}
+	return []problem{
+		branin, hartmann,
+		branin.noisy(1, 60), hartmann.noisy(0.1, 100),
+		mixed(),
+		branin.shifted(), hartmann.shifted(),
+		branin.rescaled(), hartmann.rescaled(),
+	}
+}
+
+// hartmann6 is the six-dimensional Hartmann function.
+func hartmann6(x []float64) (f float64) {
+	depth := [4]float64{1, 1.2, 3, 3.2}
+	steepness := [4][6]float64{{10, 3, 17, 3.5, 1.7, 8}, {0.05, 10, 17, 0.1, 8, 14}, {3, 3.5, 1.7, 10, 17, 8}, {17, 8, 0.05, 10, 0.1, 14}}
+	centre := [4][6]float64{
+		{0.1312, 0.1696, 0.5569, 0.0124, 0.8283, 0.5886}, {0.2329, 0.4135, 0.8307, 0.3736, 0.1004, 0.9991},
+		{0.2348, 0.1451, 0.3522, 0.2883, 0.3047, 0.6650}, {0.4047, 0.8828, 0.8732, 0.5743, 0.1091, 0.0381},
+	}
+	for i := range depth {
+		r2 := 0.0
+		for k, v := range x {
+			r2 += steepness[i][k] * (v - centre[i][k]) * (v - centre[i][k])
+		}
+		f -= depth[i] * math.Exp(-r2)
+	}
+	return f
+}
+
+// mixed imitates the training of a network: each solver has its own best rate
+// and its own floor, and depth trades against width.
+func mixed() problem {
+	square := func(v float64) float64 { return v * v }
+	return problem{
+		name: "mixed", trials: 60, unit: 1,
+		params: []tune.Param{
+			{Name: "rate", Low: 1e-5, High: 1, Log: true},
+			{Name: "dropout", High: 0.8},
+			{Name: "layers", Low: 1, High: 12, Int: true},
+			{Name: "width", Low: 8, High: 256, Int: true},
+			{Name: "solver", Levels: []string{"a", "b", "c", "d"}},
+			{Name: "activation", Levels: []string{"p", "q", "r"}},
+		},
+		f: func(x []float64) float64 {
+			solver, activation := int(x[4]), int(x[5])
+			rate := math.Log10(x[0]) - []float64{-1.5, -3.2, -2.4, -4}[solver]
+			return math.Log1p(square(rate)) + 2*square(x[1]-0.15-0.1*float64(activation)) +
+				0.02*square(x[2]-5) + 0.3*square(math.Log(x[2]*x[3]/480)) +
+				[]float64{0.3, 0, 0.15, 0.5}[solver] + []float64{0.2, 0.1, 0}[activation]
+		},
+	}
+}
+
+func (p problem) noisy(sd float64, trials int) problem {
+	p.name, p.noise, p.trials = p.name+"-noisy", sd, trials
+	return p
+}
+
+// shifted moves each range by an eighth of its width, up and down in turn. The
+// minimum stays inside.
+func (p problem) shifted() problem {
+	params := make([]tune.Param, len(p.params))
+	for k, q := range p.params {
+		by := (q.High - q.Low) / 8 * float64(1-k%2*2)
+		params[k] = tune.Param{Name: q.Name, Low: q.Low + by, High: q.High + by}
+	}
+	p.name, p.params = p.name+"-shifted", params
+	return p
+}
+
+// rescaled gives the inputs and the value other units and origins.
+func (p problem) rescaled() problem {
+	const unit, origin = 1e-4, 100
+	scale := func(k int) float64 { return math.Pow(1000, float64(1-k%3)) }
+	params, f := make([]tune.Param, len(p.params)), p.f
+	for k, q := range p.params {
+		params[k] = tune.Param{Name: q.Name, Low: (q.Low + 50) * scale(k), High: (q.High + 50) * scale(k)}
+	}
+	p.name, p.params, p.unit, p.minimum = p.name+"-rescaled", params, unit, origin+unit*p.minimum
+	p.f = func(x []float64) float64 {
+		plain := make([]float64, len(x))
+		for k, v := range x {
+			plain[k] = v/scale(k) - 50
+		}
+		return origin + unit*f(plain)
+	}
+	return p
+}
