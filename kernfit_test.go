@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -80,31 +81,49 @@ func TestGPLoadPointsToLoad(t *testing.T) {
 	assert.ErrorContains(t, err, "use kernfit.Load")
 }
 
-// Whatever loads must be usable, and must load again once saved.
+var modelNames = []string{"gp", "tree", "centroid"}
+
 func FuzzLoad(f *testing.F) {
-	for _, name := range []string{"gp", "tree", "centroid"} {
+	for _, name := range modelNames {
 		f.Add(modelFile(f, name))
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		m, err := kernfit.Load(strings.NewReader(text))
-		if err != nil {
-			return
-		}
-		require.Len(t, m.Params(), len(m.ParamNames()))
-		x, y, _ := m.Data()
-		rows, _ := m.Dims()
-		require.Len(t, y, rows)
-		p, err := m.Predict(x)
-		require.NoError(t, err)
-		for _, mean := range p.Mean {
-			require.False(t, math.IsNaN(mean))
-		}
-		if _, err := m.Diagnose(t.Context()); err != nil {
-			require.NotContains(t, err.Error(), "panic")
-		}
-		var file bytes.Buffer
-		require.NoError(t, m.Save(&file))
-		_, err = kernfit.Load(&file)
-		require.NoError(t, err)
+	f.Fuzz(checkLoad)
+}
+
+// Random bytes are seldom JSON, so this changes one number of a sound file.
+func FuzzLoadNumber(f *testing.F) {
+	number := regexp.MustCompile(`[:,\[](-?[0-9][0-9.e+-]*)`)
+	f.Add(uint8(1), uint16(2), int8(1), int16(300))
+	f.Add(uint8(2), uint16(9), int8(-1), int16(0))
+	f.Fuzz(func(t *testing.T, file uint8, which uint16, digits int8, exponent int16) {
+		text := modelFile(t, modelNames[int(file)%len(modelNames)])
+		all := number.FindAllStringSubmatchIndex(text, -1)
+		at := all[int(which)%len(all)]
+		value := strconv.FormatFloat(float64(digits)*math.Pow10(int(exponent)%306), 'f', -1, 64)
+		checkLoad(t, text[:at[2]]+value+text[at[3]:])
 	})
+}
+
+// checkLoad requires whatever loads to be usable, and to load again once saved.
+func checkLoad(t *testing.T, text string) {
+	m, err := kernfit.Load(strings.NewReader(text))
+	if err != nil {
+		return
+	}
+	require.Len(t, m.Params(), len(m.ParamNames()))
+	x, y, _ := m.Data()
+	rows, _ := m.Dims()
+	require.Len(t, y, rows)
+	p, err := m.Predict(x)
+	require.NoError(t, err)
+	for _, mean := range p.Mean {
+		require.False(t, math.IsNaN(mean))
+	}
+	if _, err := m.Diagnose(t.Context()); err != nil {
+		require.NotContains(t, err.Error(), "panic")
+	}
+	var file bytes.Buffer
+	require.NoError(t, m.Save(&file))
+	_, err = kernfit.Load(&file)
+	require.NoError(t, err)
 }

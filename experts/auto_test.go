@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -39,6 +40,21 @@ func TestAutoBeatsOneProcessWhereRegionsDiffer(t *testing.T) {
 			assert.Less(t, l.score(t, fit(t, x, y, experts.Options{})).NLPD(), l.score(t, fitOne(t, x, y)).NLPD()-0.3)
 		})
 	}
+}
+
+func TestAutoAveragesBoundariesThatAreInDoubt(t *testing.T) {
+	t.Parallel()
+	x, y := risingNoise.draw(100, 2)
+	m := fit(t, x, y, experts.Options{})
+	shares, holders := make([]float64, len(y)), 0
+	for _, e := range m.Experts() {
+		holders += len(e.Rows)
+		for _, row := range e.Rows {
+			shares[row] += e.Share
+		}
+	}
+	assert.Greater(t, holders, len(y))
+	assert.InDeltaSlice(t, slices.Repeat([]float64{1}, len(y)), shares, 1e-12)
 }
 
 func TestAutoEndsAtOneProcessOnHomogeneousData(t *testing.T) {

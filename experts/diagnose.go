@@ -15,6 +15,9 @@ func (m *Mixture) Diagnose(ctx context.Context) (*gp.Diagnosis, error) {
 	if d := m.diagnosis.Load(); d != nil {
 		return d, nil
 	}
+	if m.Count() == 1 && m.history.copies == 0 && !m.history.interrupted {
+		return m.experts[0].Model.Diagnose(ctx) // which knows as much, and has intervals
+	}
 	held, err := m.LeaveOneOut(ctx)
 	if err != nil {
 		return nil, err

@@ -64,7 +64,10 @@ func Restore(saved *modelfile.Mixture) (*Mixture, error) {
 	}); err != nil {
 		return nil, err
 	}
-	m := assemble(experts, tree, history{saved.Chosen, saved.AutoKernel, saved.KeepCopies, saved.Copies, saved.Evaluations, saved.Interrupted})
+	m := assemble(experts, tree, history{
+		chosen: saved.Chosen, autoKernel: saved.AutoKernel, keepCopies: saved.KeepCopies,
+		copies: saved.Copies, evaluations: saved.Evaluations, interrupted: saved.Interrupted,
+	})
 	all := m.data()
 	for k, e := range saved.Experts {
 		own, data := choose(all, e.Rows), e.GP.Data

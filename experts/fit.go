@@ -41,12 +41,10 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts Options) (*Mixture
 		experts[k] = Expert{Model: e.Model, Rows: convert[int](e.rows)}
 	}
 	err = ctx.Err()
-	m := assemble(experts, tree, history{
+	return assemble(experts, tree, history{
 		chosen: opts.Count == Auto, autoKernel: opts.GP.Kernel.Kind() == kernel.KindAuto, keepCopies: opts.GP.KeepCopies,
-		copies: t.copies, evaluations: int(f.evaluations.Load()), interrupted: err != nil,
-	})
-	m.opts.Workers = opts.GP.Workers
-	return m, err
+		copies: t.copies, evaluations: int(f.evaluations.Load()), interrupted: err != nil, workers: opts.GP.Workers,
+	}), err
 }
 
 // fitter is one call of Fit. Its methods fan out freely, and take cores only

@@ -21,7 +21,7 @@ type table struct {
 
 func tables() map[string]table {
 	drawn := func(l law, rows, count int) table {
-		x, y := l.draw(rows, 3)
+		x, y := l.draw(rows, 2)
 		return table{x, y, experts.Options{Count: count}}
 	}
 	grid := func(side int, l law, opts experts.Options) table {

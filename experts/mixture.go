@@ -36,6 +36,7 @@ type history struct {
 	copies      int
 	evaluations int
 	interrupted bool
+	workers     int // not saved
 }
 
 // Expert is one Gaussian process of a mixture, and its place there.
@@ -65,11 +66,8 @@ type Limit struct {
 // assemble puts experts, which have only their Model and Rows, under a tree
 // whose leaves are in the same order, or under the centroid gate if it is nil.
 func assemble(experts []Expert, tree *node, h history) *Mixture {
-	m := &Mixture{opts: experts[0].Model.Options(), experts: experts, history: h}
-	m.opts.Scales, m.opts.Start, m.opts.Priors, m.opts.Restarts, m.opts.KeepCopies = nil, nil, nil, 0, h.keepCopies
-	if h.autoKernel {
-		m.opts.Kernel = kernel.Auto()
-	}
+	m := &Mixture{experts: experts, history: h}
+	m.opts = m.Options()
 	for _, name := range m.opts.Names {
 		m.levels = append(m.levels, len(m.opts.Levels[name]))
 	}
@@ -168,7 +166,9 @@ func (m *Mixture) Experts() []Expert {
 func (m *Mixture) Options() gp.Options {
 	o := m.experts[0].Model.Options() // a copy
 	o.Scales, o.Start, o.Priors, o.Restarts = nil, nil, nil, 0
-	o.Kernel, o.KeepCopies = m.opts.Kernel, m.opts.KeepCopies
+	if o.KeepCopies, o.Workers = m.history.keepCopies, m.history.workers; m.history.autoKernel {
+		o.Kernel = kernel.Auto()
+	}
 	return o
 }
 

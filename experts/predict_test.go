@@ -24,7 +24,7 @@ func weights(t *testing.T, m *experts.Mixture, x mat.Matrix) *mat.Dense {
 
 func TestPredictionIsTheWeightedSumOverEveryExpert(t *testing.T) {
 	t.Parallel()
-	x, y := risingNoise.draw(100, 3)
+	x, y := risingNoise.draw(100, 2)
 	at, observed := risingNoise.draw(40, 4)
 	for _, scheme := range schemes {
 		m := fit(t, x, y, scheme)
@@ -53,7 +53,7 @@ func TestPredictionIsTheWeightedSumOverEveryExpert(t *testing.T) {
 
 func TestFarPointsGetFiniteAnswers(t *testing.T) {
 	t.Parallel()
-	x, y := risingNoise.draw(100, 3)
+	x, y := risingNoise.draw(100, 2)
 	far := mat.NewDense(3, 2, []float64{1e6, -1e6, -1e150, 1e150, 0.5, 1e30})
 	for _, scheme := range schemes {
 		m := fit(t, x, y, scheme)
@@ -82,7 +82,7 @@ func TestTheGateIsSparseAndHasNoSteps(t *testing.T) {
 
 func TestLeaveOneOutEqualsDeletingTheRow(t *testing.T) {
 	t.Parallel()
-	x, y := risingNoise.draw(100, 3)
+	x, y := risingNoise.draw(100, 2)
 	for _, scheme := range schemes {
 		m := fit(t, x, y, scheme)
 		held, err := m.LeaveOneOut(t.Context())

@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 )
 
-// jurors is how many rows stand for each doubling of the distance from a cut.
-const jurors = 48
-
-// soften gives a split the width under which its rows have the best
-// leave-one-out density, from the sharpest up to a quarter of their reach.
+// soften gives a split of some rows the width under which they have the best
+// leave-one-out density, from the sharpest up to a quarter of their reach. found
+// is whether the boundary was chosen for parting two regimes.
 func (f *fitter) soften(n *node, rows []int32, found bool) error {
 	c := n.cut
 	if c.second != nil {
@@ -20,40 +16,57 @@ func (f *fitter) soften(n *node, rows []int32, found bool) error {
 	}
 	away := func(row int32) float64 { return math.Abs(f.at(row, c.column) - c.threshold) }
 	// Rounded, so that rows at equal distances keep their order in any units.
-	distance := func(row int32) float64 { return math.Round(away(row) / c.width * 16) }
+	steps := func(row int32) float64 { return math.Round(away(row) / c.width * 16) }
 	rows = slices.Clone(rows)
-	slices.SortStableFunc(rows, func(a, b int32) int { return cmp.Compare(distance(a), distance(b)) })
-	// A boundary that is slanted or curved crosses the cut where no row shows it.
-	// An expert that is sure of itself must not be alone there.
-	if scale := f.scales.Inputs[c.column]; found && len(f.levels) > 1 && scale.Span > 5.5*scale.Spacing {
-		c.fringe = away(rows[min(len(rows)-1, int(2*math.Sqrt(float64(len(rows)))))])
+	slices.SortStableFunc(rows, func(a, b int32) int { return cmp.Compare(steps(a), steps(b)) })
+	if scale := f.scales.Inputs[c.column]; found && scale.Span > 5.5*scale.Spacing { // not a mere switch
+		c.fringe = away(rows[min(f.doubtful(len(rows)), len(rows)-1)])
 	}
-	var jury []int32
-	var stand []float64 // for how many rows
-	for from, to := 0, jurors; from < len(rows); from, to = to, 2*to {
-		band := rows[from:min(to, len(rows))]
-		some := thin(band, jurors)
-		jury, stand = append(jury, some...), append(stand, slices.Repeat([]float64{float64(len(band)) / float64(len(some))}, len(some))...)
-	}
+	jury, standsFor := empanel(rows)
 	densities, err := each(n.parts, func(side *node) ([]float64, error) { return f.densities(side, jury) })
 	if err != nil {
 		return err
 	}
-	trial, best := *c, math.Inf(-1)
-	for reach := away(rows[len(rows)-1]); trial.width <= reach/4.1; trial.width *= 1.5 {
+	wider, best := *c, math.Inf(-1)
+	for reach := away(rows[len(rows)-1]); wider.width <= reach/4.1; wider.width *= 1.5 {
 		score := 0.0
 		for i, row := range jury {
-			first, second := divide(1, trial.lean(f.Input(int(row))))
+			first, second := divide(1, wider.lean(f.Input(int(row))))
 			a, b := densities[0][i], densities[1][i]
 			if top := max(a, b); !math.IsNaN(top) && !math.IsInf(top, 0) {
-				score += stand[i] * floats.LogSumExp([]float64{math.Log(first) + a - top, math.Log(second) + b - top})
+				score += standsFor[i] * math.Log(first*math.Exp(a-top)+second*math.Exp(b-top))
 			}
 		}
 		if score > best+0.01 {
-			c.width, best = trial.width, score
+			c.width, best = wider.width, score
 		}
 	}
 	return nil
+}
+
+// doubtful is how many of so many rows lie within the fringe of a found boundary.
+// The search put it where the rows look cleanest, so they cannot show its errors:
+// it may be a few rows off, and among several inputs the true one may be slanted
+// or curved. An expert that is sure of itself must not be alone there.
+func (f *fitter) doubtful(rows int) int {
+	if len(f.levels) == 1 {
+		return 4
+	}
+	return int(2 * math.Sqrt(float64(rows)))
+}
+
+// empanel samples rows that are sorted by their distance from a cut: the nearest
+// in full, and as many again for each doubling of the rank.
+func empanel(rows []int32) (jury []int32, standsFor []float64) {
+	const jurors = 48
+	for from, to := 0, jurors; from < len(rows); from, to = to, 2*to {
+		band := rows[from:min(to, len(rows))]
+		some := thin(band, jurors)
+		for _, row := range some {
+			jury, standsFor = append(jury, row), append(standsFor, float64(len(band))/float64(len(some)))
+		}
+	}
+	return jury, standsFor
 }
 
 // densities returns the log density of each row under the mixture of a node,
