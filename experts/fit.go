@@ -85,7 +85,7 @@ func each[In, Out any](items []In, task func(In) (Out, error)) ([]Out, error) {
 		results[i], failures[i] = task(items[i])
 		return nil
 	})
-	return results, cmp.Or(append(failures, err)...)
+	return results, cmp.Or(cmp.Or(failures...), err)
 }
 
 // take waits for so many cores, and returns the function that gives them back.
