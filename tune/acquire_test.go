@@ -43,7 +43,7 @@ func TestAcquisitionGradient(t *testing.T) {
 	for _, daring := range []float64{1, greedy} {
 		_, err := s.Ask(t.Context())
 		require.NoError(t, err)
-		a, err := s.acquisition(s.whole, -1, daring)
+		a, err := turn{Study: s, bad: s.failed}.acquisition(s.whole, -1, daring)
 		require.NoError(t, err)
 		require.NotNil(t, a.outcomes)
 		p, grad := a.problem(), make([]float64, 2)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/kernel"
 )
 
 // Result is the trial that a study recommends.
@@ -39,17 +40,21 @@ func (s *Study) Best(ctx context.Context) (*Result, error) {
 	if !s.informative() {
 		return r, nil
 	}
+	good, _ := s.triage()
+	if first >= len(good) {
+		return r, nil
+	}
 	// A model made afresh gives the same answer however the trials arrived.
-	model, err := s.space.refit(ctx, nil, s.succeeded, len(s.succeeded), s.space.modelOptions(s.opts))
+	model, err := s.space.refit(ctx, nil, good, len(s.succeeded), s.space.modelOptions(s.opts))
 	if err != nil {
 		return nil, err
 	}
-	if r.Noisy, err = s.noisy(ctx, model); err != nil {
+	if r.Noisy, err = s.noisy(ctx, model, good); err != nil {
 		return nil, err
 	} else if !r.Noisy {
 		return r, nil
 	}
-	leaders, err := s.space.rank(model, s.succeeded)
+	leaders, err := s.space.rank(model, good)
 	if err != nil {
 		return nil, err
 	}
@@ -64,25 +69,28 @@ func (s *Study) Best(ctx context.Context) (*Result, error) {
 	return r, nil
 }
 
-// noisy compares the model with one that has next to no noise.
-func (s *Study) noisy(ctx context.Context, model *surrogate) (bool, error) {
+// noisy compares the model with some that have next to no noise.
+func (s *Study) noisy(ctx context.Context, model *surrogate, trials []trial) (bool, error) {
 	const faint = 1e-5
 	if p := model.Params(); p["noise"] < 10*faint*max(1, p["sigma_f"]) {
 		return false, nil
 	}
-	us, ys := columns(thin(s.succeeded, fitRows))
+	us, ys := columns(thin(trials, fitRows))
 	x, zs, opts := matrix(us), model.all(ys), s.space.modelOptions(s.opts)
 	with, err := gp.New(x, zs, model.Params(), opts)
 	if err != nil {
 		return false, err
 	}
 	delete(opts.Priors, "noise")
-	opts.Fix, opts.Restarts = gp.Params{"noise": faint}, 4
-	without, err := gp.Fit(ctx, x, zs, opts)
-	if err != nil {
-		return false, err
+	opts.Fix, opts.Restarts = gp.Params{"noise": faint}, 2
+	// A rough function is not a noisy one.
+	for _, opts.Kernel = range []kernel.Kernel{kernel.Matern52(), kernel.Matern32(), kernel.Matern12()} {
+		without, err := gp.Fit(ctx, x, zs, opts)
+		if err != nil || without.NLL() < with.NLL()+noiseEvidence {
+			return false, err
+		}
 	}
-	return with.NLL()+noiseEvidence < without.NLL(), nil
+	return true, nil
 }
 
 // rank returns the trials inside the space with their posterior means, the

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sort"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distmv"
@@ -34,7 +35,7 @@ func (s *Study) propose(ctx context.Context) ([]float64, error) {
 	}
 	if len(known) < s.space.designSize() || !s.informative() {
 		candidates := draw(64)
-		hopeful := func(u []float64) bool { return allowed(u) && !s.doomed(u) }
+		hopeful := func(u []float64) bool { return allowed(u) && !s.space.doomed(u, s.succeeded, s.failed) }
 		for _, test := range []func([]float64) bool{hopeful, allowed} {
 			if u := s.farthest(candidates, known, test); u != nil {
 				return u, nil
@@ -42,13 +43,22 @@ func (s *Study) propose(ctx context.Context) ([]float64, error) {
 		}
 		return nil, ErrAllPending
 	}
-	return turn{s, ctx, draw(globalDraws), allowed, rng}.choose()
+	good, bad := s.triage()
+	return turn{s, ctx, good, bad, draw(globalDraws), allowed, rng}.choose()
 }
 
 // informative reports whether the values so far can guide a model.
 func (s *Study) informative() bool {
 	n := len(s.succeeded)
 	return n >= 3 && s.succeeded[0].y < s.succeeded[n-1].y
+}
+
+// triage parts the finished trials into those whose values are worth modelling,
+// and those that failed or as good as failed.
+func (s *Study) triage() (good, bad []trial) {
+	limit := ceiling(s.space.typical(s.succeeded))
+	n := sort.Search(len(s.succeeded), func(i int) bool { return s.succeeded[i].y > limit })
+	return s.succeeded[:n], slices.Concat(s.succeeded[n:], s.failed)
 }
 
 // novelty returns the test that a proposal must pass: it is not pending, and it

@@ -37,6 +37,7 @@ func TestBranin(t *testing.T) {
 func TestTheScaleOfTheValuesHardlyMatters(t *testing.T) {
 	for name, scale := range map[string]func(float64) float64{
 		"offset":     func(v float64) float64 { return 1e6 + v*1e-3 },
+		"penalised":  func(v float64) float64 { return v + 1e30*math.Floor(min(v/0.2, 1)) },
 		"tiny":       func(v float64) float64 { return v * 1e-200 },
 		"long above": func(v float64) float64 { return math.Exp(60 * v) },
 		"long below": func(v float64) float64 { return -math.Exp(-30 * v) },
@@ -89,14 +90,16 @@ func TestFewTrialsGoWhereNothingIsToBeGained(t *testing.T) {
 }
 
 func TestRandomFailuresDoNotHideTheOptimum(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 1))
-	best := minimize(t, func(x []float64) float64 {
-		if rng.IntN(3) == 0 {
-			return math.Inf(-1)
-		}
-		return bowl(x)
-	}, square, 30, tune.Options{})
-	assert.InDelta(t, 0, best.Value, 5e-4)
+	for _, failure := range []float64{math.Inf(-1), 1e6} {
+		rng := rand.New(rand.NewPCG(1, 1))
+		best := minimize(t, func(x []float64) float64 {
+			if rng.IntN(3) == 0 {
+				return failure
+			}
+			return bowl(x)
+		}, square, 30, tune.Options{})
+		assert.InDelta(t, 0, best.Value, 5e-4, failure)
+	}
 }
 
 func TestADeeperValleyIsFoundFromItsFoothills(t *testing.T) {

@@ -121,7 +121,7 @@ func TestPointsDependOnlyOnTheSeedAndTheTrials(t *testing.T) {
 func TestBatchSpreadsOut(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	noisy := func(x []float64) float64 { return bowl(x) + 0.1*rng.NormFloat64() }
-	batch := ask(t, told(t, scatter(20, noisy), tune.Options{}), 6)
+	batch := ask(t, told(t, scatter(21, noisy), tune.Options{}), 7)
 	for i, a := range batch {
 		for _, b := range batch[:i] {
 			assert.Greater(t, floats.Distance(a, b, 2), 0.01)
@@ -196,6 +196,24 @@ func TestNoisyValuesAreJudgedByTheirMean(t *testing.T) {
 	assert.Contains(t, trials, best.Trial)
 	assert.InDelta(t, 100-bowl(best.X), best.Mean, 3*best.SD)
 	assert.InDelta(t, 0.015, best.SD, 0.01)
+}
+
+func TestRepeatsThatDisagreeAreAveraged(t *testing.T) {
+	s := newStudy(t, []tune.Param{{Name: "kind", Levels: []string{"steady", "poor"}}}, tune.Options{})
+	for level, values := range [][]float64{{1, 2, 1.5, 1.2, 1.8, 1.4, 1.6, 1.5}, {0.9, 3, 2.5, 2.8, 3.1, 2.4, 2.9, 2.6}} {
+		for _, value := range values {
+			require.NoError(t, s.Tell([]float64{float64(level)}, value))
+		}
+	}
+	best, err := s.Best(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, []float64{0}, best.X)
+	assert.InDelta(t, 1.5, best.Mean, 0.15)
+}
+
+func TestARoughFunctionIsNotTakenForNoise(t *testing.T) {
+	best := minimize(t, func(x []float64) float64 { return math.Sqrt(bowl(x)) }, square, 35, tune.Options{})
+	assert.False(t, best.Noisy)
 }
 
 func TestTrialsOutsideTheRangesGuideButAreNotRecommended(t *testing.T) {

@@ -66,16 +66,14 @@ func (s space) refit(ctx context.Context, last *surrogate, trials []trial, age i
 		start gp.Params
 	}
 	var attempts []attempt
-	current := last != nil && next.high-next.low < 2*(last.high-last.low)
+	current := last != nil && math.Abs(math.Log2((next.high-next.low)/(last.high-last.low))) < 1
 	if current {
 		attempts = append(attempts, attempt{last.warp, last.Params()})
 	}
 	if current && float64(age) < review*float64(last.reviewed) {
 		next.reviewed, next.low, next.high = last.reviewed, last.low, last.high
 	} else {
-		// Trials that crowd an optimum would set a scale on which all else is noise.
-		_, typical := columns(s.sparse(thin(trials, fitRows), 0.02))
-		for _, w := range warps(append(typical, next.high)) {
+		for _, w := range warps(s.typical(trials)) {
 			attempts = append(attempts, attempt{w, gp.Params{"noise": 0.03}})
 		}
 	}
@@ -106,6 +104,13 @@ func (s space) refit(ctx context.Context, last *surrogate, trials []trial, age i
 		}
 	}
 	return &next, nil
+}
+
+// typical returns the values of ascending trials, from the first to the last,
+// without those that crowd an optimum: on their scale, all else is noise.
+func (s space) typical(trials []trial) []float64 {
+	_, ys := columns(append(s.sparse(thin(trials, fitRows), 0.02), trials[len(trials)-1]))
+	return ys
 }
 
 // believing returns the model as it would be if the function were known to

@@ -23,10 +23,11 @@ const greedy = 0.1
 // A turn is the choice of one trial by a model.
 type turn struct {
 	*Study
-	ctx     context.Context
-	draws   [][]float64
-	allowed func(u []float64) bool
-	rng     *rand.Rand
+	ctx       context.Context
+	good, bad []trial // from triage
+	draws     [][]float64
+	allowed   func(u []float64) bool
+	rng       *rand.Rand
 }
 
 // choose returns the coordinates of the next trial. Every third turn exploits
@@ -34,11 +35,11 @@ type turn struct {
 // they explore as if it were not there.
 func (t turn) choose() (u []float64, err error) {
 	opts, age := t.space.modelOptions(t.opts), len(t.succeeded)
-	if t.whole, err = t.space.refit(t.ctx, t.whole, t.succeeded, age, opts); err != nil {
+	if t.whole, err = t.space.refit(t.ctx, t.whole, t.good, age, opts); err != nil {
 		return nil, err
 	}
-	if len(t.failed) > 0 && t.outcomes == nil {
-		if t.outcomes, err = fitOutcomes(t.ctx, t.succeeded, t.failed, opts); err != nil {
+	if len(t.bad) > 0 && t.outcomes == nil {
+		if t.outcomes, err = fitOutcomes(t.ctx, t.good, t.bad, opts); err != nil {
 			return nil, err
 		}
 	}
@@ -46,12 +47,11 @@ func (t turn) choose() (u []float64, err error) {
 	if (len(t.history)+len(t.pending))%3 == 0 {
 		daring = greedy
 	}
-	land, err := t.space.fill(t.whole, t.succeeded)
+	land, err := t.space.fill(t.whole, t.good)
 	if err != nil {
 		return nil, err
 	} else if land.trials == nil {
-		best, err := t.seek(t.whole, t.succeeded, daring, t.draws)
-		return best.u, err
+		return t.pick(t.whole, t.good, daring)
 	}
 	if land.bestGone {
 		// Its values may agree only by chance. And it deserves its last digits, the
@@ -60,7 +60,7 @@ func (t turn) choose() (u []float64, err error) {
 		if daring == greedy || land.filled > 1 {
 			worthwhile = polished
 		}
-		if best, err := t.seek(t.whole, t.succeeded, greedy, nil); err == nil && math.Exp(-best.height) > worthwhile {
+		if best, err := t.seek(t.whole, t.good, greedy, nil); err == nil && math.Exp(-best.height) > worthwhile && !t.crowded(best.u) {
 			return best.u, nil
 		}
 		daring = 1
@@ -68,9 +68,20 @@ func (t turn) choose() (u []float64, err error) {
 	if t.rest, err = t.space.refit(t.ctx, t.rest, land.trials, age, opts); err != nil {
 		return nil, err
 	}
-	best, err := t.seek(t.rest, land.trials, daring, t.draws)
+	return t.pick(t.rest, land.trials, daring)
+}
+
+// pick seeks over the whole space. It explores after all if a pending trial is
+// exploiting the same place already.
+func (t turn) pick(model *surrogate, trials []trial, daring float64) ([]float64, error) {
+	best, err := t.seek(model, trials, daring, t.draws)
+	if err == nil && daring == greedy && t.crowded(best.u) {
+		best, err = t.seek(model, trials, 1, t.draws)
+	}
 	return best.u, err
 }
+
+func (s *Study) crowded(u []float64) bool { return s.space.room(u, s.pending) < 0.1*0.1 }
 
 // seek returns the allowed point of greatest expected improvement under a model
 // of the trials. It searches from the best of the draws, and of points near the
@@ -101,8 +112,10 @@ func (t turn) seek(model *surrogate, trials []trial, daring float64, draws [][]f
 	all := slices.Concat(ends, local, global)
 	slices.SortStableFunc(all, byHeight)
 	for _, desperate := range []bool{false, true} {
-		if i := slices.IndexFunc(all, func(at spot) bool { return t.allowed(at.u) && (desperate || !t.doomed(at.u)) }); i >= 0 {
-			return all[i], nil
+		for _, at := range all {
+			if t.allowed(at.u) && (desperate || !t.space.doomed(at.u, t.good, t.bad)) {
+				return at, nil
+			}
 		}
 	}
 	return spot{}, ErrAllPending
@@ -110,26 +123,26 @@ func (t turn) seek(model *surrogate, trials []trial, daring float64, draws [][]f
 
 // doomed reports whether the finished trial nearest to u failed. The values may
 // fall so steeply into a failing region that no chance of failure outweighs them.
-func (s *Study) doomed(u []float64) bool {
-	return len(s.failed) > 0 && s.space.room(u, s.failed) < s.space.room(u, s.succeeded)
+func (s space) doomed(u []float64, good, bad []trial) bool {
+	return len(bad) > 0 && s.room(u, bad) < s.room(u, good)
 }
 
 // acquisition returns the surface of improvement on the incumbent mean, given
 // that nothing is to be learnt where trials are pending or have failed.
-func (s *Study) acquisition(model *surrogate, incumbent, daring float64) (*acquisition, error) {
-	spent, _ := columns(slices.Concat(s.pending, thin(s.failed, modelRows/2)))
+func (t turn) acquisition(model *surrogate, incumbent, daring float64) (*acquisition, error) {
+	spent, _ := columns(slices.Concat(t.pending, thin(t.bad, modelRows/2)))
 	believer, means, err := model.believing(spent)
 	if err != nil {
 		return nil, err
 	}
-	for i, t := range s.pending {
-		if t.inside {
+	for i, waiting := range t.pending {
+		if waiting.inside {
 			incumbent = min(incumbent, means[i])
 		}
 	}
 	a := &acquisition{model: believer, incumbent: incumbent, noise: model.Params()["noise"], daring: daring}
-	if s.outcomes != nil {
-		a.outcomes, a.flukes = s.outcomes, s.outcomes.Params()["noise"]
+	if t.outcomes != nil {
+		a.outcomes, a.flukes = t.outcomes, t.outcomes.Params()["noise"]
 	}
 	return a, nil
 }

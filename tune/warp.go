@@ -39,6 +39,20 @@ func (w warp) apply(y float64) float64 {
 	return math.Asinh(t)
 }
 
+// ceiling returns the last of some ascending values, unless the highest stand far
+// above a gap. Such values are penalties or blow-ups, which say only that a point
+// is bad, and the ceiling is then inside the gap.
+func ceiling(sorted []float64) float64 {
+	const gap = 100
+	low, high := sorted[0], sorted[len(sorted)-1]
+	for i := len(sorted) - 2; i >= 3 && sorted[i+1]-low >= (high-low)/gap; i-- {
+		if below := sorted[i] - low; below > 0 && below < (sorted[i+1]-low)/gap {
+			return low + 10*below
+		}
+	}
+	return high
+}
+
 // A scaling is a warp, followed by what standardises the values it was made for.
 type scaling struct {
 	warp
