@@ -147,7 +147,10 @@ func (e *exam) checkRivals(ctx context.Context) error {
 		if gap > rivalGap || o.Best.Stop != optim.Converged {
 			continue
 		}
-		rival, err := condition(ctx, m.likelihood, o.Best.Params, m.opts, m.record)
+		rival, err := condition(m.likelihood, o.Best.Params, m.opts, m.record)
+		if err == nil {
+			err = rival.posterior.Prepare(ctx)
+		}
 		if errors.Is(err, objective.ErrSingular) {
 			continue
 		} else if err != nil {

@@ -1,7 +1,6 @@
 package gp
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -80,7 +79,7 @@ func Restore(saved *modelfile.GP) (*Model, error) {
 	var m *Model
 	obj, err := prepare(mat.NewDense(len(data.Y), dim, data.X), data.Y, saved.Params, opts, record)
 	if err == nil {
-		m, err = condition(context.Background(), obj, saved.Params, opts, record)
+		m, err = condition(obj, saved.Params, opts, record)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the model file cannot be used: %w", err)

@@ -42,17 +42,22 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts Options) (*Model, 
 		f.opts = f.opts.forCandidate()
 	}
 	f.record.AtLower, f.record.AtUpper = best.atLower, best.atUpper
-	finish := context.WithoutCancel(ctx)
-	m, failure := condition(finish, f.data, best.params, f.opts, f.record)
-	if m != nil && m.record.Neighbors > 0 && len(opts.Priors) == 0 {
-		m.nll = best.nll
-	} else if m != nil {
-		failure = m.measure(finish)
-	}
+	m, failure := condition(f.data, best.params, f.opts, f.record)
 	if failure != nil {
 		return nil, failure
 	}
-	return m, err
+	// An interrupted fit returns at once, and leaves the factor to the first prediction.
+	m.nll = best.nll
+	if len(opts.Priors) > 0 { // best.nll includes their penalty
+		m, failure = m.settle(context.WithoutCancel(ctx), true)
+		return m, cmp.Or(failure, err)
+	}
+	settled, err := m.settle(ctx, m.record.Neighbors == 0)
+	if ctx.Err() != nil {
+		m.record.Interrupted = true
+		return m, ctx.Err()
+	}
+	return settled, err
 }
 
 // fitter is one call of Fit.
@@ -126,14 +131,18 @@ func (f *fitter) asked() restarts.Options {
 	return restarts.Options{Count: f.opts.Restarts, Shard: f.opts.Shard}
 }
 
-func (f *fitter) searchExactly() (*outcome, error) { return f.rank(f.options) }
+func (f *fitter) searchExactly() (*outcome, error) {
+	run := f.asked()
+	run.Refine = 1e-8
+	return f.rank(run, f.options)
+}
 
 // rank searches with each kernel, records them all, and returns the best.
-func (f *fitter) rank(options func(kernel.Kernel) objective.Options) (*outcome, error) {
+func (f *fitter) rank(run restarts.Options, options func(kernel.Kernel) objective.Options) (*outcome, error) {
 	var all []*outcome
 	var failure error
 	for _, k := range f.kernels {
-		o, err := f.search(options(k), f.asked())
+		o, err := f.search(options(k), run)
 		if failure = cmp.Or(failure, err); o != nil {
 			all = append(all, o)
 		}

@@ -49,11 +49,11 @@ func assemble(ctx context.Context, x mat.Matrix, y []float64, params Params, opt
 	if record.Neighbors, record.Terms = obj.Neighbors(); record.Terms == obj.Distinct() {
 		record.Terms = 0
 	}
-	m, err := condition(ctx, obj, params, opts, record)
+	m, err := condition(obj, params, opts, record)
 	if err != nil {
 		return nil, err
 	}
-	return m, m.measure(ctx)
+	return m.settle(ctx, true)
 }
 
 func prepare(x mat.Matrix, y []float64, params Params, opts Options, record Record) (*objective.Objective, error) {
@@ -75,8 +75,8 @@ func likelihoodOptions(params Params, opts Options, record Record) objective.Opt
 	return o
 }
 
-// condition builds a model, all but its nll, on the data of obj.
-func condition(ctx context.Context, obj *objective.Objective, params Params, opts Options, record Record) (*Model, error) {
+// condition builds a model on the data of obj, without its nll or its factor.
+func condition(obj *objective.Objective, params Params, opts Options, record Record) (*Model, error) {
 	obj, err := obj.With(likelihoodOptions(params, opts, record))
 	if err != nil {
 		return nil, err
@@ -92,12 +92,9 @@ func condition(ctx context.Context, obj *objective.Objective, params Params, opt
 		m.levels = append(m.levels, len(opts.Levels[name]))
 	}
 	if obj.Distinct() > ExactPredictLimit && !opts.Exact {
-		m.posterior = posterior.Local(opts.Workers, process, at, opts.Seed)
-	} else if m.posterior, err = posterior.Exact(ctx, opts.Workers, process, at); errors.Is(err, objective.ErrSingular) && !record.Jitter {
-		record.Jitter = true
-		return condition(ctx, obj, params, opts, record)
-	} else if err != nil {
-		return nil, err
+		m.posterior = posterior.Local(opts.Workers, process, at, record.Neighbors, opts.Seed)
+	} else {
+		m.posterior = posterior.Exact(opts.Workers, process, at)
 	}
 	m.knownVar = process.Set.MeanKnown()
 	return m, nil
@@ -122,21 +119,37 @@ func (m *Model) withRecord(record Record) *Model {
 	}
 }
 
-// measure sets the nll.
-func (m *Model) measure(ctx context.Context) error {
-	if m.record.Neighbors == 0 {
-		m.nll = m.posterior.NLL()
-		return nil
-	}
-	obj, err := m.fresh()
-	if err == nil {
-		m.nll, err = obj.Value(ctx, m.params)
+// settle factors the model's covariance and, if asked, sets its nll. If the plain
+// matrix is singular, it returns another model, with jitter.
+func (m *Model) settle(ctx context.Context, measure bool) (*Model, error) {
+	err := m.posterior.Prepare(ctx)
+	if err == nil && measure {
+		m.nll, err = m.measure(ctx)
 	}
 	if errors.Is(err, objective.ErrSingular) && !m.record.Jitter {
-		m.record.Jitter = true
-		return m.measure(ctx)
+		record := m.record
+		record.Jitter = true
+		jittered, err := condition(m.likelihood, m.params, m.opts, record)
+		if err != nil {
+			return nil, err
+		}
+		jittered.nll = m.nll
+		return jittered.settle(ctx, measure)
+	} else if err != nil {
+		return nil, err
 	}
-	return err
+	return m, nil
+}
+
+func (m *Model) measure(ctx context.Context) (float64, error) {
+	if m.record.Neighbors == 0 {
+		return m.posterior.NLL(), nil
+	}
+	obj, err := m.fresh()
+	if err != nil {
+		return 0, err
+	}
+	return obj.Value(ctx, m.params)
 }
 
 // Params returns every hyperparameter, the fixed ones too.

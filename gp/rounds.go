@@ -1,7 +1,7 @@
 package gp
 
 import (
-	"maps"
+	"cmp"
 
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/objective"
@@ -10,59 +10,133 @@ import (
 )
 
 const (
+	// Terms of each round, for objective.DefaultNeighbors. More neighbours cost
+	// more, and say more, so they get fewer.
 	pilotTerms  = 1000
 	searchTerms = 3000
-	// growth is how many times more terms each polish takes.
-	growth = 4
+	mostTerms   = 100_000
+	growth      = 4 // from one polish to the next
+
 	// settled is the gain for each row, in nats, that no longer matters to predictions.
 	settled = 1e-3
+
+	// Smooth data with little noise is predicted from far away. It gets
+	// wideNeighbors, if they gain that many nats for each row.
+	wideNeighbors = 127
+	widerGain     = 0.2
 )
 
-// searchByNeighbors fits in rounds, each with its own frozen neighbours. A pilot,
-// the same in every shard, learns the lengths that say which rows are near. The
-// starts and the kernels are then compared on one subset of terms, and the best
-// is polished on ever more until that stops mattering.
+// rough is a search whose result another will refine.
+var rough = optim.Options{Tolerance: 0.01}
+
+// rounds fits with the nearest-neighbour likelihood. Each round freezes its
+// terms and its neighbours, which are the nearest at the last round's lengths.
+type rounds struct {
+	*fitter
+	neighbors int
+}
+
+// searchByNeighbors first runs a pilot, the same in every shard, to learn which
+// rows are near. It then compares starts and kernels on one subset of the terms,
+// and polishes the best.
 func (f *fitter) searchByNeighbors() (*outcome, error) {
-	neighbors, _ := f.data.Neighbors()
-	round := func(k kernel.Kernel, terms int, at Params) objective.Options {
-		o := f.options(k)
-		o.Neighbors, o.Subset, o.NeighborsAt = neighbors, terms, at
-		return o
+	r := rounds{fitter: f}
+	r.neighbors, _ = f.data.Neighbors()
+	best, err := r.pilot()
+	if err == nil {
+		best, err = r.compare(best)
 	}
-	note := func(o *outcome) *outcome {
-		if f.record.Neighbors, f.record.Terms = neighbors, 0; o != nil && o.options.Subset < f.data.Distinct() {
-			f.record.Terms = o.options.Subset
+	if err == nil {
+		best = r.polish(best)
+		err = f.ctx.Err()
+	}
+	if best != nil {
+		if f.record.Neighbors = best.options.Neighbors; best.options.Subset < f.data.Distinct() {
+			f.record.Terms = best.options.Subset
 		}
-		return o
 	}
-	pilot, err := f.search(round(f.kernels[len(f.kernels)/2], pilotTerms, nil), restarts.Options{Search: optim.Options{Tolerance: 0.01}})
-	if err != nil {
-		return note(pilot), err
+	return best, err
+}
+
+// limit scales a number of terms to the neighbours and the data.
+func (r rounds) limit(terms int) int {
+	ratio := max(1, float64(r.neighbors)/objective.DefaultNeighbors)
+	if terms == mostTerms {
+		ratio *= ratio
 	}
-	best, err := f.rank(func(k kernel.Kernel) objective.Options {
-		o := round(k, searchTerms, pilot.params)
+	return min(max(int(float64(terms)/ratio), 200), r.data.Distinct())
+}
+
+func (r rounds) round(k kernel.Kernel, terms int, at Params) objective.Options {
+	o := r.options(k)
+	o.Neighbors, o.Subset, o.NeighborsAt = r.neighbors, terms, at
+	return o
+}
+
+func (r *rounds) pilot() (*outcome, error) {
+	k := r.kernels[len(r.kernels)/2]
+	best, err := r.search(r.round(k, r.limit(pilotTerms), nil), restarts.Options{Search: rough})
+	if err != nil || r.opts.Neighbors > 0 {
+		return best, err
+	}
+	var nll [2]float64
+	for i, neighbors := range []int{r.neighbors, wideNeighbors} {
+		o := r.round(k, r.limit(pilotTerms), best.params)
+		o.Neighbors, o.Jitter = neighbors, best.options.Jitter
+		obj, err := r.data.With(o)
+		if err == nil {
+			nll[i], err = obj.Value(r.ctx, best.params)
+		}
+		if r.record.Evaluations++; err != nil {
+			return best, r.ctx.Err()
+		}
+	}
+	if nll[0]-nll[1] < widerGain*float64(r.rows) {
+		return best, nil
+	}
+	r.neighbors = wideNeighbors
+	wide, err := r.search(r.round(k, r.limit(pilotTerms), best.params), restarts.Options{Count: 2, Search: rough})
+	return cmp.Or(wide, best), err
+}
+
+func (r rounds) compare(pilot *outcome) (*outcome, error) {
+	run := r.asked()
+	if run.Search = rough; run.Count == 0 && (len(r.kernels) > 1 || r.neighbors == wideNeighbors) {
+		run.Count = 2 // the pilot has searched widely
+	}
+	best, err := r.rank(run, func(k kernel.Kernel) objective.Options {
+		o := r.round(k, r.limit(searchTerms), pilot.params)
 		if len(o.Start) == 0 {
 			o.Start = pilot.params
 		}
 		return o
 	})
-	if best == nil {
-		return note(pilot), err
-	}
-	// Once there are no more terms to add, only the neighbours change.
-	for terms, repeats := searchTerms, 0; err == nil && repeats < 4; {
-		if terms = min(growth*terms, f.data.Distinct()); terms == f.data.Distinct() {
-			repeats++
+	return cmp.Or(best, pilot), err
+}
+
+// polish goes on with more terms while that matters. Once it has all that it
+// may take, it goes on with renewed neighbours while those do better.
+func (r rounds) polish(best *outcome) *outcome {
+	for renewals := 0; renewals < 2; {
+		terms := r.limit(mostTerms)
+		if more := growth * best.options.Subset; 3*more < 2*terms {
+			terms = more
 		}
-		options := round(best.options.Kernel, terms, best.params)
-		options.Start, options.Jitter = maps.Clone(best.params), best.options.Jitter
-		var polished *outcome
-		if polished, err = f.search(options, restarts.Options{Count: 1, Search: optim.Options{Tolerance: 0.01}}); polished == nil {
+		options := r.round(best.options.Kernel, terms, best.params)
+		options.Start, options.Jitter = best.params, best.options.Jitter
+		next, _ := r.search(options, restarts.Options{Count: 1, Search: optim.Options{Tolerance: 1e-3, MaxEvaluations: 60 + 4*len(best.params)}})
+		if next == nil {
 			break
 		}
-		if best = polished; best.Starts[0].Trace[0].NLL-best.nll < settled*float64(f.rows) {
+		gain := next.Starts[0].Trace[0].NLL - next.nll
+		if options.Subset == best.options.Subset {
+			if renewals++; next.nll > best.nll {
+				break
+			}
+		}
+		if best = next; gain < settled*float64(r.rows) {
 			break
 		}
 	}
-	return note(best), f.ctx.Err()
+	return best
 }

@@ -15,7 +15,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -23,6 +22,7 @@ import (
 	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/likelihood"
 	"github.com/kernfit/kernfit/internal/linalg"
+	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
@@ -93,7 +93,7 @@ func build(set *sample.Set, opts Options) (*Objective, error) {
 	}
 	o := &Objective{
 		model:  likelihood.Model{Set: set, Kernel: k, Restricted: opts.Restricted},
-		jitter: opts.Jitter, cores: cmp.Or(opts.Workers, runtime.GOMAXPROCS(0)),
+		jitter: opts.Jitter, cores: parallel.Cores(opts.Workers),
 	}
 	if opts.Restricted && len(set.Y) <= set.Basis.Len() {
 		return nil, fmt.Errorf("the restricted likelihood needs more rows than the trend's %d coefficients", set.Basis.Len())

@@ -98,7 +98,7 @@ type Options struct {
 
 // The nearest-neighbour likelihood that Options.ExactLimit turns to.
 const (
-	DefaultNeighbors = 30
+	DefaultNeighbors = 31 // with the row itself, two whole tiles
 	DefaultSubset    = 20_000
 )
 

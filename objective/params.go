@@ -110,7 +110,7 @@ func (p *param) check(v float64) error {
 	if 1/largest <= v && v <= largest || v == 0 && p.Role == noiseRole {
 		return nil
 	}
-	return fmt.Errorf("%s is %v; it must be positive and finite (only noise may be 0)", p.Name, v)
+	return fmt.Errorf("%s is %v; it must be positive, from 1e-200 to 1e200 (only noise may be 0)", p.Name, v)
 }
 
 // unitOf is zero for a parameter of inputs that never vary.

@@ -44,8 +44,12 @@ type Shard struct{ Index, Count int }
 
 // Options adjust a run. The zero value of each field is its default.
 type Options struct {
-	// Search adjusts every search. Its Rand and Abandon are set by Run.
+	// Search adjusts every search. Its Rand and Abandon are set by Run, and its
+	// MaxEvaluations applies afresh to each lead.
 	Search optim.Options
+	// Refine, if positive, is a finer tolerance, for a few more steps of each
+	// start that no earlier wave has bettered.
+	Refine float64
 	// Count is the number of starts, each searched to its end. By default, waves
 	// of starts run until the best optimum is confirmed, and a start is abandoned
 	// when it nears an optimum of an earlier wave.

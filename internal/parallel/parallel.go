@@ -4,10 +4,20 @@ package parallel
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 )
+
+// Cores turns a number of workers, which is zero by default, into the number to
+// use. Many more than there are cores would only take memory.
+func Cores(workers int) int {
+	if workers <= 0 {
+		return runtime.GOMAXPROCS(0)
+	}
+	return min(workers, 8*runtime.GOMAXPROCS(0))
+}
 
 // For runs task for i = 0..count−1, starting them in order, on at most workers
 // goroutines numbered from 0; the caller's is one of them. It starts no more

@@ -95,6 +95,9 @@ func (p *Posterior) Joint(x []float64) ([]float64, *mat.SymDense, error) {
 	if err := memory.Require(bytes, fmt.Sprintf("the joint covariance of %d points", count)); err != nil {
 		return nil, nil, err
 	}
+	if err := p.Prepare(context.Background()); err != nil {
+		return nil, nil, err
+	}
 	s, f := p.borrow(), p.whole
 	defer p.pool.Put(s)
 	if f == nil {

@@ -21,7 +21,7 @@ type Held struct {
 func (p *Posterior) LeaveOut(ctx context.Context, limit int) ([]Held, error) {
 	var sites []Held // Row is the site
 	var err error
-	if p.whole != nil {
+	if p.IsExact() {
 		sites, err = p.leaveOutExact(ctx)
 	} else {
 		sites, err = p.leaveOutLocal(ctx, min(limit, p.Set.Sites()))
@@ -38,6 +38,9 @@ func (p *Posterior) LeaveOut(ctx context.Context, limit int) ([]Held, error) {
 
 // With P = K⁻¹ − K⁻¹HA⁻¹HᵀK⁻¹, a site's residual is αᵢ/Pᵢᵢ and its variance 1/Pᵢᵢ.
 func (p *Posterior) leaveOutExact(ctx context.Context) ([]Held, error) {
+	if err := p.Prepare(ctx); err != nil {
+		return nil, err
+	}
 	f, n := p.whole, p.Set.Sites()
 	if err := memory.Require(linalg.TriangleBytes(n), "leaving out each row"); err != nil {
 		return nil, err

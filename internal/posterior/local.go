@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/kernfit/kernfit/internal/likelihood"
 	"github.com/kernfit/kernfit/internal/linalg"
@@ -13,8 +14,8 @@ const (
 	// A neighbourhood is the nearest sites, and then the nearest of ever thinner
 	// random samples. Those reach across gaps, and pin down the trend.
 	nearSites = 160
-	farSites  = 24
-	thinning  = 12
+	farSites  = 16
+	thinning  = 4
 
 	// jointSites bounds the sites behind a joint covariance.
 	jointSites = 8000
@@ -27,11 +28,15 @@ const (
 )
 
 // Local conditions each prediction on a neighbourhood, trend included.
-func Local(workers int, m likelihood.Model, at likelihood.Point, seed uint64) *Posterior {
+// It is larger than the neighbors that the likelihood had.
+func Local(workers int, m likelihood.Model, at likelihood.Point, neighbors int, seed uint64) *Posterior {
 	m.Terms = nil
 	// No neighbourhood has been tried yet, and none may fail.
 	at.Jitter = max(at.Jitter, leastNoise*math.Pow(m.Kernel.Signal(at.Theta), 2)-at.NoiseVar)
-	return &Posterior{Model: m, At: at, workers: workers, index: likelihood.NewIndex(m.Set, m.Kernel.Metric(at.Theta), seed)}
+	return &Posterior{
+		Model: m, At: at, workers: workers, nearest: min(max(nearSites, 3*neighbors), m.Set.Sites()),
+		index: sync.OnceValue(func() *likelihood.Index { return likelihood.NewIndex(m.Set, m.Kernel.Metric(at.Theta), seed) }),
+	}
 }
 
 // local is one goroutine's neighbourhood.
@@ -43,11 +48,11 @@ type local struct {
 
 func (p *Posterior) localOf(s *scratch) *local {
 	if s.local == nil {
-		size := nearSites + 1
+		size := p.nearest
 		for n := p.Set.Sites(); n > farSites; n /= thinning {
 			size += farSites
 		}
-		s.local = &local{fit: p.newFit(size, linalg.NewCholesky(size)), finder: p.index.NewFinder()}
+		s.local = &local{fit: p.newFit(size, linalg.NewCholesky(size)), finder: p.index().NewFinder()}
 	}
 	return s.local
 }
@@ -58,7 +63,7 @@ func (p *Posterior) near(s *scratch, x []float64, skip int) (*fit, error) {
 		return p.whole, nil
 	}
 	l := p.localOf(s)
-	l.sites = l.finder.Nearest(l.sites[:0], x, nearSites, p.Set.Sites())
+	l.sites = l.finder.Nearest(l.sites[:0], x, p.nearest, p.Set.Sites())
 	for n := p.Set.Sites(); n > farSites; n /= thinning {
 		l.sites = l.finder.Nearest(l.sites, x, farSites, max(n/thinning, farSites))
 	}

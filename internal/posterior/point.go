@@ -1,6 +1,8 @@
 package posterior
 
 import (
+	"context"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/internal/likelihood"
@@ -38,6 +40,9 @@ func (f *fit) variance(s *scratch) float64 {
 // Slope returns the mean at x and sets dMean to its gradient. Unless dVariance
 // is nil, it does the same for the variance.
 func (p *Posterior) Slope(x, dMean, dVariance []float64) (mean, variance float64, err error) {
+	if err := p.Prepare(context.Background()); err != nil {
+		return 0, 0, err
+	}
 	s := p.borrow()
 	defer p.pool.Put(s)
 	f, err := p.near(s, x, -1)

@@ -5,8 +5,8 @@ package posterior
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/likelihood"
@@ -27,10 +27,14 @@ type Posterior struct {
 	likelihood.Model
 	At likelihood.Point
 
-	workers int               // zero for GOMAXPROCS
-	whole   *fit              // nil if predictions are local
-	index   *likelihood.Index // nil if they are not
+	workers int                      // zero for GOMAXPROCS
+	index   func() *likelihood.Index // nil unless predictions are local
+	nearest int                      // sites in a neighbourhood
 	pool    sync.Pool
+
+	mu    sync.Mutex
+	ready atomic.Bool
+	whole *fit // once ready
 }
 
 // fit is the process conditioned on some sites.
@@ -56,44 +60,59 @@ func (f *fit) condition(ctx context.Context, workers int, at likelihood.Point, s
 	return nil
 }
 
-// Exact conditions on every site.
-func Exact(ctx context.Context, workers int, m likelihood.Model, at likelihood.Point) (*Posterior, error) {
-	n := m.Set.Sites()
-	if err := memory.Require(linalg.TriangleBytes(n), fmt.Sprintf("an exact model of %d distinct rows", n)); err != nil {
-		return nil, err
-	}
-	return exact(ctx, workers, m, at, linalg.NewCholesky(n))
+// Exact conditions on every site. That takes O(n³), and waits until it is needed.
+func Exact(workers int, m likelihood.Model, at likelihood.Point) *Posterior {
+	m.Terms = nil
+	return &Posterior{Model: m, At: at, workers: workers}
 }
 
-func exact(ctx context.Context, workers int, m likelihood.Model, at likelihood.Point, chol *linalg.Cholesky) (*Posterior, error) {
-	m.Terms = nil
-	p := &Posterior{Model: m, At: at, workers: workers}
-	p.whole = p.newFit(m.Set.Sites(), chol)
-	return p, p.whole.condition(ctx, p.cores(), at, m.AllSites(), 0)
+// Prepare does an exact posterior's conditioning now, if it is not done.
+func (p *Posterior) Prepare(ctx context.Context) error {
+	if p.index != nil || p.ready.Load() {
+		return nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ready.Load() {
+		return nil
+	}
+	n := p.Set.Sites()
+	if err := memory.Require(linalg.TriangleBytes(n), fmt.Sprintf("an exact model of %d distinct rows", n)); err != nil {
+		return err
+	}
+	return p.factor(ctx, linalg.NewCholesky(n))
+}
+
+func (p *Posterior) factor(ctx context.Context, chol *linalg.Cholesky) error {
+	whole := p.newFit(p.Set.Sites(), chol)
+	if err := whole.condition(ctx, p.cores(), p.At, p.AllSites(), 0); err != nil {
+		return err
+	}
+	p.whole = whole
+	p.ready.Store(true)
+	return nil
 }
 
 // Extend conditions an exact posterior on more rows, at O(n²) for each.
 func (p *Posterior) Extend(ctx context.Context, more sample.Rows) (*Posterior, error) {
-	m := p.Model
-	m.Set = m.Set.Append(more)
-	return exact(ctx, p.workers, m, p.At, p.whole.Chol.Grow(m.Set.Sites()))
+	if err := p.Prepare(ctx); err != nil {
+		return nil, err
+	}
+	grown := Exact(p.workers, p.Model, p.At)
+	grown.Set = p.Set.Append(more)
+	return grown, grown.factor(ctx, p.whole.Chol.Grow(grown.Set.Sites()))
 }
 
 // IsExact reports whether predictions use every site.
-func (p *Posterior) IsExact() bool { return p.whole != nil }
+func (p *Posterior) IsExact() bool { return p.index == nil }
 
-// NLL is an exact posterior's negative log likelihood, in the user's units.
+// NLL is a prepared, exact posterior's negative log likelihood, in the user's units.
 func (p *Posterior) NLL() float64 {
 	v := p.Assemble(p.whole.trend, p.Set.Sites(), p.whole.Rest(), 1)
 	return v.NLL(1) + p.Set.Jacobian(v.Count)
 }
 
-func (p *Posterior) cores() int {
-	if p.workers > 0 {
-		return p.workers
-	}
-	return runtime.GOMAXPROCS(0)
-}
+func (p *Posterior) cores() int { return parallel.Cores(p.workers) }
 
 // scratch is one goroutine's working memory.
 type scratch struct {
@@ -123,6 +142,9 @@ func (p *Posterior) borrow() *scratch {
 // Predict sets the mean of the function at each row of x, and its variance
 // unless that is nil. For a few points it allocates nothing.
 func (p *Posterior) Predict(x, mean, variance []float64) error {
+	if err := p.Prepare(context.Background()); err != nil {
+		return err
+	}
 	if len(mean) <= batch && (p.whole != nil || len(mean) == 1) {
 		return p.predict(x, mean, variance, 0, len(mean))
 	}
