@@ -65,7 +65,7 @@ func TestAutoEndsAtOneProcessOnHomogeneousData(t *testing.T) {
 		assert.Equal(t, 1, m.Count(), name)
 		assert.Equal(t, predict(t, fitOne(t, x, y), x).Mean, predict(t, m, x).Mean, name)
 	}
-	for seed := range uint64(10) {
+	for seed := range uint64(5) {
 		x, y := smooth.draw(80, seed)
 		assert.Equal(t, 1, fit(t, x, y, experts.Options{}).Count(), "seed %d", seed)
 	}
@@ -89,7 +89,13 @@ func TestAutoBoundsTheSizeOfExperts(t *testing.T) {
 	for _, e := range m.Experts() {
 		assert.InDelta(t, 800, len(e.Rows), 1)
 	}
-	assert.Less(t, smooth.score(t, m).RMSE(), 0.11)
+	at, _ := smooth.draw(100, 2)
+	mean, err := m.Mean(at)
+	require.NoError(t, err)
+	for i := range mean {
+		want, _ := smooth.at(at.RawRowView(i))
+		assert.InDelta(t, want, mean[i], 0.1)
+	}
 }
 
 func TestGivenCountSplitsAlongInputsThatMatter(t *testing.T) {

@@ -25,6 +25,11 @@ func newExpert(ctx context.Context, m *gp.Model, rows []int32) *expert {
 	return &expert{Model: m, rows: rows, leftOut: sync.OnceValues(func() (*gp.LeftOut, error) { return m.LeaveOneOut(ctx) })}
 }
 
+// settles reports whether e is already the best that can be had of the rows.
+func (e *expert) settles(rows []int32) bool {
+	return e.effort == thorough && len(rows) == len(e.rows) && slices.Equal(sorted(rows), e.rows)
+}
+
 // effort is how hard an expert's parameters are searched for.
 type effort int
 
@@ -46,10 +51,10 @@ const (
 // fit returns the expert of some rows. The parent is a model of the region
 // around them, or nil for the first fit.
 func (f *fitter) fit(rows []int32, parent *expert, how effort) (*expert, error) {
-	rising := sorted(rows)
-	if parent != nil && parent.effort == thorough && slices.Equal(rising, parent.rows) {
+	if parent != nil && parent.settles(rows) {
 		return parent, nil
 	}
+	rising := sorted(rows)
 	// A constant target has no best noise, and to predict it with none is rash.
 	if parent != nil && (len(rows) <= learningRows*f.free || f.free == 0 || f.constant(rows)) {
 		how = inherit

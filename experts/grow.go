@@ -99,7 +99,8 @@ func (f *fitter) affordable(p part, b boundary) bool {
 // the part, which sees the short ones.
 func (f *fitter) leaf(p part) (*node, error) {
 	given := f.opts.GP.Restarts > 0 || len(f.opts.GP.Start) > 0
-	if n := len(p.rows); given || f.sites(p.rows) <= 2*scoutRows || n == len(f.Y) || n == len(p.pilot.rows) && p.calm || f.free == 0 || f.ctx.Err() != nil {
+	cheap := f.sites(p.rows) <= 3*scoutRows/2 || f.free == 0 || p.pilot.settles(p.rows) || f.ctx.Err() != nil
+	if given || cheap || len(p.rows) == len(f.Y) {
 		e, err := f.fit(p.rows, p.pilot, thorough)
 		return &node{leaf: e}, err
 	}

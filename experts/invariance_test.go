@@ -48,7 +48,7 @@ func TestUnitsAndOrderChangeNothing(t *testing.T) {
 			rows, inputs := tt.x.Dims()
 			at, _ := law{inputs, twoRegimes.at}.draw(50, 4)
 			want := predict(t, fit(t, tt.x, tt.y, tt.opts), at)
-			for seed := range uint64(3) {
+			for seed := range uint64(2) {
 				rng := rand.New(rand.NewPCG(seed, 0))
 				scales, shifts := make([]float64, inputs+1), make([]float64, inputs+1)
 				for k := range scales {

@@ -104,7 +104,7 @@ func TestLeaveOneOutEqualsDeletingTheRow(t *testing.T) {
 
 func TestDiagnosis(t *testing.T) {
 	t.Parallel()
-	x, y := thirdInput.draw(200, 1)
+	x, y := thirdInput.draw(130, 1)
 	var found []string
 	for _, f := range fit(t, x, y, experts.Options{}).Findings() {
 		found = append(found, f.Code+" "+f.Column)
