@@ -28,9 +28,24 @@ func (p Points) Group(i int) []float64 { return p.data[i*p.stride : (i+1)*p.stri
 func (c *Kernel) Embed(p Points, i int, x, theta []float64) {
 	group := p.Group(i / width)[i%width:]
 	for at := range c.features {
-		u, _ := c.embed(&c.features[at], x, theta)
-		group[at*width] = u
+		f := &c.features[at]
+		if f.form == scaled { // by far the commonest, so it is spared the call
+			group[at*width] = c.scaled(f, x, theta)
+		} else {
+			group[at*width], _ = c.embed(f, x, theta)
+		}
 	}
+}
+
+func (c *Kernel) scaled(f *feature, x, theta []float64) float64 {
+	const far = 1e100 // keeps r² finite
+	u := (x[f.column] - c.inputs[f.column].Centre) / theta[f.length]
+	if u > far {
+		return far
+	} else if u < -far {
+		return -far
+	}
+	return u
 }
 
 // embed returns a feature and its derivative with respect to its input.
@@ -45,15 +60,10 @@ func (c *Kernel) embed(f *feature, x, theta []float64) (u, slope float64) {
 		}
 		return scale / math.Sqrt2, 0
 	}
-	centred := x[f.column] - c.inputs[f.column].Centre
 	if f.form == scaled {
-		const far = 1e100 // keeps r² finite
-		if u = centred * scale; math.Abs(u) > far {
-			u = math.Copysign(far, u)
-		}
-		return u, scale
+		return c.scaled(f, x, theta), scale
 	}
-	rate := 2 * math.Pi / theta[f.period]
+	centred, rate := x[f.column]-c.inputs[f.column].Centre, 2*math.Pi/theta[f.period]
 	sin, cos := math.Sincos(rate * centred)
 	switch f.form {
 	case cosine:

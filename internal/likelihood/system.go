@@ -56,7 +56,7 @@ func (s *System) Factor(ctx context.Context, workers int, at Point, sites []int3
 	for i, site := range sites {
 		x := s.sites.Input(int(site))
 		s.Kernel.Embed(s.Points, i, x, at.Theta)
-		s.Observed[i] = s.sites.Observe(int(site), at.NoiseVar)
+		s.sites.Observe(&s.Observed[i], int(site), at.NoiseVar)
 		s.Set.Basis.At(s.h, x)
 		for j, h := range s.h {
 			*s.Z.At(i, j) = h
@@ -81,7 +81,9 @@ func (s *System) hire(workers int) {
 func (s *System) Rest() sample.Within {
 	rest := sample.Within{LogDet: s.Chol.LogDet()}
 	for i := range s.Observed {
-		rest.Add(s.Observed[i].Within)
+		if s.Observed[i].Count > 0 {
+			rest.Add(s.Observed[i].Within)
+		}
 	}
 	return rest
 }

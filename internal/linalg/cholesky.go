@@ -67,11 +67,13 @@ func (c *Cholesky) Pivot(i int) float64 { return *c.u.At(i, i) }
 
 // LogDet returns log|K|.
 func (c *Cholesky) LogDet() float64 {
-	sum := 0.0
+	sum, product := 0.0, 1.0
 	for _, r := range c.reciprocal[:c.n] {
-		sum -= 2 * math.Log(r)
+		if product *= r; !(1e-100 < product && product < 1e100) { // logarithms are slow
+			sum, product = sum+math.Log(product), 1
+		}
 	}
-	return sum
+	return -2 * (sum + math.Log(product))
 }
 
 // Factor factors the matrix that k supplies, and replaces b with U⁻ᵀb.
@@ -186,7 +188,7 @@ func (c *Cholesky) eliminate(x *Matrix, rows, columns, k span) {
 	for j := columns.from; j < columns.to; j++ {
 		held := c.held(x, j, rows)
 		for i := held.from; i < held.to; i++ {
-			subProduct(x.tile(i, j), c.u, i, x, j, k)
+			subProduct(x.tile(i, j), c.u, i, x, j, k, ahead(i, j, rows, columns))
 		}
 	}
 }
@@ -198,7 +200,7 @@ func (c *Cholesky) substitute(x *Matrix, rows, columns span) error {
 		held := c.held(x, j, rows)
 		for i := held.from; i < held.to; i++ {
 			t, reciprocal := x.tile(i, j), (*simd.Row)(c.reciprocal[i*width:])
-			subProduct(t, c.u, i, x, j, span{rows.from, i})
+			subProduct(t, c.u, i, x, j, span{rows.from, i}, simd.Ahead{})
 			if x != c.u || i != j {
 				simd.Solve(t, c.u.tile(i, i), reciprocal)
 			} else if !factorTile(t, reciprocal, min(width, c.n-i*width)) {

@@ -110,7 +110,7 @@ func (inv *Inverse) Subtract(ctx context.Context, workers int, v []float64, sink
 		})
 		for from := columns.from; from < tiles; from += chunk {
 			k := span{from, min(from+chunk, tiles)}
-			each(func(i, j int, t *simd.Tile) { subProduct(t, inv.m, i, inv.m, j, k) })
+			each(func(i, j int, t *simd.Tile) { subProduct(t, inv.m, i, inv.m, j, k, ahead(i, j, rows, columns)) })
 		}
 		each(func(i, j int, t *simd.Tile) { sink.Take(worker, i, j, t) })
 		sink.EndBlock(worker, block)

@@ -149,7 +149,7 @@ func TestBackwardErrorAtCondition1e12(t *testing.T) {
 }
 
 func TestWorkersAndGrowingChangeNoBit(t *testing.T) {
-	n := 790 // blocks of three tiles
+	n := 590 // blocks of four tiles
 	if testing.Short() {
 		n = 300
 	}
@@ -202,7 +202,8 @@ func BenchmarkFactorAndInvert(b *testing.B) {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			c, inv, rhs, v := NewCholesky(n), NewInverse(n), NewMatrix(n, 1), make([]float64, Tiles(n)*width)
 			z, workers := [][]float64{make([]float64, len(v))}, runtime.GOMAXPROCS(0)
-			for b.Loop() {
+			b.ResetTimer()
+			for range b.N { // b.Loop would ignore the first -cpu
 				require.NoError(b, c.Factor(b.Context(), workers, k, rhs))
 				require.NoError(b, inv.Invert(b.Context(), workers, c, z, v))
 				require.NoError(b, inv.Subtract(b.Context(), workers, v, k))

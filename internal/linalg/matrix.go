@@ -15,8 +15,8 @@ const (
 	area  = simd.Area
 
 	// chunk is how many tiles of a panel one micro-kernel call covers. A
-	// block's chunks stay in the L2 cache together.
-	chunk = 16
+	// block's chunks, and the next ones, stay in the L2 cache together.
+	chunk = 8
 )
 
 // Tiles is the number of tiles that cover n rows.
@@ -24,7 +24,7 @@ func Tiles(n int) int { return (n + width - 1) / width }
 
 // blockSize is the side, in tiles, of the block that is one task. Large blocks
 // move less memory; small ones share better among workers.
-func blockSize(tiles int) int { return min(8, max(2, tiles/16)) }
+func blockSize(tiles int) int { return min(8, max(2, tiles/8)) }
 
 // span is a half-open range of tile numbers.
 type span struct{ from, to int }
@@ -69,7 +69,7 @@ func (m *Matrix) Panel(j int) []float64 { return m.panels[j] }
 func (m *Matrix) Column(c int) []float64 { return m.panels[c/width][c%width:] }
 
 // At points to an element of a rectangle.
-func (m *Matrix) At(r, c int) *float64 { return &m.panels[c/width][r*width+c%width] }
+func (m *Matrix) At(r, c int) *float64 { return &m.panels[uint(c)/width][uint(r)*width+uint(c)%width] }
 
 // Zero clears the matrix.
 func (m *Matrix) Zero() {
@@ -95,8 +95,13 @@ func (m *Matrix) rows(j, from, to int) []float64 {
 func (m *Matrix) tile(i, j int) *simd.Tile { return (*simd.Tile)(m.rows(j, i, i+1)) }
 
 // subProduct computes c −= P(k,i)ᵀ·Q(k,j) over the tile rows k that both hold.
-func subProduct(c *simd.Tile, p *Matrix, i int, q *Matrix, j int, k span) {
+func subProduct(c *simd.Tile, p *Matrix, i int, q *Matrix, j int, k span, hint simd.Ahead) {
 	if from := max(k.from, p.top(i), q.top(j)); from < k.to {
-		simd.MulSub(c, p.rows(i, from, k.to), q.rows(j, from, k.to))
+		simd.MulSubAhead(c, p.rows(i, from, k.to), q.rows(j, from, k.to), hint)
 	}
+}
+
+// ahead gives tile (i, j) of a block its part in fetching the block's next chunk.
+func ahead(i, j int, rows, columns span) simd.Ahead {
+	return simd.Ahead{P: j - columns.from, Q: i - rows.from, Slices: max(rows.to-rows.from, columns.to-columns.from)}
 }

@@ -36,7 +36,7 @@ func (c *Cholesky) solvePanels(x *Matrix, columns span) {
 func (c *Cholesky) SubMul(b, z *Matrix) {
 	for j := range b.panels {
 		for i := range Tiles(c.n) {
-			subProduct(b.tile(i, j), c.u, i, z, j, span{0, i + 1})
+			subProduct(b.tile(i, j), c.u, i, z, j, span{0, i + 1}, simd.Ahead{})
 		}
 	}
 }

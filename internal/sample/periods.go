@@ -20,7 +20,9 @@ func (s *Set) Periods(column, count int) []float64 {
 	}
 	x, y := make([]float64, s.Sites()), make([]float64, s.Sites())
 	for i := range x {
-		x[i], y[i] = (s.Site(i)[column]-scale.Centre)/scale.Span, s.sites.Observe(i, 1).Y
+		var o Observation
+		s.sites.Observe(&o, i, 1)
+		x[i], y[i] = (s.Site(i)[column]-scale.Centre)/scale.Span, o.Y
 	}
 	detrend(x, y, 2)
 

@@ -74,14 +74,14 @@ func (w *Within) Add(other Within) {
 	*w = Within{w.LogDet + other.LogDet, w.Quad + other.Quad, w.DLogDet + other.DLogDet, w.DQuad + other.DQuad, w.Count + other.Count}
 }
 
-// Observe collapses a site, given the noise variance that all rows share.
+// Observe collapses a site into o, given the noise variance that all rows share.
 // Rows with no noise at all settle the site's value, and count as one.
-func (s *Sites) Observe(site int, noiseVar float64) Observation {
+func (s *Sites) Observe(o *Observation, site int, noiseVar float64) {
 	batches := s.batches[s.first[site]:s.first[site+1]]
-	first := batches[0] // has the least variance
-	o := Observation{Y: first.mean, Var: first.known + noiseVar, DVar: 1}
+	first := &batches[0] // has the least variance
+	o.Y, o.Var, o.DY, o.DVar, o.Within = first.mean, first.known+noiseVar, 0, 1, Within{}
 	if len(batches) == 1 && first.count == 1 {
-		return o
+		return
 	}
 	if o.Var == 0 {
 		batches = batches[1:]
@@ -104,7 +104,6 @@ func (s *Sites) Observe(site int, noiseVar float64) Observation {
 		o.DY -= o.Var * b.count * w * w * d
 		o.Add(Within{-b.count * math.Log(w), w * scatter, b.count * w, -w * w * scatter, b.count})
 	}
-	return o
 }
 
 // Conflict finds two rows that have the same inputs, no known noise, and

@@ -3,7 +3,7 @@
 package simd
 
 //go:noescape
-func mulSubNEON(c *Tile, p, q []float64)
+func mulSubNEON(c *Tile, p, q []float64, pAhead, qAhead, pace int)
 
 // Every arm64 CPU has NEON.
 func vectorPaths() []path {

@@ -18,7 +18,7 @@ func flush(x float64) float64 {
 
 func row(s []float64, k int) *Row { return (*Row)(s[k*Width:]) }
 
-func mulSubGo(c *Tile, p, q []float64) {
+func mulSubGo(c *Tile, p, q []float64, _, _, _ int) {
 	q = q[:len(p)]
 	for i := 0; i < Width; i += 2 {
 		for j := 0; j < Width; j += 4 {

@@ -32,7 +32,7 @@ type Tile = [Area]float64
 // path is one implementation of the primitives.
 type path struct {
 	name      string
-	mulSub    func(c *Tile, p, q []float64)
+	mulSub    func(c *Tile, p, q []float64, pAhead, qAhead, pace int)
 	vecMulSub func(c *Row, v []float64, stride int, q []float64)
 	solve     func(t, u *Tile, reciprocal *Row)
 	distances func(dst, a, b []float64)
@@ -76,15 +76,30 @@ func EachPath(f func(name string)) {
 func Floats(n int) []float64 {
 	const line = 64
 	s := make([]float64, n+line/8)
+	preferHugePages(s)
 	skip := int(-uintptr(unsafe.Pointer(&s[0])) % line / 8)
 	return s[skip : skip+n : skip+n]
 }
 
 // MulSub is the micro-kernel: C −= PᵀQ, over the rows of p. It subtracts row
 // by row, so splitting the rows over several calls changes no bit.
-func MulSub(c *Tile, p, q []float64) {
+func MulSub(c *Tile, p, q []float64) { MulSubAhead(c, p, q, Ahead{}) }
+
+// Ahead asks the cache for a slice of the rows that follow p, and of those that
+// follow q. Calls that cover every slice fetch as many rows as p has, at an
+// even pace. It is only a hint, so those rows need not exist.
+type Ahead struct{ P, Q, Slices int }
+
+// MulSubAhead is MulSub with a hint.
+func MulSubAhead(c *Tile, p, q []float64, hint Ahead) {
 	need(len(p)%Width == 0 && len(q) >= len(p))
-	active.mulSub(c, p, q)
+	if hint.Slices == 0 {
+		active.mulSub(c, p, q, 0, 0, 0)
+		return
+	}
+	pace := 8 * Width / hint.Slices // bytes for each row
+	size, slice := 8*len(p), pace*len(p)/Width
+	active.mulSub(c, p, q, size+hint.P*slice, size+hint.Q*slice, pace)
 }
 
 // VecMulSub computes c −= Σₖ v[k·stride]·Q[k,:], over the rows of q.

@@ -9,9 +9,10 @@
 	VFMLS s.D2, V18.D2, c.D2 \
 	VFMLS s.D2, V19.D2, d.D2
 
-// func mulSubNEON(c *Tile, p, q []float64)
+// func mulSubNEON(c *Tile, p, q []float64, pAhead, qAhead, pace int)
 // The tile is done as eight blocks of 4 rows by 8 columns, held in V0..V15.
-TEXT ·mulSubNEON(SB), NOSPLIT, $0-56
+// It leaves fetching ahead to the hardware.
+TEXT ·mulSubNEON(SB), NOSPLIT, $0-80
 	MOVD c+0(FP), R0
 	MOVD p_base+8(FP), R1
 	MOVD p_len+16(FP), R2

@@ -5,7 +5,7 @@
 package simd
 
 //go:noescape
-func mulSubAVX512(c *[256]float64, p []float64, q []float64)
+func mulSubAVX512(c *[256]float64, p []float64, q []float64, pAhead int, qAhead int, pace int)
 
 //go:noescape
 func vecMulSubAVX512(c *[16]float64, v []float64, stride int, q []float64)
@@ -35,7 +35,7 @@ func divAVX512(dst []float64, x []float64, y []float64)
 func polyMulAVX512(dst []float64, x []float64, y []float64, z []float64, c0 float64, c1 float64, c2 float64)
 
 //go:noescape
-func mulSubAVX2(c *[256]float64, p []float64, q []float64)
+func mulSubAVX2(c *[256]float64, p []float64, q []float64, pAhead int, qAhead int, pace int)
 
 //go:noescape
 func vecMulSubAVX2(c *[16]float64, v []float64, stride int, q []float64)

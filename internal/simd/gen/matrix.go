@@ -17,13 +17,24 @@ func (v isa) subOuter(b block, p Mem, q []reg.VecVirtual) {
 }
 
 func (v isa) mulSub() {
-	v.function("mulSub", "c *[256]float64, p, q []float64", func() {
-		c, r := pointer("c"), 0
+	v.function("mulSub", "c *[256]float64, p, q []float64, pAhead, qAhead, pace int", func() {
+		c, pace, r := pointer("c"), pointer("pace"), 0
+		fetches := []string{"p", "q"} // one for each of the first register blocks
 		for _, height := range v.tileRows {
 			for col := 0; col < width; col += 2 * v.lanes {
 				p, q := base("p"), base("q")
 				acc := v.loadBlock(at(c, r, col), height, 2)
+				var ahead reg.Register
+				if len(fetches) > 0 {
+					ahead = base(fetches[0])
+					ADDQ(pointer(fetches[0]+"Ahead"), ahead)
+					fetches = fetches[1:]
+				}
 				loop(length("p"), width, func() {
+					if ahead != nil {
+						PREFETCHT1(Mem{Base: ahead})
+						ADDQ(pace, ahead)
+					}
 					v.subOuter(acc, at(p, 0, r), v.loadBlock(at(q, 0, col), 1, 2)[0])
 					advance(rowBytes, p, q)
 				})
