@@ -15,8 +15,6 @@ const (
 	expertRows = 1000
 	// pilotRows is the most rows on which a boundary is searched for.
 	pilotRows = 500
-	// scoutRows is the most rows on which a large expert looks for short lengths.
-	scoutRows = 200
 	// A part with less than one in finest of the rows is not searched for regimes.
 	finest = 16
 	// mostPartitions is how many may be averaged at one point.
@@ -92,38 +90,6 @@ func (f *fitter) affordable(p part, b boundary) bool {
 	return p.count == Auto || !slices.ContainsFunc(p.into(b.sides(p.rows), [2]*expert{}), func(side part) bool {
 		return len(side.rows)*f.opts.Count > 2*len(f.Y)*side.count
 	})
-}
-
-// leaf fits one expert. A large one is polished from the better of two cheap
-// fits: the pilot, which sees the long lengths, and a scout on a dense corner of
-// the part, which sees the short ones.
-func (f *fitter) leaf(p part) (*node, error) {
-	given := f.opts.GP.Restarts > 0 || len(f.opts.GP.Start) > 0
-	cheap := f.sites(p.rows) <= 3*scoutRows/2 || f.free == 0 || p.pilot.settles(p.rows) || f.ctx.Err() != nil
-	if given || cheap || len(p.rows) == len(f.Y) {
-		e, err := f.fit(p.rows, p.pilot, thorough)
-		return &node{leaf: e}, err
-	}
-	corner := p.rows
-	for f.sites(corner) > scoutRows {
-		b, ok, err := f.evenCut(corner, len(corner)/2, p.pilot)
-		if err != nil {
-			return nil, err
-		} else if !ok {
-			break
-		}
-		corner = b.sides(corner)[0]
-	}
-	scout, err := f.fit(corner, p.pilot, thorough)
-	if err != nil {
-		return nil, err
-	}
-	starts, err := each([]*expert{p.pilot, scout}, func(from *expert) (*expert, error) { return f.fit(p.rows, from, inherit) })
-	if err != nil {
-		return nil, err
-	}
-	e, err := f.fit(p.rows, slices.MinFunc(starts, func(a, b *expert) int { return cmp.Compare(a.NLL(), b.NLL()) }), polish)
-	return &node{leaf: e}, err
 }
 
 func (n *node) leaves(dst []*expert) []*expert {

@@ -1,0 +1,59 @@
+package experts
+
+import (
+	"cmp"
+	"slices"
+)
+
+// scoutRows is the most rows on which a large expert looks for short lengths.
+const scoutRows = 200
+
+// leaf fits the one expert of a part.
+func (f *fitter) leaf(p part) (*node, error) {
+	given := f.opts.GP.Restarts > 0 || len(f.opts.GP.Start) > 0
+	cheap := f.sites(p.rows) <= 3*scoutRows/2 || f.free == 0 || p.pilot.settles(p.rows) || f.ctx.Err() != nil
+	if given || cheap || len(p.rows) == len(f.Y) {
+		e, err := f.fit(p.rows, p.pilot, thorough)
+		return &node{leaf: e}, err
+	}
+	e, err := f.fitLarge(p)
+	return &node{leaf: e}, err
+}
+
+// fitLarge runs the many starts on few rows, and only polishes on all. It starts
+// from the pilot, which sees the long lengths, or from a scout, which sees the short.
+func (f *fitter) fitLarge(p part) (*expert, error) {
+	scout, err := f.scout(p)
+	if err != nil {
+		return nil, err
+	}
+	// If one takes for noise what the other takes for signal, only polishing both can tell.
+	how := inherit
+	if a, b := p.pilot.Params()["noise"], scout.Params()["noise"]; max(a, b) > 1.5*min(a, b) {
+		how = polish
+	}
+	both, err := each([]*expert{p.pilot, scout}, func(from *expert) (*expert, error) { return f.fit(p.rows, from, how) })
+	if err != nil {
+		return nil, err
+	}
+	best := slices.MinFunc(both, func(a, b *expert) int { return cmp.Compare(a.NLL(), b.NLL()) })
+	if how == polish {
+		return best, nil
+	}
+	return f.fit(p.rows, best, polish)
+}
+
+// scout fits all the rows of a small block near the middle of a part.
+func (f *fitter) scout(p part) (*expert, error) {
+	block := p.rows
+	for side := 1; f.sites(block) > scoutRows; side = 0 {
+		b, ok, err := f.evenCut(block, len(block)/2, p.pilot)
+		if err != nil {
+			return nil, err
+		} else if !ok {
+			break
+		}
+		block = b.sides(block)[side]
+	}
+	return f.fit(block, p.pilot, thorough)
+}
