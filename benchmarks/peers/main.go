@@ -1,0 +1,46 @@
+// Command peers times kernfit beside other libraries, in one run, and prints the
+// tables of docs/performance.md. From the repository's root:
+//
+//	benchmarks/peers/install
+//	go run ./benchmarks/peers [-data DIR] [eval] [kernels] [predict] [fit] [million]
+//
+// DIR may hold yacht.train.csv, energy.train.csv and concrete.train.csv. With
+// KERNFIT_CPU=avx2, the peers' OpenBLAS is held to its AVX2 kernels too.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"runtime"
+
+	"github.com/kernfit/kernfit/internal/simd"
+)
+
+func main() {
+	data := flag.String("data", "", "a folder of further tables to fit")
+	flag.Parse()
+	scratch, err := os.MkdirTemp("", "kernfit-peers")
+	check(err)
+	defer func() { check(os.RemoveAll(scratch)) }()
+	b := bench{scratch: scratch, data: *data}
+	sections := map[string]func(){"eval": b.eval, "kernels": b.kernels, "predict": b.predict, "fit": b.fit, "million": b.million}
+	names := flag.Args()
+	if len(names) == 0 {
+		names = []string{"eval", "kernels", "predict", "fit", "million"}
+	}
+	fmt.Printf("%s, %s path, %d cores\n", runtime.Version(), simd.Path(), runtime.NumCPU())
+	for _, name := range names {
+		if sections[name] == nil {
+			log.Panicf("there is no section %q", name)
+		}
+		sections[name]()
+	}
+}
+
+func check(err error) {
+	if err != nil {
+		log.Panic(err)
+	}
+}
