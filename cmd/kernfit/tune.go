@@ -183,7 +183,7 @@ func (f *tuneFlags) print(cmd *cobra.Command, best *tune.Result, trials []tune.T
 		if best.Noisy {
 			fmt.Fprintf(columns, "mean\t%.10g (the values are noisy, so this is the trial with the best mean)\nsd\t%.3g\n", best.Mean, best.SD)
 		}
-		fmt.Fprint(columns, "at\t\n")
+		fmt.Fprint(columns, "at\n")
 		listPoint(columns, params, best.X)
 		return columns.Flush()
 	})

@@ -72,7 +72,7 @@ func (f *optimumFlags) run(cmd *cobra.Command, path string) error {
 	}
 	return writeOutput(cmd, "-", func(w io.Writer) error {
 		columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-		fmt.Fprintf(columns, "mean\t%.10g\nsd\t%.3g\nat\t\n", best.Mean, best.SD)
+		fmt.Fprintf(columns, "mean\t%.10g\nsd\t%.3g\nat\n", best.Mean, best.SD)
 		listPoint(columns, inputs, best.X)
 		for _, finding := range best.Findings {
 			fmt.Fprintf(columns, "\n%s: %s\n", finding.Code, finding.Message)
