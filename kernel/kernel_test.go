@@ -2,7 +2,6 @@ package kernel_test
 
 import (
 	"fmt"
-	"math"
 	"strings"
 	"testing"
 
@@ -74,7 +73,7 @@ func (cauchy) Params(spread []float64) []kernel.Param {
 func (cauchy) Eval(a, b, theta, grad []float64) float64 {
 	r2 := 0.0
 	for i := range a {
-		r2 += math.Pow((a[i]-b[i])/theta[0], 2)
+		r2 += (a[i] - b[i]) * (a[i] - b[i]) / (theta[0] * theta[0])
 	}
 	k := 1 / (1 + r2)
 	if grad != nil {

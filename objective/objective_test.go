@@ -72,9 +72,10 @@ func TestValueMatchesTheOracleOnEveryPath(t *testing.T) {
 		rng := seeded(seed)
 		x, y := wavy(rng, n, 1+seed%3)
 		name, known := kernels[seed%6], []float64(nil)
-		if seed%4 == 1 {
+		switch seed % 4 {
+		case 1:
 			known = repeat(rng, x)
-		} else if seed%4 == 3 {
+		case 3:
 			repeat(rng, x)
 		}
 		for _, trend := range []objective.Trend{objective.ZeroTrend, objective.ConstantTrend, objective.LinearTrend} {
@@ -113,7 +114,8 @@ func TestSumsProductsAndColumnsMatchTheOracle(t *testing.T) {
 	centre := floats.Sum(mat.Col(nil, 1, x)) / 40
 	shared := oracle.Stationary("matern32", "", map[string]float64{"length.x1": p["k4.length"], "length.x2": p["k4.length"]})
 	want := oracle.GP{X: x, Y: y, NoiseVar: noises(nil, 40, p["noise"]), Kernel: func(a, b []float64) float64 {
-		linear := (a[1] - centre) * (b[1] - centre) * math.Pow(p["k3.sigma_f"]/p["k3.length.x2"], 2)
+		slope := p["k3.sigma_f"] / p["k3.length.x2"]
+		linear := (a[1] - centre) * (b[1] - centre) * slope * slope
 		return oracle.Stationary("periodic", "k1.", p)(a, b)*(oracle.Stationary("rq", "k2.", p).Scaled(p["k2.sigma_f"])(a, b)+linear) +
 			shared.Scaled(p["k4.sigma_f"])(a, b)
 	}}.NLL(false)
@@ -130,7 +132,7 @@ func TestCategoriesAndTheLogTargetMatchTheOracle(t *testing.T) {
 		logs[i] = math.Log(y[i])
 	}
 	want := floats.Sum(logs) + oracle.GP{X: x, Y: logs, NoiseVar: noises(nil, 30, 0.1), Kernel: func(a, b []float64) float64 {
-		return math.Exp(-(math.Pow((a[0]-b[0])/0.7, 2) + min(1, math.Abs(a[1]-b[1]))/(0.7*0.7)) / 2)
+		return math.Exp(-((a[0]-b[0])*(a[0]-b[0]) + min(1, math.Abs(a[1]-b[1]))) / (2 * 0.7 * 0.7))
 	}}.NLL(false)
 	obj := build(t, x, y, objective.Options{LogTarget: true, Levels: map[string][]string{"x2": {"a", "b", "c"}}})
 	nll, err := obj.Value(t.Context(), objective.Params{"sigma_f": 1, "length": 0.7, "noise": 0.1})

@@ -2,9 +2,9 @@
 // tables of docs/performance.md. From the repository's root:
 //
 //	benchmarks/peers/install
-//	go run ./benchmarks/peers [-data DIR] [eval] [kernels] [predict] [fit] [million]
+//	go run ./benchmarks/peers [-data DIR] [eval] [kernels] [predict] [fit] [million] [search] [accuracy]
 //
-// DIR may hold yacht.train.csv, energy.train.csv and concrete.train.csv. With
+// DIR holds the public tables that docs/performance.md names. With
 // KERNFIT_CPU=avx2, the peers' OpenBLAS is held to its AVX2 kernels too.
 package main
 
@@ -19,16 +19,22 @@ import (
 )
 
 func main() {
-	data := flag.String("data", "", "a folder of further tables to fit")
+	data := flag.String("data", "", "the folder of public tables")
 	flag.Parse()
 	scratch, err := os.MkdirTemp("", "kernfit-peers")
 	check(err)
 	defer func() { check(os.RemoveAll(scratch)) }()
 	b := bench{scratch: scratch, data: *data}
-	sections := map[string]func(){"eval": b.eval, "kernels": b.kernels, "predict": b.predict, "fit": b.fit, "million": b.million}
+	sections := map[string]func(){
+		"eval": b.eval, "kernels": b.kernels, "predict": b.predict, "fit": b.fit, "million": b.million,
+		"search": b.search, "accuracy": b.accuracy,
+	}
 	names := flag.Args()
 	if len(names) == 0 {
 		names = []string{"eval", "kernels", "predict", "fit", "million"}
+		if *data != "" {
+			names = append(names, "search", "accuracy")
+		}
 	}
 	fmt.Printf("%s, %s path, %d cores\n", runtime.Version(), simd.Path(), runtime.NumCPU())
 	for _, name := range names {

@@ -80,7 +80,11 @@ func (b bench) predict() {
 }
 
 // result is what the kernfit command prints.
-type result struct{ NLL, RMSE float64 }
+type result struct {
+	NLL, RMSE, Coverage float64
+	Evaluations         int
+	Kernel              string
+}
 
 // command builds kernfit, and returns a function that runs it on two cores.
 func (b bench) command() func(args ...string) result {

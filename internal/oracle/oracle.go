@@ -20,8 +20,9 @@ func Stationary(name, prefix string, params map[string]float64) Kernel {
 		for k := range a {
 			length, used := params[fmt.Sprintf("%slength.x%d", prefix, k+1)]
 			if used {
-				r2 += math.Pow((a[k]-b[k])/length, 2)
-				sines += math.Pow(math.Sin(math.Pi*(a[k]-b[k])/params[fmt.Sprintf("%speriod.x%d", prefix, k+1)])/length, 2)
+				step := (a[k] - b[k]) / length
+				sine := math.Sin(math.Pi*(a[k]-b[k])/params[fmt.Sprintf("%speriod.x%d", prefix, k+1)]) / length
+				r2, sines = r2+step*step, sines+sine*sine
 			}
 		}
 		r, alpha := math.Sqrt(r2), params[prefix+"alpha"]
