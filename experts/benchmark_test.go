@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
 )
@@ -43,7 +45,7 @@ func BenchmarkScaling(b *testing.B) {
 func BenchmarkPredict(b *testing.B) {
 	at, _ := friedman.draw(10_000, 2)
 	fixed := gp.Options{Fix: gp.Params{"sigma_f": 20, "length": 1.5, "length.x6": 100, "length.x7": 100, "length.x8": 100, "noise": 1}}
-	for _, count := range []int{20, 200} {
+	for _, count := range []int{20, 60, 200} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			x, y := friedman.draw(500*count, 1)
 			m := fit(b, x, y, experts.Options{Count: count, GP: fixed})
@@ -51,6 +53,8 @@ func BenchmarkPredict(b *testing.B) {
 				predict(b, m, at)
 			}
 			b.ReportMetric(b.Elapsed().Seconds()*1e6/float64(b.N*10_000), "µs/point")
+			consulted := floats.Count(func(w float64) bool { return w > 0 }, weights(b, m, at).RawMatrix().Data)
+			b.ReportMetric(float64(consulted)/10_000, "experts/point")
 		})
 	}
 }

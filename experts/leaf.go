@@ -27,20 +27,21 @@ func (f *fitter) fitLarge(p part) (*expert, error) {
 	if err != nil {
 		return nil, err
 	}
-	// If one takes for noise what the other takes for signal, only polishing both can tell.
-	how := inherit
-	if a, b := p.pilot.Params()["noise"], scout.Params()["noise"]; max(a, b) > 1.5*min(a, b) {
-		how = polish
-	}
-	both, err := each([]*expert{p.pilot, scout}, func(from *expert) (*expert, error) { return f.fit(p.rows, from, how) })
+	starts, err := each([]*expert{p.pilot, scout}, func(from *expert) (*expert, error) { return f.fit(p.rows, from, inherit) })
 	if err != nil {
 		return nil, err
 	}
-	best := slices.MinFunc(both, func(a, b *expert) int { return cmp.Compare(a.NLL(), b.NLL()) })
-	if how == polish {
-		return best, nil
+	// A scout that takes for signal what the pilot takes for noise may win only once polished.
+	if starts[1].NLL() < starts[0].NLL() {
+		starts = starts[1:]
+	} else if 1.5*scout.Params()["noise"] >= p.pilot.Params()["noise"] {
+		starts = starts[:1]
 	}
-	return f.fit(p.rows, best, polish)
+	polished, err := each(starts, func(from *expert) (*expert, error) { return f.fit(p.rows, from, polish) })
+	if err != nil {
+		return nil, err
+	}
+	return slices.MinFunc(polished, func(a, b *expert) int { return cmp.Compare(a.NLL(), b.NLL()) }), nil
 }
 
 // scout fits all the rows of a small block near the middle of a part.

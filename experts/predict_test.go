@@ -16,7 +16,7 @@ import (
 
 var schemes = []experts.Options{{}, {Count: 6}, {Count: 6, Gate: experts.CentroidGate}}
 
-func weights(t *testing.T, m *experts.Mixture, x mat.Matrix) *mat.Dense {
+func weights(t testing.TB, m *experts.Mixture, x mat.Matrix) *mat.Dense {
 	w, err := m.Weights(x)
 	require.NoError(t, err)
 	return w
