@@ -185,7 +185,7 @@ func TestCancelling(t *testing.T) {
 // Large experts are only polished from cheap fits, and must still reach the optimum.
 func TestEachExpertHasItsOwnBestParameters(t *testing.T) {
 	t.Parallel()
-	chirp := law{1, func(x []float64) (float64, float64) { return math.Sin(60 * math.Pow(x[0], 3)), 0.1 }}
+	chirp := law{1, func(x []float64) (float64, float64) { return math.Sin(60 * x[0] * x[0] * x[0]), 0.1 }}
 	x, y := chirp.draw(620, 1)
 	opts := gp.Options{Fix: gp.Params{"sigma_f": 1, "noise": 0.1}}
 	for _, e := range fit(t, x, y, experts.Options{GP: opts, Count: 2, Gate: experts.CentroidGate}).Experts() {
