@@ -131,9 +131,16 @@ func (f *fitter) asked() restarts.Options {
 	return restarts.Options{Count: f.opts.Restarts, Shard: f.opts.Shard}
 }
 
+// warmAbove is the number of distinct rows past which a nearest-neighbour search
+// costs less than the exact starts that it saves.
+const warmAbove = 2500
+
 func (f *fitter) searchExactly() (*outcome, error) {
 	run := f.asked()
 	run.Refine = 1e-8
+	if run.Warm = f.data.Distinct() > warmAbove && run.Count == 0 && len(f.opts.Start) == 0 && !f.opts.Exact; run.Warm {
+		return f.rank(run, rounds{f, objective.DefaultNeighbors}.warmed)
+	}
 	return f.rank(run, f.options)
 }
 

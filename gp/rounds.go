@@ -99,6 +99,19 @@ func (r *rounds) pilot() (*outcome, error) {
 	return cmp.Or(wide, best), err
 }
 
+// warmed describes the exact likelihood, with a start found by this cheaper one.
+func (r rounds) warmed(k kernel.Kernel) objective.Options {
+	exact := r.options(k)
+	for _, terms := range []int{pilotTerms, searchTerms} {
+		o := r.round(k, r.limit(terms), exact.Start)
+		o.Start = exact.Start
+		if found, _ := r.search(o, restarts.Options{Search: rough}); found != nil {
+			exact.Start = found.params
+		}
+	}
+	return exact
+}
+
 func (r rounds) compare(pilot *outcome) (*outcome, error) {
 	run := r.asked()
 	if run.Search = rough; run.Count == 0 && (len(r.kernels) > 1 || r.neighbors == wideNeighbors) {

@@ -53,7 +53,7 @@ func Group(starts []Start, distance func(a, b []float64) float64) []Optimum {
 // wanted is the size of the next wave of a run with no given count. Two starts
 // map the ground, so that four more can be cut short. Then pairs follow until
 // three starts agree on the best value.
-func (r Result) wanted() int {
+func (r Result) wanted(warm bool) int {
 	const enough, most = 3, 16
 	agreed := 0
 	for _, o := range r.Optima {
@@ -62,6 +62,8 @@ func (r Result) wanted() int {
 		}
 	}
 	switch {
+	case len(r.Starts) == 2 && warm && agreed == 2:
+		return 0
 	case len(r.Starts) == 2:
 		return 4
 	case len(r.Starts) >= most || agreed >= enough:

@@ -54,6 +54,9 @@ type Options struct {
 	// of starts run until the best optimum is confirmed, and a start is abandoned
 	// when it nears an optimum of an earlier wave.
 	Count int
+	// Warm says that start 0 comes from a wide search of a like problem. If start
+	// 1 agrees with it, the default run ends there.
+	Warm bool
 	// Shard runs a share of the Count starts.
 	Shard Shard
 	Seed  uint64
@@ -134,7 +137,7 @@ func (o Options) check() error {
 func (o Options) nextWave(r Result) []int {
 	from, to := len(r.Starts), o.Count
 	if o.Count == 0 {
-		to = from + r.wanted()
+		to = from + r.wanted(o.Warm)
 	} else if from > 0 {
 		return nil
 	}
