@@ -1,6 +1,7 @@
 package gp
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -12,7 +13,7 @@ import (
 // as they should. A shortfall must be both large and beyond chance.
 func (e *exam) checkCoverage() {
 	rows, coverage := float64(e.Score.Rows()), e.Score.Coverage()
-	if rows < 10 || e.rmse < 1e-4*e.spread { // errors this small are rounding's
+	if rows < 10 || e.found(Outlier, e.opts.Source.Target) || e.rmse < 1e-4*e.spread { // errors this small are rounding's
 		return
 	}
 	errs := e.standardErrors()
@@ -20,23 +21,29 @@ func (e *exam) checkCoverage() {
 	if _, single := e.model.(*Model); !single {
 		split = "more --experts"
 	}
-	advice := "the function may be rough or the noise uneven, so try --kernel auto or " + split
-	noise, fixed := e.opts.Fix["noise"]
-	known := e.rows.NoiseVar != nil
-	if known && !e.opts.LearnNoise {
-		advice = "the known noise may be too small, so check its units or add --learn-noise"
-	} else if fixed {
-		advice = "let the noise be learned, in place of --fix"
-	}
+	advice := cmp.Or(e.givenNoiseAdvice(), "the function may be rough or the noise uneven, so try --kernel auto or "+split)
+	given := e.rows.NoiseVar != nil || e.opts.Fix["noise"] > 0
 	switch size := floats.Norm(errs, 2) / math.Sqrt(float64(len(errs))); {
 	case coverage < 0.9 && distuv.Binomial{N: rows, P: 0.95}.CDF(math.Round(coverage*rows)) < 1e-3:
 		e.note(PoorCoverage, e.opts.Source.Target, "The 95%% intervals hold only %.0f%% of the left-out values of %s: %s.", 100*coverage, e.target(), advice)
-	case (known || noise > 0) && rows >= 20 && size < 0.5 && e.noisy():
+	case given && rows >= 20 && size < 0.5 && e.noisy():
 		e.note(PoorCoverage, e.opts.Source.Target,
 			"The 95%% intervals for %s are more than twice as wide as its left-out errors call for: the noise that was given may be too large, so check it, or let it be learned.", e.target())
 	case rows >= 50 && e.noisy() && !e.found(TryLog, e.opts.Source.Target):
 		e.checkEvenness(errs, split)
 	}
+}
+
+// givenNoiseAdvice says what to do if noise that was given is too small. It is
+// empty if the noise is learned.
+func (e *exam) givenNoiseAdvice() string {
+	if e.rows.NoiseVar != nil && !e.opts.LearnNoise {
+		return "the known noise may be too small, so check its units or add --learn-noise"
+	}
+	if _, fixed := e.opts.Fix["noise"]; fixed {
+		return "let the noise be learned, in place of --fix"
+	}
+	return ""
 }
 
 // standardErrors returns the left-out errors as standard normal scores, in the

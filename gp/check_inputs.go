@@ -32,36 +32,6 @@ func (e *exam) target() string {
 	return strconv.Quote(e.opts.Source.Target)
 }
 
-// checkSignal reports whether the fit beats the target's average by more than
-// chance allows. Each parameter that is fitted to noise gains about one nat of
-// likelihood, and leave-one-out errors flatter it more.
-func (e *exam) checkSignal() bool {
-	rows, unexplained, used := float64(e.Score.Rows()), square(e.rmse/e.spread), 0.0
-	for _, r := range e.Relevance {
-		used += min(1, r.Share/0.01)
-	}
-	useful := unexplained < 0.99
-	if rows == 0 || useful && -rows/2*math.Log(unexplained) > 3+5*used {
-		return true
-	}
-	// Among few rows, the errors at the edges can hide a signal that the likelihood shows.
-	if m := e.parts[0]; len(e.parts) == 1 && (useful || rows < 30) {
-		set := m.posterior.Set
-		count := float64(len(set.Y))
-		if m.opts.Restricted {
-			count -= float64(set.Basis.Len())
-		}
-		average := count*(math.Log(2*math.Pi*math.E)/2+math.Log(e.spread/set.Unit())) + set.Jacobian(count)
-		if average-m.nll > float64(len(m.posterior.Kernel.Params)+max(1, set.Basis.Len())) {
-			return true
-		}
-	}
-	e.note(NoSignal, e.opts.Source.Target,
-		"The inputs predict %s no better than chance would (leave-one-out R² %.2f): add rows, closer together if it may vary quickly, or look for other inputs.",
-		e.target(), e.R2)
-	return false
-}
-
 // irrelevant reports whether an input does no more than one of pure noise
 // would, or next to nothing beside the errors of prediction.
 func (e *exam) irrelevant(r Relevance) bool {

@@ -25,8 +25,8 @@ func (e *exam) checkMethod() {
 	for _, m := range e.parts {
 		if m.record.Jitter {
 			e.note(Jitter, "",
-				"The covariance was singular, so noise of %.0e times sigma_f was added and the fit passes very near the rows, not through them: this is harmless for a smooth function; otherwise let the noise be learned, or try --kernel matern52.",
-				math.Sqrt(objective.NoiseFloor))
+				"The covariance was singular, so noise of sd %.2g was added and the fit passes near the rows, not through them: this is harmless if that is small to you; otherwise let the noise be learned, or try --kernel matern52.",
+				m.noiseFloor()*m.posterior.Set.Unit())
 		}
 	}
 	for _, m := range e.parts {
@@ -66,6 +66,11 @@ func (e *exam) checkConvergence() {
 		e.note(NotConverged, "",
 			"The best search ended short of an optimum (%s), so better hyperparameters may exist: run it again with --start-from this model, more --restarts or another --method.", stop)
 	}
+}
+
+// noiseFloor is the least standard deviation of learned noise, in the posterior's units.
+func (m *Model) noiseFloor() float64 {
+	return math.Sqrt(objective.NoiseFloor) * m.posterior.Kernel.Signal(m.posterior.At.Theta)
 }
 
 // noiseless reports whether the noise is too small to keep the covariance well conditioned.

@@ -29,6 +29,8 @@ type Finding struct {
 const (
 	ConstantTarget  = "constant-target"
 	NoSignal        = "no-signal"
+	FewRows         = "few-rows"
+	Outlier         = "outlier"
 	IDLikeInput     = "id-like-input"
 	ConstantInput   = "constant-input"
 	IrrelevantInput = "irrelevant-input"
@@ -210,13 +212,17 @@ func (e *exam) checkFit(ctx context.Context) error {
 	if err := e.measureRelevance(ctx); err != nil {
 		return err
 	}
-	signal := e.checkSignal()
-	e.checkInputs(signal)
-	if signal {
-		if err := e.checkLog(ctx); err != nil {
-			return err
-		}
+	// Skew and outliers can both hide a signal, so they come first.
+	if err := e.checkLog(ctx); err != nil {
+		return err
 	}
+	e.checkOutlier()
+	e.checkOffset()
+	signal := e.checkSignal()
+	if signal {
+		e.checkRowCount()
+	}
+	e.checkInputs(signal)
 	e.checkCoverage()
 	e.checkConvergence()
 	e.checkBounds(signal)

@@ -48,6 +48,20 @@ var faults = []struct {
 	{"pure noise", "no-signal:", func(r dice) trial {
 		return r.observe(r.scatter(30+r.IntN(120), 1+r.IntN(4)), func([]float64) float64 { return r.NormFloat64() }, 0)
 	}},
+	{"many inputs", "few-rows:", func(r dice) trial { return r.observe(r.scatter(25+r.IntN(10), 14), r.waves(1), 0.1) }},
+	{"code for a missing value", "outlier:", func(r dice) trial {
+		s := r.smooth(1 + r.IntN(2))
+		s.y[r.IntN(len(s.y))] = -r.logBetween(20, 1e4)
+		return s
+	}},
+	{"zero trend far away", "at-bound:", func(r dice) trial {
+		s, offset := r.smooth(1), r.logBetween(1e6, 1e9)
+		for i := range s.y {
+			s.y[i] += offset
+		}
+		s.opts.Trend = objective.ZeroTrend
+		return s
+	}},
 	{"junk input", "irrelevant-input:junk", func(r dice) trial {
 		return r.smooth(1+r.IntN(3)).with("junk", func(int) float64 { return r.NormFloat64() })
 	}},
@@ -149,6 +163,20 @@ func TestFaultsAreFound(t *testing.T) {
 			assert.GreaterOrEqual(t, float64(hits), 0.85*float64(tables))
 		})
 	}
+}
+
+func TestRowsThatCannotBePredictedDoNotHideTheSignal(t *testing.T) {
+	r := newDice(1)
+	vague := r.misjudged(1)
+	for i := range 8 {
+		vague.opts.NoiseVar[i], vague.y[i] = 1e12, 1e6*r.NormFloat64()
+	}
+	assert.Empty(t, verdictOf(vague.fit(t)), "great known noise")
+
+	remote := r.smooth(1)
+	remote.x.Set(0, 0, 1e4)
+	remote.opts.Trend = objective.LinearTrend
+	assert.Empty(t, verdictOf(remote.fit(t)), "a row far along a linear trend")
 }
 
 // crawl takes steps too small to get anywhere.

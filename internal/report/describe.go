@@ -160,6 +160,24 @@ func (f *fit) unused(column string) bool {
 	})
 }
 
+// verdict is the findings for reading: many irrelevant inputs make one line, so
+// that they do not bury the rest.
+func (f *fit) verdict() (findings []gp.Finding) {
+	var idle []string
+	for _, g := range f.Findings {
+		if g.Code == gp.IrrelevantInput {
+			idle = append(idle, strconv.Quote(g.Column))
+		} else {
+			findings = append(findings, g)
+		}
+	}
+	if len(idle) <= 3 {
+		return f.Findings
+	}
+	return append(findings, gp.Finding{Code: gp.IrrelevantInput, Message: fmt.Sprintf(
+		"%d inputs add nothing that can be seen to the prediction, and you can leave them out with --ignore: %s.", len(idle), strings.Join(idle, ", "))})
+}
+
 // idle reports whether a parameter is left open because its input does nothing.
 func (f *fit) idle(name string, interval gp.Interval) bool {
 	_, role, column := splitParam(name)

@@ -20,11 +20,11 @@ func Page(ctx context.Context, w io.Writer, m Model, d *gp.Diagnosis) error {
 		return err
 	}
 	doc := document{
-		Title: f.title(), Lead: f.lead(), Facts: f.headlines(), Findings: d.Findings,
+		Title: f.title(), Lead: f.lead(), Facts: f.headlines(), Findings: f.verdict(),
 		Verdict: "No findings: the fit passed every check.", Sections: []section{view},
 	}
 	if len(d.Findings) > 0 {
-		doc.Verdict = plural(len(d.Findings), "finding")
+		doc.Verdict = plural(len(doc.Findings), "finding")
 	}
 	if f.mixture != nil {
 		regions, err := t.expertSection()

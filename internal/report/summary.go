@@ -25,7 +25,7 @@ func Summary(w io.Writer, m Model, d *gp.Diagnosis) error {
 	blocks = append(blocks, listing([]fact{{"Leave-one-out", f.validation()}, {"Search", f.search()}}))
 	blocks = append(blocks, f.ranking()...)
 	findings := grid{Header: []string{"No findings."}}
-	for _, finding := range d.Findings {
+	for _, finding := range f.verdict() {
 		findings.Header, findings.Rows = []string{"Findings"}, append(findings.Rows, []string{"  " + finding.Code + ": " + finding.Message})
 	}
 	return writeText(w, append(blocks, findings))
