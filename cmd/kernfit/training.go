@@ -13,6 +13,7 @@ import (
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/table"
 	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/objective"
 )
 
 // training is a table, with the model that the flags ask for.
@@ -42,16 +43,19 @@ func (f *modelFlags) read(cmd *cobra.Command, path string) (*training, error) {
 	}
 	noteDropped(cmd, path, t.Dropped)
 
-	o := withSchema(f.options, t.Schema)
+	x, o := mat.NewDense(len(t.Y), len(t.Inputs), t.X), withSchema(f.options, t.Schema)
 	o.NoiseVar, o.LogTarget = t.NoiseVar, f.transform == "log"
 	if f.startFrom != "" {
 		earlier, err := startingParams(cmd, f.startFrom)
 		if err != nil {
 			return nil, err
 		}
+		if dropped := dropUnknown(earlier, x, o); len(dropped) > 0 {
+			notef(cmd, "this model has no %s, so --start-from leaves that out", strings.Join(dropped, ", "))
+		}
 		o.Start = overridden(earlier, o.Start)
 	}
-	return &training{mat.NewDense(len(t.Y), len(t.Inputs), t.X), t.Y, o, path, t.Lines, t.Dropped}, nil
+	return &training{x, t.Y, o, path, t.Lines, t.Dropped}, nil
 }
 
 // explain makes an error from the library name the file, and its lines.
@@ -89,14 +93,43 @@ func startingParams(cmd *cobra.Command, path string) (gp.Params, error) {
 	return model.Params(), nil
 }
 
+// dropUnknown deletes and lists the parameters that o's model lacks, so that a
+// model of other inputs or another kernel can still give a start.
+func dropUnknown(params gp.Params, x *mat.Dense, o gp.Options) (dropped []string) {
+	if o.Kernel.Kind() == kernel.KindAuto {
+		o.Kernel = kernel.RQ() // it has every parameter that a candidate has
+	}
+	obj, err := objective.New(x.Slice(0, 1, 0, len(o.Names)), []float64{1}, objective.Options{Names: o.Names, Levels: o.Levels, Kernel: o.Kernel})
+	if err != nil {
+		return nil // the fit reports it
+	}
+	known := map[string]bool{}
+	for _, name := range obj.AllNames() {
+		known[name], known[withoutPosition(name)] = true, true
+	}
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		// A shared length has no column in its name, and addresses every column.
+		if !known[name] && name != "length" {
+			dropped = append(dropped, name)
+			delete(params, name)
+		}
+	}
+	return dropped
+}
+
+func withoutPosition(name string) string {
+	if position, rest, _ := strings.Cut(name, "."); strings.HasPrefix(position, "k") {
+		return rest
+	}
+	return name
+}
+
 // overridden replaces a model's parameters by the given ones. Its full names
 // would otherwise win over a given "length" or "k2.length".
 func overridden(params, given gp.Params) gp.Params {
 	for short := range given {
 		maps.DeleteFunc(params, func(full string, _ float64) bool {
-			position, rest, _ := strings.Cut(full, ".")
-			return strings.HasPrefix(full, short+".") ||
-				strings.HasPrefix(position, "k") && strings.HasPrefix(rest+".", short+".")
+			return strings.HasPrefix(full, short+".") || strings.HasPrefix(withoutPosition(full)+".", short+".")
 		})
 	}
 	maps.Copy(params, given)
