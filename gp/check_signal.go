@@ -58,11 +58,11 @@ func (e *exam) unexplainedWhereSure() float64 {
 			variances[i] += c.weight * square(c.sd)
 		}
 	}
-	usual := 100 * slices.Sorted(slices.Values(variances))[len(variances)/2]
+	sure := 100 * slices.Sorted(slices.Values(variances))[len(variances)/4]
 	weights, squares := slices.Repeat([]float64{1}, len(y)), make([]float64, len(y))
 	for i, v := range variances {
-		if squares[i] = square(y[i] - held.centre(i)); v > usual {
-			weights[i] = usual / v
+		if squares[i] = square(y[i] - held.centre(i)); v > sure {
+			weights[i] = sure / v
 		}
 	}
 	if spread := stat.PopVariance(y, weights); spread > 0 {
@@ -85,7 +85,7 @@ func (e *exam) checkOutlier() {
 	below := held.CDF(i, held.Y[i])
 	if share := squares[i] / floats.Sum(squares); share > 0.5 && squares[i] > square(e.spread) && min(below, 1-below) < 1e-5 {
 		e.note(Outlier, e.opts.Source.Target,
-			"The row where %s is %g, and the others predict %.4g, makes %.0f%% of the squared error and distorts the whole fit: if it is a mistake or a code for a missing value, correct it or leave it out.",
+			"The row where %s is %g, and the others predict %.6g, makes %.0f%% of the squared error and distorts the whole fit: if it is a mistake or a code for a missing value, correct it or leave it out.",
 			e.target(), held.Y[i], held.Mean[i], 100*share)
 	}
 }

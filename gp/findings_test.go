@@ -168,7 +168,7 @@ func TestFaultsAreFound(t *testing.T) {
 func TestRowsThatCannotBePredictedDoNotHideTheSignal(t *testing.T) {
 	r := newDice(1)
 	vague := r.misjudged(1)
-	for i := range 8 {
+	for i := range len(vague.y) * 3 / 5 {
 		vague.opts.NoiseVar[i], vague.y[i] = 1e12, 1e6*r.NormFloat64()
 	}
 	assert.Empty(t, verdictOf(vague.fit(t)), "great known noise")
