@@ -57,5 +57,5 @@ func (f *fitter) metric(e *expert) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return process.Kernel.Metric(at.Theta), nil
+	return process.Kernel.Factors(at.Theta), nil
 }

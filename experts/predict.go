@@ -1,10 +1,8 @@
 package experts
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -117,7 +115,7 @@ func (m *Mixture) consult(ctx context.Context, points sample.Rows, ask func(Expe
 	})
 }
 
-func cores(opts gp.Options) int { return cmp.Or(opts.Workers, runtime.GOMAXPROCS(0)) }
+func cores(opts gp.Options) int { return parallel.Cores(opts.Workers) }
 
 func choose(points sample.Rows, some []int) sample.Rows {
 	return points.Select(convert[int32](some))

@@ -42,7 +42,7 @@ func newTable(x mat.Matrix, y []float64, opts gp.Options) (*table, error) {
 	}
 	data, _, _, _ := sample.Flatten(x)
 	t := &table{Rows: sample.Rows{X: data, Y: y, NoiseVar: opts.NoiseVar}}
-	if !opts.KeepCopies && opts.NoiseVar == nil && whole.Distinct() < len(y) && slices.Contains(whole.Names(), "noise") {
+	if !opts.KeepCopies && whole.Distinct() < len(y) && whole.LearnsNoise() {
 		t.Rows = t.Select(sorted(t.Distinct()))
 		if whole, err = describe(inputs(t.Rows), t.Y, opts); err != nil {
 			return nil, err

@@ -25,16 +25,24 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts Options) (*Model, 
 	f := &fitter{ctx: ctx, opts: opts, rows: len(y), kernels: []kernel.Kernel{opts.Kernel}}
 	if f.record.Auto = opts.Kernel.Kind() == kernel.KindAuto; f.record.Auto {
 		f.kernels = kernel.Candidates()
+		for i := 0; opts.Kernel.IsShared() && i < len(f.kernels); i++ {
+			f.kernels[i] = kernel.Shared(f.kernels[i])
+		}
 	}
 	if err := f.prepare(x, y); err != nil {
 		return nil, err
 	}
+	if err := f.checkTrend(); err != nil {
+		return nil, err
+	}
 	search := f.searchExactly
-	if neighbors, _ := f.data.Neighbors(); neighbors > 0 {
+	if neighbors, _ := f.data.Neighbors(); neighbors > 0 && neighbors >= f.data.Distinct()-1 {
+		f.opts.Neighbors, f.opts.Exact = 0, true // the same likelihood, at far less cost
+	} else if neighbors > 0 {
 		search = f.searchByNeighbors
 	}
 	best, err := search()
-	if best == nil {
+	if best == nil || err != nil && ctx.Err() == nil {
 		return nil, err
 	}
 	f.opts.Kernel, f.record.Jitter, f.record.Interrupted = best.options.Kernel, best.options.Jitter, ctx.Err() != nil
@@ -82,14 +90,14 @@ type outcome struct {
 }
 
 func (f *fitter) prepare(x mat.Matrix, y []float64) (err error) {
-	if err := f.opts.check(); err != nil {
+	if err := cmp.Or(f.opts.check(), f.asked().Check()); err != nil {
 		return err
 	}
 	options := f.options(f.kernels[len(f.kernels)-1]) // the last has every parameter
 	if f.data, err = objective.New(x, y, options); err != nil {
 		return err
 	}
-	if f.opts.KeepCopies || f.opts.NoiseVar != nil || f.data.Distinct() == len(y) || !slices.Contains(f.data.Names(), "noise") {
+	if f.opts.KeepCopies || f.data.Distinct() == len(y) || !f.data.LearnsNoise() {
 		return nil
 	}
 	data, _, _, _ := sample.Flatten(x)
@@ -97,8 +105,22 @@ func (f *fitter) prepare(x mat.Matrix, y []float64) (err error) {
 	kept := rows.Distinct()
 	if f.record.Copies = len(y) - len(kept); f.record.Copies > 0 {
 		slices.Sort(kept)
+		f.rows = len(kept)
 		rows = rows.Select(kept)
 		f.data, err = objective.New(mat.NewDense(len(kept), rows.Dim(), rows.X), rows.Y, options)
+	}
+	return err
+}
+
+// checkTrend refuses a linear trend that passes through every row, and so leaves
+// nothing to measure the scatter by.
+func (f *fitter) checkTrend() error {
+	if f.opts.Trend != objective.LinearTrend || !f.data.LearnsNoise() {
+		return nil
+	}
+	_, process, _, err := f.data.Process(f.data.Params(f.data.Start()))
+	if err == nil && process.Set.Basis.Len() >= max(f.rows, 2) {
+		return fmt.Errorf("the linear trend has %d coefficients, so it needs more rows than that: choose the constant trend", process.Set.Basis.Len())
 	}
 	return err
 }
@@ -164,12 +186,14 @@ func (f *fitter) rank(run restarts.Options, options func(kernel.Kernel) objectiv
 	return all[0], f.ctx.Err()
 }
 
-// search runs starts without jitter. If the noise is fixed and that meets a
+// search runs starts without jitter. If the noise has no floor and that meets a
 // singular covariance, it runs them again with jitter, held throughout, and
 // keeps that result unless it is no better.
 func (f *fitter) search(options objective.Options, run restarts.Options) (*outcome, error) {
 	plain, err := f.run(options, run)
-	if f.ctx.Err() != nil || options.Jitter || slices.Contains(f.data.Names(), "noise") || plain != nil && !plain.blocked {
+	_, bounded := options.Bounds["noise"]
+	floored := slices.Contains(f.data.Names(), "noise") && !bounded
+	if f.ctx.Err() != nil || options.Jitter || floored || plain != nil && !plain.blocked {
 		return plain, err
 	}
 	options.Jitter = true

@@ -193,8 +193,9 @@ func (m *Model) Add(x mat.Matrix, y, noiseVar []float64) (*Model, error) {
 	}
 	ctx, record := context.Background(), Record{Jitter: m.record.Jitter}
 	// New rows move a linear kernel's centre, and may add to a linear trend's rank.
-	extends := m.record.Neighbors == 0 && !m.record.Jitter && !m.opts.Kernel.Has(kernel.KindLinear) && old.Basis.Dropped == 0 &&
-		(m.opts.Exact || old.Sites()+len(y) <= ExactPredictLimit)
+	// They also spoil the orthonormal trend that the restricted likelihood assumes.
+	extends := m.posterior.IsExact() && m.opts.Neighbors == 0 && (m.opts.Exact || old.Sites()+len(y) <= ExactPredictLimit) &&
+		!m.record.Jitter && !m.opts.Kernel.Has(kernel.KindLinear) && old.Basis.Dropped == 0 && (!m.opts.Restricted || old.Basis.Len() < 2)
 	if extends {
 		if p, err := m.posterior.Extend(ctx, more); err == nil {
 			grown := m.withRecord(record)

@@ -110,8 +110,6 @@ func (o Options) clone() Options {
 	for name, levels := range o.Levels {
 		o.Levels[name] = slices.Clone(levels)
 	}
-	if o.Scales != nil {
-		o.Scales = &objective.Scales{Inputs: slices.Clone(o.Scales.Inputs), Target: o.Scales.Target}
-	}
+	o.Scales = o.Scales.Clone()
 	return o
 }

@@ -266,6 +266,9 @@ func TestSlopesMatchFiniteDifferences(t *testing.T) {
 	} {
 		s := newSpecimen(t, seed, 23)
 		s.opts.Kernel, s.opts.LogTarget = k, seed%3 == 0
+		if k.Has(kernel.KindPeriodic) {
+			s.opts.Start = gp.Params{"period": 0.7}
+		}
 		obj, err := objective.New(s.oracle.X, s.oracle.Y, s.opts.Objective())
 		require.NoError(t, err)
 		model, err := gp.New(s.oracle.X, s.oracle.Y, obj.Params(obj.Start()), s.opts)

@@ -169,7 +169,7 @@ type Score struct {
 	squares, surprise, covered float64
 }
 
-// Add counts y[i] against each point i of p.
+// Add counts y[i] against point i of p, which must have that many points.
 func (s *Score) Add(p *Prediction, y []float64) {
 	for i, v := range y {
 		s.rows++

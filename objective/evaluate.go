@@ -110,10 +110,17 @@ func (o *Objective) chain(e *evaluation, dst, raw []float64) {
 		dst[noise] = 0
 	}
 	for i := range noise {
-		if o.params[i].Role == cov.Amplitude && follows != 0 {
-			dst[i] += follows * math.Pow(e.values[i]/o.model.Kernel.Signal(e.values), 2)
-		}
+		dst[i] += follows * o.share(e, i)
 	}
+}
+
+// share is a parameter's part in the sum of the squared amplitudes.
+func (o *Objective) share(e *evaluation, i int) float64 {
+	if o.params[i].Role != cov.Amplitude {
+		return 0
+	}
+	part := e.values[i] / o.model.Kernel.Signal(e.values)
+	return part * part
 }
 
 // gradient follows value, and sets e.grad.

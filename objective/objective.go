@@ -61,9 +61,12 @@ func New(x mat.Matrix, y []float64, opts Options) (*Objective, error) {
 	if err != nil {
 		return nil, err
 	}
-	set := sample.New(rows.Concat(sample.Rows{}), levels, trend, opts.LogTarget, opts.Scales)
-	if set.Unit() < 1/sample.Largest {
-		return nil, fmt.Errorf("the target varies by only %.1g: rescale it to vary by more than 1e-150", set.Unit())
+	set := sample.New(rows.Concat(sample.Rows{}), levels, trend, opts.LogTarget, opts.Scales.Clone())
+	names = append(names, "the target")
+	for k, scale := range append(slices.Clone(set.Scales.Inputs), set.Scales.Target) {
+		if 0 < scale.Spread && scale.Spread < 1/sample.Largest {
+			return nil, fmt.Errorf("%s varies by only %.1g: rescale it to vary by more than 1e-150", names[k], scale.Spread)
+		}
 	}
 	return build(set, opts)
 }
@@ -95,11 +98,11 @@ func build(set *sample.Set, opts Options) (*Objective, error) {
 		model:  likelihood.Model{Set: set, Kernel: k, Restricted: opts.Restricted},
 		jitter: opts.Jitter, cores: parallel.Cores(opts.Workers),
 	}
-	if opts.Restricted && len(set.Y) <= set.Basis.Len() {
-		return nil, fmt.Errorf("the restricted likelihood needs more rows than the trend's %d coefficients", set.Basis.Len())
-	}
 	if err := o.defineParams(opts); err != nil {
 		return nil, err
+	}
+	if opts.Restricted && len(set.Y) <= set.Basis.Len() {
+		return nil, fmt.Errorf("the restricted likelihood needs more rows than the trend's %d coefficients", set.Basis.Len())
 	}
 	if noise := o.noise(); noise.fixed {
 		if err := o.conflict(noise.start); err != nil {
@@ -177,11 +180,10 @@ func (o *Objective) AllNames() []string {
 func (o *Objective) Distinct() int { return o.model.Set.Sites() }
 
 // Scales returns the scales of the data, for Options.Scales.
-func (o *Objective) Scales() *Scales {
-	s := *o.model.Set.Scales
-	s.Inputs = slices.Clone(s.Inputs)
-	return &s
-}
+func (o *Objective) Scales() *Scales { return o.model.Set.Scales.Clone() }
+
+// LearnsNoise reports whether all the noise is learned: none is known or fixed.
+func (o *Objective) LearnsNoise() bool { return !o.noise().fixed && o.model.Set.NoiseVar == nil }
 
 // Evaluate returns the negative log likelihood at the given parameters, and its
 // derivative with respect to each parameter itself. Those that are fixed may be

@@ -20,6 +20,7 @@ import (
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/objective"
+	"github.com/kernfit/kernfit/optim"
 	"github.com/kernfit/kernfit/restarts"
 )
 
@@ -224,7 +225,8 @@ func TestTheNoiseFloorFollowsTheAmplitude(t *testing.T) {
 	require.InEpsilon(t, objective.NoiseFloor, math.Pow(p["noise"]/math.Hypot(p["k1.sigma_f"], p["k2.sigma_f"]), 2), 1e-12)
 	nll, err := obj.Value(t.Context(), p)
 	require.NoError(t, err)
-	require.InEpsilon(t, nll, obj.Problem().Func(at), 1e-12)
+	depth := math.Log(p["noise"]) + 40
+	require.InEpsilon(t, nll+depth*depth/2, obj.Problem().Func(at), 1e-12)
 	gradcheck.Assert(t, obj.Problem(), at, gradcheck.Options{})
 }
 
@@ -280,7 +282,13 @@ func TestInformationMatchesItsFormula(t *testing.T) {
 
 func TestProfilingFindsTheBestAmplitude(t *testing.T) {
 	x, y := wavy(seeded(5), 30, 2)
-	obj := build(t, x, y, objective.Options{Kernel: parse(t, "se + matern32"), Restricted: true})
+	testProfile(t, build(t, x, y, objective.Options{Kernel: parse(t, "se + matern32"), Restricted: true}))
+	testProfile(t, build(t, x, y, objective.Options{
+		Kernel: parse(t, "se + matern32"), Restricted: true, Neighbors: 4, Subset: 12, Start: objective.Params{"sigma_f": 1e13, "noise": 1e12},
+	}))
+}
+
+func testProfile(t *testing.T, obj *objective.Objective) {
 	search := obj.Search()
 	require.Len(t, search.Names, len(obj.Names())-1)
 	job := search.Source(t.Context())(0, seeded(0))
@@ -289,7 +297,7 @@ func TestProfilingFindsTheBestAmplitude(t *testing.T) {
 	p := search.Params(job.Starts[0])
 	nll, g, err := obj.Evaluate(p)
 	require.NoError(t, err)
-	require.InDelta(t, f, nll, 1e-10)
+	require.InDelta(t, search.NLL(f), nll, 1e-10)
 	require.InDelta(t, 0, g["k1.sigma_f"]*p["k1.sigma_f"]+g["k2.sigma_f"]*p["k2.sigma_f"]+g["noise"]*p["noise"], 1e-9)
 }
 
@@ -316,6 +324,22 @@ func TestMinimizeEndsWithoutError(t *testing.T) {
 		nll, err := obj.Value(t.Context(), obj.Params(result.X))
 		require.NoError(t, err)
 		require.InDelta(t, result.F, nll, 1e-3)
+	}
+}
+
+// A plain BFGS often steps past a bound on its way.
+func TestMinimizeComesBackFromOutside(t *testing.T) {
+	bounds := map[string]objective.Bound{"length": {Low: 0.5, High: 0.7}, "noise": {Low: 0.12, High: 1}}
+	for seed := range 12 {
+		x, y := wavy(seeded(seed), 80, 3)
+		obj := build(t, x, y, objective.Options{Bounds: bounds})
+		result, err := optimize.Minimize(obj.Problem(), obj.Start(), obj.Settings(), &optimize.BFGS{})
+		require.NoError(t, err)
+		search := obj.Search()
+		job := search.Source(t.Context())(0, nil)
+		bounded := optim.Minimize(t.Context(), job.Problem, optim.Options{Lower: search.Lower, Upper: search.Upper}, job.Starts...)
+		job.Done()
+		require.InDelta(t, bounded.F, result.F, 0.05, "seed %d", seed)
 	}
 }
 
@@ -404,8 +428,10 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		_, err := objective.New(bad, y, options{})
 		require.ErrorContains(t, err, want)
 	}
+	_, err := objective.New(x.Slice(0, 2, 0, 2), y[:2], options{Trend: objective.LinearTrend, Restricted: true})
+	require.ErrorContains(t, err, "more rows than the trend's 2 coefficients")
 	obj := build(t, x, y, options{})
-	_, _, err := obj.Evaluate(objective.Params{"sigma_f": 1, "length": 1})
+	_, _, err = obj.Evaluate(objective.Params{"sigma_f": 1, "length": 1})
 	require.ErrorContains(t, err, "no value is given for noise")
 	require.Equal(t, math.Inf(1), obj.Problem().Func([]float64{0, 0, 900, math.NaN()}))
 }

@@ -42,7 +42,8 @@ func (o *Objective) defineParams(opts Options) error {
 		o.params = append(o.params, param{Param: p, index: len(o.params), unit: o.unitOf(p), bound: Bound{0, math.Inf(1)}})
 	}
 	o.noise().fixed = o.model.Set.NoiseVar != nil && !opts.LearnNoise
-	for i, v := range o.firstStart() {
+	first := o.firstStart()
+	for i, v := range first {
 		if p := &o.params[i]; !p.fixed {
 			p.start = v
 		}
@@ -50,6 +51,7 @@ func (o *Objective) defineParams(opts Options) error {
 	if err := o.applyOptions(opts); err != nil {
 		return err
 	}
+	redundant := o.redundant()
 	for i := range o.params {
 		switch p := &o.params[i]; {
 		case p.fixed && p.start != p.clamp(p.start):
@@ -62,10 +64,15 @@ func (o *Objective) defineParams(opts Options) error {
 		default:
 			// A zero noise, or the length of an unused input, is no place to start.
 			if p.start == 0 || p.start >= Unused {
-				p.start = o.firstStart()[i]
+				p.start = first[i]
 			}
-			p.start, p.fixed = p.clamp(p.start), p.bound.Low == p.bound.High || o.redundant(i)
+			p.start, p.fixed = p.clamp(p.start), p.bound.Low == p.bound.High
 		}
+	}
+	for _, i := range redundant {
+		o.params[i].fixed = true
+	}
+	for i := range o.params {
 		if !o.params[i].fixed {
 			o.free = append(o.free, i)
 		}
@@ -134,21 +141,26 @@ func (o *Objective) unitOf(p cov.Param) float64 {
 	return 1
 }
 
-// redundant reports the first length of a linear kernel, when nothing else
-// stops its lengths and its amplitude from growing together to no effect.
-func (o *Objective) redundant(i int) bool {
-	p := &o.params[i]
-	if p.Kind != kernel.KindLinear || p.Role != cov.Length {
-		return false
-	}
-	for j := range o.params {
-		q := &o.params[j]
-		sibling := q.Leaf == p.Leaf && q.Role == cov.Length && q.unit > 0
-		if sibling && j < i || (sibling || q.Leaf == p.Term && q.Role == cov.Amplitude) && q.constrained() {
-			return false
+// redundant lists a length of each linear kernel whose lengths and amplitude
+// could all grow together to no effect. It takes that of the input most
+// correlated with the target, since that one will not need switching off.
+func (o *Objective) redundant() []int {
+	chosen, tied := map[int]int{}, map[int]bool{}
+	strength := func(i int) float64 { return math.Abs(o.model.Set.Correlation(o.params[i].Columns[0])) }
+	for i := range o.params {
+		p := &o.params[i]
+		if p.Kind != kernel.KindLinear || p.Role != cov.Length || p.unit == 0 {
+			continue
 		}
+		if best, ok := chosen[p.Leaf]; !ok || strength(i) > strength(best) {
+			chosen[p.Leaf] = i
+		}
+		tied[p.Leaf] = tied[p.Leaf] || p.constrained() || slices.ContainsFunc(o.params, func(q param) bool {
+			return (q.Role == cov.Amplitude && q.Leaf == p.Term || q.Role == cov.Weight) && q.constrained()
+		})
 	}
-	return true
+	maps.DeleteFunc(chosen, func(leaf, _ int) bool { return tied[leaf] })
+	return slices.Collect(maps.Values(chosen))
 }
 
 // assign hands each value to the parameters that its name addresses, the least

@@ -14,13 +14,16 @@ type space struct {
 	*Objective
 	coordinates []int
 	mode        mode
+	pinned      int // the amplitude that profiling holds at its unit, or −1
 }
 
-func (o *Objective) space() space { return space{o, o.free, searched} }
+func (o *Objective) space() space { return space{o, o.free, searched, -1} }
 
 // valuesAt lists every parameter at x, within its bounds.
 func (s space) valuesAt(dst, x []float64) []float64 {
-	dst = s.values(dst)
+	if dst = s.values(dst); s.pinned >= 0 {
+		dst[s.pinned] = s.params[s.pinned].unit
+	}
 	for a, i := range s.coordinates {
 		switch p := &s.params[i]; {
 		case x[a] <= math.Log(p.bound.Low): // exactly, as exp(log(v)) need not be v
@@ -98,20 +101,29 @@ func (s space) hessianAt(ctx context.Context, e *evaluation, h *mat.SymDense, x 
 
 // Problem returns the negative log likelihood, plus any priors' penalty, with a
 // logarithmic coordinate for each of Names. Its value at x is that of Params(x),
-// or +Inf where the covariance is singular. Its Hess is the average-information
-// matrix, an approximation. Its functions are safe for concurrent calls.
+// or +Inf where the covariance is singular. Past a bound the value is flat, and
+// Grad gives the slope at the bound if that leads back inside. Below the noise
+// floor, the value rises by half the squared distance. Hess is an approximation,
+// the average-information matrix. The functions are safe for concurrent calls.
 func (o *Objective) Problem() optimize.Problem {
 	s, ctx := o.space(), context.Background()
 	return optimize.Problem{
 		Func: func(x []float64) float64 {
 			e := o.pool.take(x)
 			defer o.pool.give(e)
-			return orInf(s.valueAt(ctx, e, x))
+			f, err := s.valueAt(ctx, e, x)
+			if err != nil {
+				return math.Inf(1)
+			}
+			return f + s.undershoot(e, x, nil)
 		},
 		Grad: func(grad, x []float64) {
 			e := o.pool.take(x)
 			defer o.pool.give(e)
-			_ = s.gradientAt(ctx, e, grad, x) // NaN says it
+			if s.gradientAt(ctx, e, grad, x) == nil { // or else NaN says it
+				s.beckon(e, x, grad)
+				s.undershoot(e, x, grad)
+			}
 		},
 		Hess: func(h *mat.SymDense, x []float64) {
 			e := o.pool.take(x)
@@ -121,11 +133,34 @@ func (o *Objective) Problem() optimize.Problem {
 	}
 }
 
-func orInf(f float64, err error) float64 {
-	if err != nil {
-		return math.Inf(1)
+// beckon sets the gradient, where x is past a bound, to the slope at the bound if
+// that falls inwards. The true gradient there is zero, which would strand a
+// search that has overshot. A penalty would put a kink at an optimum on the bound.
+func (s space) beckon(e *evaluation, x, grad []float64) {
+	for a, i := range s.coordinates {
+		if s.outside(x, a) && e.grad[i]*(x[a]-math.Log(e.values[i])) > 0 {
+			grad[a] = e.grad[i]
+		}
 	}
-	return f
+}
+
+// undershoot is a penalty for a noise below its floor, and adds its gradient to
+// grad unless that is nil. The floor moves with the amplitudes, so a search
+// that passes under it needs a true slope to come back by.
+func (s space) undershoot(e *evaluation, x, grad []float64) float64 {
+	if !e.floored {
+		return 0
+	}
+	last, floor := len(x)-1, e.values[len(e.values)-1]
+	depth := math.Log(floor) - x[last]
+	for a := range grad {
+		if a == last {
+			grad[a] -= depth
+		} else if floor < s.noise().bound.High && !s.outside(x, a) {
+			grad[a] += depth * s.share(e, s.coordinates[a])
+		}
+	}
+	return depth * depth / 2
 }
 
 // Start returns the coordinates of Options.Start, completed from the data's scales.

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/optimize"
 
 	"github.com/kernfit/kernfit/internal/cov"
+	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/restarts"
 )
 
@@ -27,22 +28,21 @@ type Search struct {
 	Lower, Upper []float64
 
 	space   space
-	pinned  int     // the amplitude that profiling holds, or −1
 	weight  float64 // of the terms, which values are divided by
 	periods func() [][]float64
-	scales  sync.Map // the profile's scale at each point that was a job's best
+	scales  sync.Map // the profile's scale at each point evaluated
 }
 
 // Search returns the search space.
 func (o *Objective) Search() *Search {
-	s := &Search{space: o.space(), pinned: -1, weight: 1, periods: sync.OnceValue(o.findPeriods)}
+	s := &Search{space: o.space(), weight: 1, periods: sync.OnceValue(o.findPeriods)}
 	if o.model.Terms != nil {
 		s.weight = o.model.Terms.Weight
 	}
 	if o.canProfile() {
-		s.pinned = slices.IndexFunc(o.params, func(p param) bool { return p.Role == cov.Amplitude })
+		s.space.pinned = slices.IndexFunc(o.params, func(p param) bool { return p.Role == cov.Amplitude })
 		s.space.mode = profiled
-		s.space.coordinates = slices.DeleteFunc(slices.Clone(o.free), func(i int) bool { return i == s.pinned })
+		s.space.coordinates = slices.DeleteFunc(slices.Clone(o.free), func(i int) bool { return i == s.space.pinned })
 	}
 	for _, i := range s.space.coordinates {
 		low, high := s.bounds(&o.params[i])
@@ -64,24 +64,26 @@ func (o *Objective) canProfile() bool {
 // bounds are wide enough that an optimum on one says something of the data.
 func (s *Search) bounds(p *param) (low, high float64) {
 	unit := p.unit
-	if s.pinned >= 0 && p.scalesTarget() {
-		unit = s.space.params[s.pinned].start
-	}
 	switch p.Role {
 	case noiseRole:
-		if low, high = 1e-9*unit, 1e3*unit; s.pinned >= 0 {
+		if low, high = 1e-9*unit, 1e3*unit; s.space.pinned >= 0 {
 			low = math.Sqrt(NoiseFloor) * unit
 		}
 	case cov.Amplitude, cov.Weight:
 		low, high = 1e-7*unit, 1e4*unit
 	case cov.Length:
-		low, high = min(1e-2*unit, s.space.spacing(p)/10), 1e5*unit
+		if low, high = min(1e-2*unit, s.space.spacing(p)/10), 1e5*unit; p.Kind == kernel.KindLinear {
+			low = 1e-5 * unit
+		}
 	case cov.Period:
-		low, high = s.space.spacing(p), 1e3*unit
+		low, high = s.space.spacing(p)/20, 1e3*unit // irregular rows resolve periods below their spacing
 	case cov.Roughness:
 		low, high = 1e-2, 1e4
 	default:
 		low, high = p.Low/1e4, p.High*1e4
+	}
+	if reach := math.Exp(5 * min(p.prior.LogSD, 3)); p.prior.Median > 0 {
+		low, high = min(low, p.prior.Median/reach), max(high, p.prior.Median*reach)
 	}
 	if p.bound.Low > 0 {
 		low, high = p.bound.Low, max(high, 10*p.bound.Low)
@@ -115,7 +117,6 @@ func (s *Search) Workers() int { return s.space.pool.room() }
 
 // problem evaluates with e, and keeps its last Hessian in curvature.
 func (s *Search) problem(ctx context.Context, e *evaluation, curvature *mat.SymDense) optimize.Problem {
-	best := math.Inf(1)
 	var failure error // other than a point to retreat from
 	note := func(err error) {
 		if err != nil && !errors.Is(err, ErrSingular) && !errors.Is(err, errNotFinite) {
@@ -125,11 +126,13 @@ func (s *Search) problem(ctx context.Context, e *evaluation, curvature *mat.SymD
 	return optimize.Problem{
 		Func: func(x []float64) float64 {
 			f, err := s.space.valueAt(ctx, e, x)
-			if note(err); err == nil && s.pinned >= 0 && f <= best {
-				best = f
+			if note(err); err == nil && s.space.pinned >= 0 {
 				s.scales.Store(fmt.Sprintf("%b", x), e.scale)
 			}
-			return orInf(f, err) / s.weight
+			if err != nil {
+				return math.Inf(1)
+			}
+			return f / s.weight
 		},
 		Grad: func(grad, x []float64) {
 			note(s.space.gradientAt(ctx, e, grad, x))
@@ -157,8 +160,8 @@ func (s *Search) Vector(params Params) ([]float64, error) {
 func (s *Search) vector(values []float64) []float64 {
 	x := s.space.vector(values)
 	for a, i := range s.space.coordinates {
-		if s.pinned >= 0 && s.space.params[i].scalesTarget() {
-			x[a] += math.Log(s.space.params[s.pinned].start / values[s.pinned])
+		if s.space.pinned >= 0 && s.space.params[i].scalesTarget() {
+			x[a] += math.Log(s.space.model.Set.Unit() / values[s.space.pinned])
 		}
 		x[a] = min(max(x[a], s.Lower[a]), s.Upper[a])
 	}
@@ -181,13 +184,13 @@ func (s *Search) AtBounds(x []float64) (low, high []string) {
 // of terms, which jobs leave unscaled so that tolerances keep their meaning.
 func (s *Search) NLL(f float64) float64 { return f * s.weight }
 
-// Params returns every parameter at the best point of a job, or else nil.
+// Params returns every parameter at a point that a job has evaluated, or else nil.
 func (s *Search) Params(x []float64) Params {
 	if len(x) != len(s.Names) {
 		return nil
 	}
 	values := s.space.valuesAt(nil, x)
-	if s.space.floor(values); s.pinned < 0 {
+	if s.space.floor(values); s.space.pinned < 0 {
 		return s.space.named(values)
 	}
 	stored, _ := s.scales.Load(fmt.Sprintf("%b", x))
@@ -213,7 +216,7 @@ func (s *Search) Distance(a, b []float64) float64 {
 			if p.Role == cov.Length || p.Role == cov.Roughness {
 				return min(x, math.Log(30*p.unit))
 			}
-			if p.Role == noiseRole && s.pinned >= 0 {
+			if p.Role == noiseRole && s.space.pinned >= 0 {
 				return max(x, s.Lower[at]+3)
 			}
 			return x

@@ -6,13 +6,11 @@
 package restarts
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -20,6 +18,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
 
+	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/optim"
 )
 
@@ -100,7 +99,7 @@ const MaxCount = 1_000_000
 // others; it is an error only if all fail. If ctx ends, Run returns what it has
 // found so far with the context's error.
 func Run(ctx context.Context, source Source, opts Options) (Result, error) {
-	if err := opts.check(); err != nil {
+	if err := opts.Check(); err != nil {
 		return Result{}, err
 	}
 	if opts.Distance == nil {
@@ -117,7 +116,8 @@ func Run(ctx context.Context, source Source, opts Options) (Result, error) {
 	return r, fmt.Errorf("all %d starts failed: %w", len(r.Starts), r.Starts[0].Err)
 }
 
-func (o Options) check() error {
+// Check reports options that Run would refuse.
+func (o Options) Check() error {
 	switch s := o.Shard; {
 	case o.Count < 0 || o.Count > MaxCount:
 		return fmt.Errorf("%d restarts: the number must be from 1 to %d", o.Count, MaxCount)
@@ -160,7 +160,7 @@ func (o Options) runWave(ctx context.Context, source Source, wave []int, earlier
 		}
 	}
 	progress()
-	group.SetLimit(cmp.Or(o.Workers, runtime.GOMAXPROCS(0)))
+	group.SetLimit(parallel.Cores(o.Workers))
 	for _, i := range wave {
 		if ctx.Err() != nil {
 			break

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/kernfit/kernfit/internal/simd"
-	"github.com/kernfit/kernfit/kernel"
 )
 
 const width = simd.Width
@@ -75,29 +74,4 @@ func (c *Kernel) embed(f *feature, x, theta []float64) (u, slope float64) {
 	default:
 		return cos * scale * rate * centred, 0
 	}
-}
-
-// Metric returns a factor for each input, such that rows which are close after
-// multiplying are those that the kernel ties most closely. An input takes its
-// shortest length; without one, its spread. The largest effect is scaled to 1.
-func (c *Kernel) Metric(theta []float64) []float64 {
-	metric, reach := make([]float64, len(c.inputs)), 0.0
-	for _, f := range c.features {
-		in := c.inputs[f.column]
-		if in.Spread == 0 {
-			continue
-		}
-		length := in.Spread
-		if f.form != raw && c.Params[f.length].Role == Length && c.Params[f.length].Kind != kernel.KindLinear {
-			length = theta[f.length]
-		}
-		metric[f.column] = max(metric[f.column], 1/length)
-		reach = max(reach, in.Spread/length)
-	}
-	for k := range metric {
-		if metric[k] > 0 {
-			metric[k] /= reach
-		}
-	}
-	return metric
 }

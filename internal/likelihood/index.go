@@ -3,6 +3,7 @@ package likelihood
 import (
 	"math/rand/v2"
 
+	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/knn"
 	"github.com/kernfit/kernfit/internal/sample"
 )
@@ -12,7 +13,7 @@ import (
 type Index struct {
 	set    *sample.Set
 	order  []int32
-	metric []float64
+	metric cov.Metric
 	tree   *knn.Tree
 }
 
@@ -28,25 +29,16 @@ func shuffled(n int, seed, stream uint64) []int32 {
 
 func ordering(set *sample.Set, seed uint64) []int32 { return shuffled(set.Sites(), seed, 1) }
 
-// NewIndex indexes the sites, with each input multiplied by its metric.
-func NewIndex(set *sample.Set, metric []float64, seed uint64) *Index {
+// NewIndex indexes the sites, as the metric places them.
+func NewIndex(set *sample.Set, metric cov.Metric, seed uint64) *Index {
 	ix := &Index{set: set, order: ordering(set, seed), metric: metric}
 	d := len(ix.metric)
 	points := make([]float64, len(ix.order)*d)
 	for at, site := range ix.order {
-		ix.scale(points[at*d:][:d], set.Site(int(site)))
+		metric.Place(points[at*d:][:d], set.Site(int(site)))
 	}
 	ix.tree = knn.New(points, d)
 	return ix
-}
-
-// scale rounds to a fine grid, so that equal distances stay equal, and pick the
-// same neighbours, in whatever units the inputs come.
-func (ix *Index) scale(dst, x []float64) {
-	const coarse = 0x1p22 // absorbs what is below 2⁻³⁰
-	for k, scale := range ix.set.Scales.Inputs {
-		dst[k] = float64(max(-1e100, min(1e100, (x[k]-scale.Centre)*ix.metric[k]))+1.5*coarse) - 1.5*coarse
-	}
 }
 
 // Finder searches an Index for one goroutine.
@@ -63,7 +55,7 @@ func (ix *Index) NewFinder() *Finder {
 
 // Nearest appends to sites the k nearest to x, among the first before.
 func (f *Finder) Nearest(sites []int32, x []float64, k, before int) []int32 {
-	f.scale(f.query, x)
+	f.metric.Place(f.query, x)
 	from := len(sites)
 	sites = f.searcher.Nearest(sites, f.query, k, before)
 	for i, at := range sites[from:] {

@@ -79,8 +79,8 @@ type Evaluator struct {
 func (m *Model) NewEvaluator() *Evaluator {
 	q := m.Set.Basis.Len()
 	e := &Evaluator{Model: m, weight: 1, trend: NewTrend(q), combinations: [][]float64{make([]float64, q+1)}}
-	if m.Restricted {
-		e.combinations = append(e.combinations, e.trend.White...)
+	for i := 0; m.Restricted && i < q; i++ {
+		e.combinations = append(e.combinations, make([]float64, q+1))
 	}
 	if m.Terms == nil {
 		e.whitener = newExact(m)
@@ -106,9 +106,9 @@ func (e *Evaluator) Value(ctx context.Context, workers int, at Point) (Value, er
 // Assemble puts a likelihood together from a fitted trend and the other terms.
 func (m *Model) Assemble(trend *Trend, rows int, rest sample.Within, weight float64) Value {
 	v := Value{rest.LogDet, rest.Quad + floats.Dot(trend.Residual, trend.Residual), rest.Count + float64(rows)}
-	if m.Restricted { // + log|HᵀK⁻¹H| − log|HᵀH|
+	if m.Restricted { // + log|HᵀK⁻¹H| − log|HᵀH|, once, whatever the weight
 		q := float64(len(trend.Beta))
-		v.LogDet += trend.logDet - q*math.Log(float64(len(m.Set.Y))/weight)
+		v.LogDet += (trend.logDet - q*math.Log(float64(len(m.Set.Y))/weight)) / weight
 		v.Count -= q / weight
 	}
 	return Value{weight * v.LogDet, weight * v.Quad, weight * v.Count}
@@ -119,6 +119,9 @@ func (e *Evaluator) Gradient(ctx context.Context, workers int, scale float64, gr
 	c := e.combinations[0] // picks the residual y − Hβ
 	floats.ScaleTo(c[:len(c)-1], -1/math.Sqrt(scale), e.trend.Beta)
 	c[len(c)-1] = 1 / math.Sqrt(scale)
+	for i, c := range e.combinations[1:] { // ∂log|A| = Σ ∂‖Z·White[i]‖²
+		floats.ScaleTo(c, 1/math.Sqrt(e.weight), e.trend.White[i])
+	}
 	if err := e.whitener.gradient(ctx, workers, e.combinations, grad); err != nil {
 		return err
 	}

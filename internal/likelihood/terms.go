@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/sample"
 )
@@ -27,7 +28,7 @@ type Terms struct {
 
 // NewTerms picks count sites by the seed; a larger count adds to a smaller one's.
 // Their neighbours under the metric are found when first needed.
-func NewTerms(set *sample.Set, metric []float64, neighbors, count int, seed uint64, workers int) *Terms {
+func NewTerms(set *sample.Set, metric cov.Metric, neighbors, count int, seed uint64, workers int) *Terms {
 	order, places := ordering(set, seed), slices.Clone(shuffled(set.Sites(), seed, 2)[:count])
 	slices.SortFunc(places, func(a, b int32) int { return int(order[a] - order[b]) }) // for the cache
 	rows := 0

@@ -87,28 +87,29 @@ func (p *Posterior) leaveOutLocal(ctx context.Context, count int) ([]Held, error
 func (p *Posterior) appendRows(held []Held, site Held) []Held {
 	rows := p.Set.RowsAt(site.Row)
 	type evidence struct{ precision, weighted, exact float64 }
-	of := func(row int32) evidence {
+	with := func(e evidence, row int32) evidence {
 		y, known := p.Set.Internal(int(row))
 		if v := known + p.At.NoiseVar; v > 0 {
-			return evidence{1 / v, (y - site.Mean) / v, 0}
+			return evidence{e.precision + 1/v, e.weighted + (y-site.Mean)/v, e.exact}
 		}
-		return evidence{exact: 1}
+		return evidence{e.precision, e.weighted, e.exact + 1}
 	}
-	var all evidence
-	for _, row := range rows {
-		e := of(row)
-		all = evidence{all.precision + e.precision, all.weighted + e.weighted, all.exact + e.exact}
+	// Sums from either side: taking a very precise row out of a total would cancel.
+	after := make([]evidence, len(rows))
+	for i := len(rows) - 1; i > 0; i-- {
+		after[i-1] = with(after[i], rows[i])
 	}
-	for _, row := range rows {
-		h, e := Held{int(row), site.Mean, site.Variance}, of(row)
-		if all.exact > e.exact {
+	var before evidence
+	for i, row := range rows {
+		h := Held{int(row), site.Mean, site.Variance}
+		if before.exact+after[i].exact > 0 {
 			h.Mean, _ = p.Set.Internal(int(rows[0]))
 			h.Variance = 0
 		} else if len(rows) > 1 {
-			h.Variance = 1 / (1/site.Variance + all.precision - e.precision)
-			h.Mean += h.Variance * (all.weighted - e.weighted)
+			h.Variance = 1 / (1/site.Variance + before.precision + after[i].precision)
+			h.Mean += h.Variance * (before.weighted + after[i].weighted)
 		}
-		held = append(held, h)
+		held, before = append(held, h), with(before, row)
 	}
 	return held
 }

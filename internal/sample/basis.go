@@ -20,7 +20,7 @@ const (
 // Those that repeat earlier ones, as collinear columns do, are left out.
 type Basis struct {
 	terms   []term
-	factor  [][]float64 // rows of the Cholesky factor of the terms' mean products
+	mixes   [][]float64 // how much each term adds to its own function and the later ones
 	Dropped int
 }
 
@@ -47,7 +47,7 @@ func newBasis(s *Set, levels []int, trend Trend) *Basis {
 	}
 	terms := []term{{column: -1}}
 	if trend == Constant {
-		return &Basis{terms: terms, factor: [][]float64{{1}}}
+		return &Basis{terms: terms, mixes: [][]float64{{1}}}
 	}
 	b := &Basis{}
 	for k, scale := range s.Scales.Inputs {
@@ -71,15 +71,22 @@ func newBasis(s *Set, levels []int, trend Trend) *Basis {
 		}
 	}
 	var kept []int
+	var factor [][]float64 // rows of the Cholesky factor of the kept terms' mean products
 	for i, t := range terms {
 		row := make([]float64, len(kept), len(kept)+1)
 		for at, j := range kept {
 			row[at] = gram[i*q+j]
 		}
-		b.solve(row)
+		substitute(factor, row)
 		if rest := gram[i*q+i] - floats.Dot(row, row); rest > 1e-10*gram[i*q+i] {
-			kept, b.terms, b.factor = append(kept, i), append(b.terms, t), append(b.factor, append(row, math.Sqrt(rest)))
+			kept, b.terms, factor = append(kept, i), append(b.terms, t), append(factor, append(row, math.Sqrt(rest)))
 		}
+	}
+	for i := range kept {
+		unit := make([]float64, len(kept))
+		unit[i] = 1
+		substitute(factor, unit)
+		b.mixes = append(b.mixes, unit[i:])
 	}
 	b.Dropped += q - len(kept)
 	return b
@@ -90,27 +97,29 @@ func (b *Basis) Len() int { return len(b.terms) }
 
 // At sets h to the functions' values at x.
 func (b *Basis) At(h, x []float64) {
+	clear(h)
 	for i, t := range b.terms {
-		h[i] = t.at(x)
+		if v := t.at(x); v != 0 { // as most indicators are
+			for j, mix := range b.mixes[i] {
+				h[i+j] += v * mix
+			}
+		}
 	}
-	b.solve(h)
 }
 
 // Slope sets h to the functions' derivatives with respect to one input.
 func (b *Basis) Slope(h []float64, column int) {
+	clear(h)
 	for i, t := range b.terms {
-		if h[i] = 0; t.column == column && t.spread > 0 {
-			h[i] = 1 / t.spread
+		if t.column == column && t.spread > 0 {
+			floats.ScaleTo(h[i:], 1/t.spread, b.mixes[i])
 		}
 	}
-	b.solve(h)
 }
 
-func (b *Basis) solve(h []float64) {
-	for i, row := range b.factor {
-		for j, l := range row[:i] {
-			h[i] -= l * h[j]
-		}
-		h[i] /= row[i]
+// substitute solves with the rows of a lower triangle.
+func substitute(factor [][]float64, h []float64) {
+	for i, row := range factor {
+		h[i] = (h[i] - floats.Dot(row[:i], h[:i])) / row[i]
 	}
 }

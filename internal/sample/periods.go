@@ -24,12 +24,17 @@ func (s *Set) Periods(column, count int) []float64 {
 		s.sites.Observe(&o, i, 1)
 		x[i], y[i] = (s.Site(i)[column]-scale.Centre)/scale.Span, o.Y
 	}
+	if slices.Min(x) == slices.Max(x) { // in this part of a larger table
+		return nil
+	}
 	detrend(x, y, 2)
 
 	// Rows go to the nearest of a grid several times finer than they are, and
 	// the grid is padded to resolve peaks to a fraction of a cycle.
-	const fine, padding = 4, 8
-	cycles := min(scale.Span/scale.Spacing, 4*float64(len(x)), 1<<15) / 2 // in the span, at most
+	const fine, padding = 3, 4
+	// The highest frequency is set by the closest rows. On a grid that avoids
+	// aliases, and irregular rows resolve many cycles between neighbours.
+	cycles := min(1/gapQuantile(slices.Sorted(slices.Values(x)), 0.05), 32*float64(len(x)), 1<<15) / 2
 	cells := 1 << bits.Len(uint(2*fine*max(cycles, 2)))
 	grid, low := make([]float64, padding*cells), slices.Min(x)
 	for i, v := range y {

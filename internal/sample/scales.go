@@ -20,6 +20,23 @@ type Scales struct {
 	Target Scale
 }
 
+// Clone returns a copy, or nil for nil.
+func (s *Scales) Clone() *Scales {
+	if s == nil {
+		return nil
+	}
+	return &Scales{slices.Clone(s.Inputs), s.Target}
+}
+
+// Correlation is roughly that of an input with the target.
+func (s *Set) Correlation(column int) float64 {
+	scale, sum := s.Scales.Inputs[column], 0.0
+	for site := range s.Sites() {
+		sum += (s.Site(site)[column] - scale.Centre) / scale.Spread * s.sites.batches[s.sites.first[site]].mean
+	}
+	return sum / float64(s.Sites())
+}
+
 func measure(rows Rows, order []int32, levels []int, trend Trend, log bool) *Scales {
 	s := &Scales{Inputs: make([]Scale, rows.Dim())}
 	column := make([]float64, len(rows.Y))
@@ -32,7 +49,7 @@ func measure(rows Rows, order []int32, levels []int, trend Trend, log bool) *Sca
 		if s.Inputs[k].Spread > 0 && levels[k] > 0 {
 			s.Inputs[k] = Scale{Spread: 0.5, Span: 1, Spacing: 1} // as for a column of 0 and 1
 		} else if s.Inputs[k].Spread > 0 {
-			s.Inputs[k].Spacing = medianGap(column)
+			s.Inputs[k].Spacing = gapQuantile(column, 0.5)
 		}
 	}
 	for at, i := range order {
@@ -69,8 +86,8 @@ func moments(v []float64) Scale {
 	return Scale{Centre: low + mean*span, Spread: span * math.Sqrt(squares/float64(len(v))), Span: span}
 }
 
-// medianGap overwrites sorted.
-func medianGap(sorted []float64) float64 {
+// gapQuantile is of the gaps between distinct values. It overwrites sorted.
+func gapQuantile(sorted []float64, q float64) float64 {
 	distinct := slices.Compact(sorted)
 	stride := 1 + len(distinct)/10_000
 	var gaps []float64
@@ -78,5 +95,5 @@ func medianGap(sorted []float64) float64 {
 		gaps = append(gaps, distinct[i]-distinct[i-1])
 	}
 	slices.Sort(gaps)
-	return gaps[len(gaps)/2]
+	return gaps[int(q*float64(len(gaps)))]
 }
