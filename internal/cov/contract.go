@@ -127,7 +127,7 @@ func (w *Worker) weighted(weights, v []float64) *simd.Row {
 func (w *Worker) ContractInputs(weights, a, b []float64) {
 	const size = simd.RowStep * width // only the first row matters
 	w.evaluate(w.root, w.value(w.root, size), a, b, true)
-	copy(w.spare(0, width), weights)
+	clear(w.spare(0, size)[copy(w.spare(0, width), weights):])
 	w.distribute(w.root, w.spare(0, size), a, b, (*Worker).contractInputs)
 }
 
@@ -145,18 +145,24 @@ func (w *Worker) InputTotal(grad, x []float64) {
 }
 
 func (w *Worker) contractInputs(n *node, weights, a, b []float64) {
-	g := w.slopeOf(n, width)
+	if n.kind != kernel.KindLinear && n.kind != kernel.KindCustom { // ∂k/∂u = −g·(u − u')
+		t := w.spare(1, len(weights))
+		mul(t, weights, w.slopeOf(n, len(weights)), -1)
+		for f := n.from; f < n.to; f += width { // a second factor of 1 − 0 leaves first moments
+			part := node{from: f, to: min(f+width, n.to)}
+			simd.Moments(part.of(w.sums), t, part.of(a), part.of(b), ones, zeros)
+		}
+		return
+	}
 	for f := n.from; f < n.to; f++ {
-		sum, u := w.sum(f), a[f*width]
+		sum := w.sum(f)
 		for c, other := range (*simd.Row)(b[f*width:]) {
 			switch {
 			case weights[c] == 0:
 			case n.kind == kernel.KindLinear:
 				sum[c] += weights[c] * w.variance(n) * other
-			case n.kind == kernel.KindCustom:
-				sum[c] += weights[c] * w.customSlope(n, a, b, f, c)
 			default:
-				sum[c] += weights[c] * g[c] * (other - u)
+				sum[c] += weights[c] * w.customSlope(n, a, b, f, c)
 			}
 		}
 	}

@@ -112,20 +112,25 @@ func (p *Posterior) Joint(x []float64) ([]float64, *mat.SymDense, error) {
 	if err := f.Chol.SolveAll(context.Background(), p.cores(), v); err != nil {
 		return nil, nil, err
 	}
-	u, solved := make([]float64, count*q), make([]float64, count*q)
+	// The trend adds uᵀA⁻¹u', which is one more product of panels.
+	u, left, right := make([]float64, count*q), linalg.NewMatrix(q, count), linalg.NewMatrix(q, count)
 	f.leftover(s, u, v, x)
 	for i := range count {
-		f.trend.AddSolve(solved[i*q:], u[i*q:])
+		clear(s.gamma)
+		f.trend.AddSolve(s.gamma, u[i*q:])
+		for k, gamma := range s.gamma {
+			*left.At(k, i), *right.At(k, i) = -u[i*q+k], gamma
+		}
 	}
 	joint := mat.NewSymDense(count, nil)
-	for j := range linalg.Tiles(count) {
-		for i := range j + 1 {
+	data, tile := joint.RawSymmetric().Data, (*simd.Tile)(s.tile)
+	for i := range linalg.Tiles(count) {
+		for j := i; j < linalg.Tiles(count); j++ {
 			s.Fill(s.tile, points.Group(i), points.Group(j))
-			simd.MulSub((*simd.Tile)(s.tile), v.Panel(i), v.Panel(j))
-			for k, c := range s.tile {
-				if a, b := i*width+k/width, j*width+k%width; a <= b && b < count {
-					joint.SetSym(a, b, c+floats.Dot(u[a*q:(a+1)*q], solved[b*q:(b+1)*q]))
-				}
+			simd.MulSub(tile, v.Panel(i), v.Panel(j))
+			simd.MulSub(tile, left.Panel(i)[:q*width], right.Panel(j))
+			for r := i * width; r < min((i+1)*width, count); r++ {
+				copy(data[r*count+j*width:(r+1)*count], tile[r%width*width:][:width])
 			}
 		}
 	}
