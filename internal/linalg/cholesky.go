@@ -6,6 +6,7 @@ import (
 	"math"
 	"runtime"
 	"sync/atomic"
+	"time"
 
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/simd"
@@ -85,7 +86,7 @@ func (c *Cholesky) Factor(ctx context.Context, workers int, k Source, b *Matrix)
 	clear(c.progress)
 	c.abandoned.Store(false)
 	// Column number blocks stands for b.
-	if workers = min(workers, blocks/3); workers <= 1 { // without the closure, which allocates
+	if workers = crew(workers, tiles); workers == 1 { // without the closure, which allocates
 		for row := range blocks {
 			for column := row; column <= blocks; column++ {
 				if err := c.factorBlock(ctx, 0, k, b, row, column, size); err != nil {
@@ -141,13 +142,15 @@ func (c *Cholesky) factorBlock(ctx context.Context, worker int, k Source, b *Mat
 }
 
 // await waits until a block column has that many finished tile rows. Waits are
-// rare and short, so it spins. It fails if they will never come.
+// rare and short, so it spins at first. It fails if they will never come.
 func (c *Cholesky) await(ctx context.Context, column, rows int) bool {
-	for int(c.progress[column].Load()) < rows {
+	for spins := 0; int(c.progress[column].Load()) < rows; spins++ {
 		if c.abandoned.Load() || ctx.Err() != nil {
 			return false
 		}
-		runtime.Gosched()
+		if runtime.Gosched(); spins > 2000 { // the system has taken the other worker's core
+			time.Sleep(50 * time.Microsecond)
+		}
 	}
 	return true
 }

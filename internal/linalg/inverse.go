@@ -28,7 +28,7 @@ func (inv *Inverse) Invert(ctx context.Context, workers int, c *Cholesky, z [][]
 	tiles := Tiles(inv.n)
 	size := blockSize(tiles)
 	blocks := (tiles + size - 1) / size
-	return parallel.For(ctx, min(workers, blocks/3), blocks, func(_, block int) error {
+	return parallel.For(ctx, crew(workers, tiles), blocks, func(_, block int) error {
 		columns := blockSpan(block, size, tiles)
 		for j := columns.from; j < columns.to; j++ {
 			clear(inv.m.panels[j])
@@ -82,7 +82,7 @@ func (inv *Inverse) Blocks() int {
 func (inv *Inverse) Subtract(ctx context.Context, workers int, v []float64, sink Sink) error {
 	tiles := Tiles(inv.n)
 	size, stride := blockSize(tiles), len(v)/tiles
-	workers = max(1, min(workers, inv.Blocks()/12))
+	workers = crew(workers, tiles)
 	for len(inv.scratch) < workers {
 		inv.scratch = append(inv.scratch, simd.Floats(size*size*area+stride))
 	}

@@ -26,6 +26,9 @@ func Tiles(n int) int { return (n + width - 1) / width }
 // move less memory; small ones share better among workers.
 func blockSize(tiles int) int { return min(8, max(2, tiles/8)) }
 
+// crew is how many of the workers a matrix of that many tiles can keep busy.
+func crew(workers, tiles int) int { return max(1, min(workers, tiles/9)) }
+
 // span is a half-open range of tile numbers.
 type span struct{ from, to int }
 
