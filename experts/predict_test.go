@@ -111,3 +111,15 @@ func TestDiagnosis(t *testing.T) {
 	}
 	assert.Equal(t, []string{"irrelevant-input x4"}, found)
 }
+
+func TestTheGateIsSettledInsideFarClusters(t *testing.T) {
+	t.Parallel()
+	x, y := risingNoise.draw(120, 2)
+	for i := range 60 {
+		x.Set(i, 0, x.At(i, 0)+1e4)
+	}
+	w := weights(t, fit(t, x, y, experts.Options{Count: 2}), x)
+	for i := range y {
+		require.InDelta(t, 1, floats.Max(w.RawRowView(i)), 1e-6)
+	}
+}

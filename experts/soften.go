@@ -19,7 +19,11 @@ func (f *fitter) soften(n *node, rows []int32, found bool) error {
 	steps := func(row int32) float64 { return math.Round(away(row) / c.width * 16) }
 	rows = slices.Clone(rows)
 	slices.SortStableFunc(rows, func(a, b int32) int { return cmp.Compare(steps(a), steps(b)) })
-	if scale := f.scales.Inputs[c.column]; found && scale.Span > 5.5*scale.Spacing { // not a mere switch
+	nearest, reach := away(rows[0]), away(rows[len(rows)-1])
+	if scale := f.scales.Inputs[c.column]; reach < 1.9*nearest {
+		// The gap parts two clusters, so the gate must be settled before either begins.
+		c.width = min(c.width, max(nearest/10, math.SmallestNonzeroFloat64))
+	} else if found && scale.Span > 5.5*scale.Spacing { // not a mere switch
 		c.fringe = away(rows[min(f.doubtful(len(rows)), len(rows)-1)])
 	}
 	jury, standsFor := empanel(rows)
@@ -28,7 +32,7 @@ func (f *fitter) soften(n *node, rows []int32, found bool) error {
 		return err
 	}
 	wider, best := *c, math.Inf(-1)
-	for reach := away(rows[len(rows)-1]); wider.width <= reach/4.1; wider.width *= 1.5 {
+	for ; wider.width <= reach/4.1; wider.width *= 1.5 {
 		score := 0.0
 		for i, row := range jury {
 			first, second := divide(1, wider.lean(f.Input(int(row))))

@@ -84,3 +84,10 @@ func TestALinearTrendNeedsMoreRowsThanCoefficients(t *testing.T) {
 	_, err := gp.Fit(t.Context(), x, y, gp.Options{Trend: objective.LinearTrend})
 	require.ErrorContains(t, err, "the linear trend has 4 coefficients")
 }
+
+func TestNeighborsHoldThePhaseOverManyCycles(t *testing.T) {
+	const cycles = 100
+	x, y := drawn(6, 700, 1, func(x []float64) float64 { return math.Sin(2 * math.Pi * cycles * x[0]) })
+	period := fitted(t, x, y, gp.Options{Kernel: kernel.Periodic(), Neighbors: 15, Restarts: 1}).Params()["period.x1"]
+	require.InDelta(t, cycles, 1/period, 0.01)
+}

@@ -4,58 +4,63 @@ import (
 	"math"
 	"math/bits"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/kernfit/kernfit/kernel"
 )
 
 // Metric places points so that those which the kernel ties most closely are nearest.
 type Metric []axis
 
-// axis is a scaled input, or one bit of a category's index. Bits put any two
-// levels about equally far apart, in few dimensions.
+// axis is a scaled input, a coordinate of a period's circle, or one bit of a
+// category's index. Bits put any two levels about equally far apart, in few dimensions.
 type axis struct {
-	column, bit    int // bit is −1 for a number
+	form           form
+	column, bit    int
 	centre, factor float64
+	rate           float64 // of the phase
 }
 
-// Factors measures each input in its shortest length or, without one, its
-// spread. The input that spans the most lengths gets a spread of 1.
+// Factors measures each input in its shortest length or, without one, its spread.
 func (c *Kernel) Factors(theta []float64) []float64 {
-	factors, reach := make([]float64, len(c.inputs)), 0.0
+	factors := make([]float64, len(c.inputs))
 	for _, f := range c.features {
-		in := c.inputs[f.column]
-		if in.Spread == 0 {
+		length := c.inputs[f.column].Spread
+		if length == 0 {
 			continue
 		}
-		length := in.Spread
 		if f.form != raw && c.Params[f.length].Role == Length && c.Params[f.length].Kind != kernel.KindLinear {
 			length = theta[f.length]
 		}
 		factors[f.column] = max(factors[f.column], 1/length)
-		reach = max(reach, in.Spread/length)
-	}
-	if reach > 0 {
-		floats.Scale(1/reach, factors)
 	}
 	return factors
 }
 
-// Metric scales the inputs by their Factors.
+// Metric scales the inputs by their Factors. A periodic input also gets its
+// circle, since rows many cycles apart are what tell the period.
 func (c *Kernel) Metric(theta []float64) (m Metric) {
-	factors := c.Factors(theta)
-	for k, in := range c.inputs {
-		if factors[k] == 0 {
-			continue
+	for k, factor := range c.Factors(theta) {
+		in := c.inputs[k]
+		if factor > 0 && in.Levels == 0 {
+			m = append(m, axis{form: scaled, column: k, centre: in.Centre, factor: factor})
 		}
-		if in.Levels == 0 {
-			m = append(m, axis{k, -1, in.Centre, factors[k]})
-			continue
+		for bit, count := 0, bits.Len(uint(max(in.Levels-1, 0))); factor > 0 && bit < count; bit++ {
+			m = append(m, axis{form: indicator, column: k, bit: bit, factor: factor * math.Sqrt(min(1, 2/float64(count)))})
 		}
-		count := bits.Len(uint(in.Levels - 1))
-		for bit := range count {
-			m = append(m, axis{k, bit, 0, factors[k] * math.Sqrt(min(1, 2/float64(count)))})
+	}
+	for _, f := range c.features {
+		if in := c.inputs[f.column]; (f.form == cosine || f.form == sine) && in.Spread > 0 {
+			m = append(m, axis{f.form, f.column, 0, in.Centre, 1 / theta[f.length], 2 * math.Pi / theta[f.period]})
 		}
+	}
+	reach := 0.0 // the greatest spread of an axis, which becomes 1
+	for _, a := range m {
+		if a.form == scaled {
+			a.factor *= c.inputs[a.column].Spread
+		}
+		reach = max(reach, a.factor)
+	}
+	for i := range m {
+		m[i].factor /= reach
 	}
 	return m
 }
@@ -66,8 +71,14 @@ func (m Metric) Place(dst, x []float64) {
 	const absorber = 0x1.8p22 // of what is below 2⁻³⁰
 	for i, a := range m {
 		v := x[a.column] - a.centre
-		if a.bit >= 0 {
+		switch a.form {
+		case indicator:
 			v = float64(int(v) >> a.bit & 1)
+		case cosine:
+			v = math.Cos(a.rate * v)
+		case sine:
+			v = math.Sin(a.rate * v)
+		default:
 		}
 		if v *= a.factor; math.Abs(v) > 1e100 {
 			v = math.Copysign(1e100, v)
