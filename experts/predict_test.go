@@ -114,12 +114,12 @@ func TestDiagnosis(t *testing.T) {
 
 func TestTheGateIsSettledInsideFarClusters(t *testing.T) {
 	t.Parallel()
-	x, y := risingNoise.draw(120, 2)
+	x, y := law{1, func(x []float64) (float64, float64) { return math.Sin(7 * x[0]), 0.1 }}.draw(120, 2)
 	for i := range 60 {
 		x.Set(i, 0, x.At(i, 0)+1e4)
 	}
 	w := weights(t, fit(t, x, y, experts.Options{Count: 2}), x)
 	for i := range y {
-		require.InDelta(t, 1, floats.Max(w.RawRowView(i)), 1e-6)
+		require.InDelta(t, 1, floats.Max(w.RawRowView(i)), 1e-6, i)
 	}
 }

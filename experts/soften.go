@@ -23,6 +23,7 @@ func (f *fitter) soften(n *node, rows []int32, found bool) error {
 	if scale := f.scales.Inputs[c.column]; reach < 1.9*nearest {
 		// The gap parts two clusters, so the gate must be settled before either begins.
 		c.width = min(c.width, max(nearest/10, math.SmallestNonzeroFloat64))
+		return nil
 	} else if found && scale.Span > 5.5*scale.Spacing { // not a mere switch
 		c.fringe = away(rows[min(f.doubtful(len(rows)), len(rows)-1)])
 	}

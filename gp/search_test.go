@@ -85,9 +85,14 @@ func TestALinearTrendNeedsMoreRowsThanCoefficients(t *testing.T) {
 	require.ErrorContains(t, err, "the linear trend has 4 coefficients")
 }
 
+// The best possible mean slip is 0.0024 of a cycle; neighbours by time alone give 0.006.
 func TestNeighborsHoldThePhaseOverManyCycles(t *testing.T) {
-	const cycles = 100
-	x, y := drawn(6, 700, 1, func(x []float64) float64 { return math.Sin(2 * math.Pi * cycles * x[0]) })
-	period := fitted(t, x, y, gp.Options{Kernel: kernel.Periodic(), Neighbors: 15, Restarts: 1}).Params()["period.x1"]
-	require.InDelta(t, cycles, 1/period, 0.01)
+	const cycles, tables = 100, 4
+	slip := 0.0
+	for seed := range uint64(tables) {
+		x, y := drawn(seed, 700, 1, func(x []float64) float64 { return math.Sin(2 * math.Pi * cycles * x[0]) })
+		period := fitted(t, x, y, gp.Options{Kernel: kernel.Periodic(), Neighbors: 15, Restarts: 1}).Params()["period.x1"]
+		slip += math.Abs(1/period-cycles) / tables
+	}
+	require.Less(t, slip, 0.0045)
 }

@@ -20,11 +20,12 @@ import (
 
 func main() {
 	data := flag.String("data", "", "the folder of public tables")
+	largest := flag.Int("largest", 4000, "the most rows of the section eval")
 	flag.Parse()
 	scratch, err := os.MkdirTemp("", "kernfit-peers")
 	check(err)
 	defer func() { check(os.RemoveAll(scratch)) }()
-	b := bench{scratch: scratch, data: *data}
+	b := bench{scratch: scratch, data: *data, largest: *largest, peak: max(peak(), peak(), peak())}
 	sections := map[string]func(){
 		"eval": b.eval, "kernels": b.kernels, "predict": b.predict, "fit": b.fit, "million": b.million,
 		"search": b.search, "accuracy": b.accuracy,
@@ -36,7 +37,7 @@ func main() {
 			names = append(names, "search", "accuracy")
 		}
 	}
-	fmt.Printf("%s, %s path, %d cores\n", runtime.Version(), simd.Path(), runtime.NumCPU())
+	fmt.Printf("%s, %s path, %d cores, peak %.0f GFLOP/s a core\n", runtime.Version(), simd.Path(), runtime.NumCPU(), b.peak/1e9)
 	for _, name := range names {
 		if sections[name] == nil {
 			log.Panicf("there is no section %q", name)

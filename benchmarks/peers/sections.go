@@ -30,11 +30,15 @@ func (b bench) eval() {
 	heading("Value and gradient", "n", "d", "cores", "kernfit, ms", "% of peak", "fastest library, ms", "ratio", "LAPACK, ms", "ratio")
 	for _, size := range [][2]int{{100, 2}, {100, 12}, {277, 6}, {500, 2}, {500, 8}, {1001, 12}, {2000, 8}, {4000, 5}} {
 		n, d := size[0], size[1]
+		if n > b.largest {
+			break
+		}
 		s := b.friedman(n, d, 1)
 		for cores := 1; cores <= 2; cores++ {
-			ours := evaluation(s, objective.Options{Workers: cores})
-			share := 100 * math.Pow(float64(n), 3) / ours / peak() / float64(cores)
-			best, floor := fastest("eval", s.path, cores, 4), peer("lapack", "eval", s.path, cores, math.Inf(1))
+			var best, floor timing
+			ours := steady(func() float64 { return evaluation(s, objective.Options{Workers: cores}) },
+				func() { best = fastest("eval", s.path, cores, 4) }, func() { floor = peer("lapack", "eval", s.path, cores, math.Inf(1)) })
+			share := 100 * math.Pow(float64(n), 3) / ours / b.peak / float64(cores)
 			fmt.Printf("| %d | %d | %d | %s | %.0f | %s (%s) | %.1f | %s | %.2f |\n",
 				n, d, cores, ms(ours), share, ms(best.Seconds), best.Peer, best.Seconds/ours, ms(floor.Seconds), floor.Seconds/ours)
 		}
@@ -72,7 +76,7 @@ func (b bench) predict() {
 				_, err := model.Predict(points.x)
 				check(err)
 			})
-			share := 100 * 1e4 * float64(n*n) / ours / peak() / float64(cores)
+			share := 100 * 1e4 * float64(n*n) / ours / b.peak / float64(cores)
 			best := fastest("predict", s.path, cores, 4)
 			fmt.Printf("| %d | %d | %s | %.0f | %s (%s) | %.1f |\n", n, cores, ms(ours), share, ms(best.Seconds), best.Peer, best.Seconds/ours)
 		}
@@ -111,8 +115,9 @@ func (b bench) fit() {
 	tables = append(tables, [2]string{"Friedman 600", b.friedman(600, 8, 1).path}, [2]string{"Friedman 2000", b.friedman(2000, 8, 1).path})
 	library, tuned := 1.0, 1.0
 	for _, table := range tables {
-		ours := median(func() { run("fit", table[1]) })
-		best, expert := fastest("fit", table[1], 2, 1), peer("numpy-tuned", "fit", table[1], 2, math.Inf(1))
+		var best, expert timing
+		ours := steady(func() float64 { return median(func() { run("fit", table[1]) }) },
+			func() { best = fastest("fit", table[1], 2, 1) }, func() { expert = peer("numpy-tuned", "fit", table[1], 2, math.Inf(1)) })
 		fmt.Printf("| %s | %s | %s (%s) | %.1f | %s | %.1f | %.2f | %.2f |\n", table[0], ms(ours), ms(best.Seconds), best.Peer, best.Seconds/ours,
 			ms(expert.Seconds), expert.Seconds/ours, run("fit", table[1], "--keep-copies").NLL, min(best.NLL, expert.NLL))
 		library, tuned = library*best.Seconds/ours, tuned*expert.Seconds/ours

@@ -24,7 +24,11 @@ import (
 // libraries are those that are the fastest at some job, or close to it.
 var libraries = []string{"optuna", "sklearn", "george", "gpytorch"}
 
-type bench struct{ scratch, data string }
+type bench struct {
+	scratch, data string
+	largest       int // rows of an evaluation
+	peak          float64
+}
 
 // sample is a generated table, in memory and in a file.
 type sample struct {
@@ -69,6 +73,18 @@ func median(job func()) float64 {
 		began := time.Now()
 		job()
 		times = append(times, time.Since(began).Seconds())
+	}
+	slices.Sort(times)
+	return times[len(times)/2]
+}
+
+// steady is the median of timings taken at different moments, since a
+// shared machine's speed drifts. The peers run in between.
+func steady(ours func() float64, between ...func()) float64 {
+	times := []float64{ours()}
+	for _, job := range between {
+		job()
+		times = append(times, ours())
 	}
 	slices.Sort(times)
 	return times[len(times)/2]

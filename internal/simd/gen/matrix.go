@@ -35,6 +35,9 @@ func (v isa) mulSub() {
 						PREFETCHT1(Mem{Base: ahead})
 						ADDQ(pace, ahead)
 					}
+					if r == 0 && col == 0 { // the half of p's row that later blocks will want
+						PREFETCHT0(at(p, 0, width/2))
+					}
 					v.subOuter(acc, at(p, 0, r), v.loadBlock(at(q, 0, col), 1, 2)[0])
 					advance(rowBytes, p, q)
 				})
