@@ -60,7 +60,7 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts Options) (*Model, 
 		m, failure = m.settle(context.WithoutCancel(ctx), true)
 		return m, cmp.Or(failure, err)
 	}
-	settled, err := m.settle(ctx, m.record.Neighbors == 0)
+	settled, err := m.settle(ctx, m.record.Neighbors == 0 || m.record.Terms > 0)
 	if ctx.Err() != nil {
 		m.record.Interrupted = true
 		return m, ctx.Err()

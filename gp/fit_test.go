@@ -257,6 +257,23 @@ func TestALargeTableIsFittedAndPredictedLocally(t *testing.T) {
 	}
 }
 
+// With even terms alone, the lengths of a large, noisy table wander.
+func TestFarNeighborsPinDownLongLengths(t *testing.T) {
+	if testing.Short() {
+		t.Skip("fits 200,000 rows")
+	}
+	x, y := friedman(13, 200_000)
+	for i := range y {
+		y[i] += 3 * math.Sin(1e3*float64(i*i%9973))
+	}
+	obj, err := objective.New(x, y, objective.Options{Neighbors: 31, Subset: 1000, Multiscale: true})
+	require.NoError(t, err)
+	found := optim.Minimize(t.Context(), obj.Problem(), optim.Options{Tolerance: 1}, obj.Start())
+	for _, name := range []string{"length.x1", "length.x2", "length.x3"} {
+		require.InDelta(t, 0, math.Log(obj.Params(found.X)[name]/0.6), 1, name)
+	}
+}
+
 func TestOnePointNeedsNoAllocationAndNoLock(t *testing.T) {
 	s := newSpecimen(t, 1, 40)
 	x := uniform(s.rng, 1, 2)

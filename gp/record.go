@@ -48,12 +48,14 @@ type Start struct {
 	// Optimum numbers the distinct optima, from 0 for the best. If the start
 	// failed it is −1, NLL is +Inf, and Error says why.
 	Optimum int
-	NLL     float64 // with any priors' penalty
-	Params  Params
-	Stop    optim.Stop
-	Error   string
-	Cost    optim.Cost
-	Trace   []Progress
+	// NLL includes any priors' penalty. From a subset of terms, it compares only
+	// with those of other starts and kernels.
+	NLL    float64
+	Params Params
+	Stop   optim.Stop
+	Error  string
+	Cost   optim.Cost
+	Trace  []Progress
 }
 
 // Progress is the best NLL of a start after so many values.

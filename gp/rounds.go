@@ -22,6 +22,7 @@ const (
 
 	// Smooth data with little noise is predicted from far away. It gets
 	// wideNeighbors, if they gain that many nats for each row.
+	littleNoise   = 0.05 // of the target's spread
 	wideNeighbors = 127
 	widerGain     = 0.2
 )
@@ -69,34 +70,28 @@ func (r rounds) limit(terms int) int {
 
 func (r rounds) round(k kernel.Kernel, terms int, at Params) objective.Options {
 	o := r.options(k)
-	o.Neighbors, o.Subset, o.NeighborsAt = r.neighbors, terms, at
+	o.Neighbors, o.Subset, o.NeighborsAt, o.Multiscale = r.neighbors, terms, at, true
 	return o
 }
 
+// pilot also settles the number of neighbours, unless that is given.
 func (r *rounds) pilot() (*outcome, error) {
 	k := r.kernels[len(r.kernels)/2]
-	best, err := r.search(r.round(k, r.limit(pilotTerms), nil), restarts.Options{Search: rough})
-	if err != nil || r.opts.Neighbors > 0 {
-		return best, err
+	narrow, err := r.search(r.round(k, r.limit(pilotTerms), nil), restarts.Options{Search: rough})
+	if err != nil || r.opts.Neighbors > 0 || narrow.params["noise"] > littleNoise*r.data.Scales().Target.Spread {
+		return narrow, err
 	}
-	var nll [2]float64
-	for i, neighbors := range []int{r.neighbors, wideNeighbors} {
-		o := r.round(k, r.limit(pilotTerms), best.params)
-		o.Neighbors, o.Jitter = neighbors, best.options.Jitter
-		obj, err := r.data.With(o)
-		if err == nil {
-			nll[i], err = obj.Value(r.ctx, best.params)
-		}
-		if r.record.Evaluations++; err != nil {
-			return best, r.ctx.Err()
-		}
+	wider := rounds{r.fitter, wideNeighbors}
+	terms := wider.limit(pilotTerms)
+	wide, _ := r.search(wider.round(k, terms, narrow.params), restarts.Options{Count: 2, Search: rough})
+	same := r.round(k, terms, narrow.params)
+	same.Start = narrow.params
+	rival, _ := r.search(same, restarts.Options{Count: 1, Search: rough})
+	if wide == nil || rival == nil || rival.nll-wide.nll < widerGain*float64(r.rows) {
+		return narrow, r.ctx.Err()
 	}
-	if nll[0]-nll[1] < widerGain*float64(r.rows) {
-		return best, nil
-	}
-	r.neighbors = wideNeighbors
-	wide, err := r.search(r.round(k, r.limit(pilotTerms), best.params), restarts.Options{Count: 2, Search: rough})
-	return cmp.Or(wide, best), err
+	*r = wider
+	return wide, r.ctx.Err()
 }
 
 // warmed describes the exact likelihood, with a start found by this cheaper one.

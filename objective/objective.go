@@ -144,8 +144,8 @@ func (o *Objective) chooseTerms(opts Options) error {
 		values[p.index] = v
 		return p.check(v)
 	})
-	o.model.Terms = likelihood.NewTerms(o.model.Set, o.model.Kernel.Metric(values),
-		min(opts.Neighbors, sites-1), min(cmp.Or(opts.Subset, sites), sites), opts.Seed, o.cores)
+	places := likelihood.Choose(sites, min(cmp.Or(opts.Subset, sites), sites), opts.Multiscale, opts.Seed)
+	o.model.Terms = likelihood.NewTerms(o.model.Set, o.model.Kernel.Metric(values), min(opts.Neighbors, sites-1), places, opts.Seed, o.cores)
 	return err
 }
 

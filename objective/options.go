@@ -85,7 +85,10 @@ type Options struct {
 	NeighborsAt Params
 	// Subset, if positive, estimates that likelihood from so many of its terms.
 	Subset int
-	Seed   uint64
+	// Multiscale favours the terms whose neighbours are far apart. That finds long
+	// lengths far better, but the value is then no fair estimate of the whole.
+	Multiscale bool
+	Seed       uint64
 	// ExactLimit, if positive, is the most distinct rows for which the likelihood
 	// is exact by default. Past it, DefaultNeighbors and DefaultSubset apply.
 	ExactLimit int

@@ -17,17 +17,15 @@ type Index struct {
 	tree   *knn.Tree
 }
 
-func shuffled(n int, seed, stream uint64) []int32 {
-	order := make([]int32, n)
-	rng := rand.New(rand.NewPCG(seed, stream))
+// ordering is the sites in a seeded random order.
+func ordering(set *sample.Set, seed uint64) []int32 {
+	order, rng := make([]int32, set.Sites()), rand.New(rand.NewPCG(seed, 1))
 	for i := range order {
 		j := rng.IntN(i + 1)
 		order[i], order[j] = order[j], int32(i)
 	}
 	return order
 }
-
-func ordering(set *sample.Set, seed uint64) []int32 { return shuffled(set.Sites(), seed, 1) }
 
 // NewIndex indexes the sites, as the metric places them.
 func NewIndex(set *sample.Set, metric cov.Metric, seed uint64) *Index {

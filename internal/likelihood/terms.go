@@ -1,7 +1,10 @@
 package likelihood
 
 import (
+	"cmp"
 	"context"
+	"math"
+	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -26,10 +29,40 @@ type Terms struct {
 	sites *sample.Sites // that the lists refer to
 }
 
-// NewTerms picks count sites by the seed; a larger count adds to a smaller one's.
-// Their neighbours under the metric are found when first needed.
-func NewTerms(set *sample.Set, metric cov.Metric, neighbors, count int, seed uint64, workers int) *Terms {
-	order, places := ordering(set, seed), slices.Clone(shuffled(set.Sites(), seed, 2)[:count])
+// Choose picks count of n places in the ordering; a larger count adds to a
+// smaller one's. They are equally likely, unless early is set. Then a third are
+// spread evenly over the logarithm of the place. Early terms have far neighbours,
+// and in a large, noisy table only they can tell a long length from a longer one.
+func Choose(n, count int, early bool, seed uint64) []int32 {
+	type ticket struct {
+		key   float64
+		place int32
+	}
+	var tickets []ticket
+	rng, favour := rand.New(rand.NewPCG(seed, 2)), 0.0
+	if early {
+		favour = float64(n) / (2 * math.Log(float64(n+1)))
+	}
+	for limit := float64(2*count+200) / float64(n); len(tickets) < count; limit *= 2 { // spares sorting them all
+		tickets = tickets[:0]
+		for place := range n {
+			if key := rng.Float64() / (1 + favour/float64(place+1)); key < limit {
+				tickets = append(tickets, ticket{key, int32(place)})
+			}
+		}
+	}
+	slices.SortFunc(tickets, func(a, b ticket) int { return cmp.Compare(a.key, b.key) })
+	places := make([]int32, count)
+	for i := range places {
+		places[i] = tickets[i].place
+	}
+	return places
+}
+
+// NewTerms takes the terms at those places. Their neighbours under the metric
+// are found when first needed.
+func NewTerms(set *sample.Set, metric cov.Metric, neighbors int, places []int32, seed uint64, workers int) *Terms {
+	order := ordering(set, seed)
 	slices.SortFunc(places, func(a, b int32) int { return int(order[a] - order[b]) }) // for the cache
 	rows := 0
 	for _, at := range places {
