@@ -23,7 +23,7 @@ func (e *exam) checkSignal() bool {
 		return true
 	}
 	// Among few rows, the errors at the edges can hide a signal that the likelihood shows.
-	if m := e.parts[0]; len(e.parts) == 1 && (useful || rows < 30) {
+	if m := e.parts[0]; len(e.parts) == 1 && m.record.Terms == 0 && (useful || rows < 30) {
 		set := m.posterior.Set
 		count := float64(len(set.Y))
 		if m.opts.Restricted {

@@ -179,6 +179,10 @@ func newExam(model Fitted, held *LeftOut, parts []*Model) *exam {
 	if constant(y) {
 		return e
 	}
+	// Errors on a sample of the rows are set against that sample's own spread.
+	if len(held.Y) >= 100 && !constant(held.Y) {
+		y = held.Y
+	}
 	modelled := slices.Clone(y)
 	for i, v := range y {
 		modelled[i] = e.modelled(v)
