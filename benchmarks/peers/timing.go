@@ -120,8 +120,8 @@ func peer(name, job, table string, cores int, limit float64) timing {
 	// Give the peers OpenBLAS's best kernel, and let them reuse large temporaries.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "OPENBLAS_") })
 	cmd.Env = append(cmd.Env, "MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=17179869184")
-	if simd.Path() == "avx2" {
-		cmd.Env = append(cmd.Env, "OPENBLAS_CORETYPE=Haswell", "ATEN_CPU_CAPABILITY=avx2", "NPY_DISABLE_CPU_FEATURES=X86_V4 AVX512_ICL AVX512_SPR")
+	if simd.Path() == "avx2" { // on Zen 5, the Haswell kernels crash unless told its cache size
+		cmd.Env = append(cmd.Env, "OPENBLAS_CORETYPE=Haswell", "OPENBLAS_L2_SIZE=512", "ATEN_CPU_CAPABILITY=avx2", "NPY_DISABLE_CPU_FEATURES=X86_V4 AVX512_ICL AVX512_SPR")
 	}
 	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
