@@ -364,18 +364,21 @@ func TestConcurrentCallsAndWorkersChangeNoBit(t *testing.T) {
 }
 
 func TestAllocationDoesNotGrowWithTheRows(t *testing.T) {
-	for _, n := range []int{50, 400} {
+	bytes := func(n int) float64 {
 		x, y := wavy(seeded(7), n, 3)
 		obj := build(t, x, y, objective.Options{Workers: 1})
-		p, at, grad := obj.Problem(), obj.Start(), make([]float64, 5)
-		p.Grad(grad, at)
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		p.Func(at)
-		p.Grad(grad, at)
-		runtime.ReadMemStats(&after)
-		require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1000), n)
+		p, at, grad, least := obj.Problem(), obj.Start(), make([]float64, 5), math.Inf(1)
+		for range 4 { // the first call allocates the matrices
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			p.Func(at)
+			p.Grad(grad, at)
+			runtime.ReadMemStats(&after)
+			least = min(least, float64(after.TotalAlloc-before.TotalAlloc))
+		}
+		return least
 	}
+	require.Less(t, bytes(400)-bytes(50), 350.0, "less than a byte a row")
 }
 
 func TestNamesAddressParameters(t *testing.T) {
