@@ -2,6 +2,7 @@ package likelihood
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -54,7 +55,8 @@ func (t *Trend) Fit(z *linalg.Matrix, rows int, ridge float64) error {
 	t.AddSolve(t.Beta, t.gram[q*(q+1):])
 
 	padded := linalg.Tiles(rows) * width
-	t.Residual = append(t.Residual[:0], make([]float64, padded)...)
+	t.Residual = slices.Grow(t.Residual[:0], padded)[:padded]
+	clear(t.Residual[rows:])
 	for r := range rows {
 		t.Residual[r] = *z.At(r, q)
 	}
