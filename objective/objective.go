@@ -62,7 +62,7 @@ func New(x mat.Matrix, y []float64, opts Options) (*Objective, error) {
 		return nil, err
 	}
 	set := sample.New(rows.Concat(sample.Rows{}), levels, trend, opts.LogTarget, opts.Scales.Clone())
-	names = append(names, "the target")
+	names = slices.Concat(names, []string{"the target"})
 	for k, scale := range append(slices.Clone(set.Scales.Inputs), set.Scales.Target) {
 		if 0 < scale.Spread && scale.Spread < 1/sample.Largest {
 			return nil, fmt.Errorf("%s varies by only %.1g: rescale it to vary by more than 1e-150", names[k], scale.Spread)
