@@ -1,6 +1,7 @@
 package gp
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -80,6 +81,10 @@ func Restore(saved *modelfile.GP) (*Model, error) {
 	obj, err := prepare(mat.NewDense(len(data.Y), dim, data.X), data.Y, saved.Params, opts, record)
 	if err == nil {
 		m, err = condition(obj, saved.Params, opts, record)
+	}
+	// A large factor takes seconds, and Merger and warm starts never need it.
+	if err == nil && obj.Distinct() <= ExactFitLimit {
+		err = m.posterior.Prepare(context.Background())
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the model file cannot be used: %w", err)
