@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/kernfit/kernfit/internal/sample"
 )
 
 // axis orders rows along one input.
@@ -57,7 +59,7 @@ func (a axis) line(rows []int32) line {
 	slices.SortStableFunc(l.rows, func(i, j int32) int { return cmp.Compare(a.position(i), a.position(j)) })
 	for i := 1; i < len(rows) && a.scales.Inputs[a.column].Spread > 0; i++ {
 		// Values that differ only by rounding are the same.
-		if low, high := a.position(l.rows[i-1]), a.position(l.rows[i]); high-low > 0x1p-50*max(-low, high) {
+		if low, high := a.position(l.rows[i-1]), a.position(l.rows[i]); !sample.Alike(low, high) {
 			l.gaps = append(l.gaps, i)
 		}
 	}

@@ -254,8 +254,7 @@ func (p *Prediction) centre(i int) (mean float64) {
 
 // constant reports whether values differ by no more than rounding.
 func constant(values []float64) bool {
-	low, high := slices.Min(values), slices.Max(values)
-	return high-low <= 0x1p-50*max(-low, high)
+	return sample.Alike(slices.Min(values), slices.Max(values))
 }
 
 func square(x float64) float64 { return x * x }

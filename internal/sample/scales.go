@@ -67,11 +67,14 @@ func measure(rows Rows, order []int32, levels []int, trend Trend, log bool) *Sca
 	return s
 }
 
-// moments treats values that differ only by rounding as constant.
+// Alike reports whether low ≤ high differ by no more than rounding.
+func Alike(low, high float64) bool { return high-low <= 0x1p-50*max(-low, high) }
+
+// moments treats values that are Alike as constant.
 func moments(v []float64) Scale {
 	low, high := slices.Min(v), slices.Max(v)
 	span := high - low
-	if span <= 0x1p-50*max(-low, high) {
+	if Alike(low, high) {
 		return Scale{Centre: low}
 	}
 	var mean, squares float64 // in spans, which cannot overflow
