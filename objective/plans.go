@@ -89,7 +89,7 @@ func (s *Search) draw(d draft, rng *rand.Rand) []float64 {
 		case cov.Length:
 			values[i] = p.unit * o.drawLength(p, d, rng)
 		case cov.Period:
-			if periods := s.periods()[i]; len(periods) > 0 {
+			if periods := o.model.Set.Periods(p.Columns[0]); len(periods) > 0 {
 				values[i] = periods[d.peak%len(periods)]
 			}
 		case cov.Shape:

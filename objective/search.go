@@ -27,15 +27,14 @@ type Search struct {
 	Names        []string
 	Lower, Upper []float64
 
-	space   space
-	weight  float64 // of the terms, which values are divided by
-	periods func() [][]float64
-	scales  sync.Map // the profile's scale at each point evaluated
+	space  space
+	weight float64  // of the terms, which values are divided by
+	scales sync.Map // the profile's scale at each point evaluated
 }
 
 // Search returns the search space.
 func (o *Objective) Search() *Search {
-	s := &Search{space: o.space(), weight: 1, periods: sync.OnceValue(o.findPeriods)}
+	s := &Search{space: o.space(), weight: 1}
 	if o.model.Terms != nil {
 		s.weight = o.model.Terms.Weight
 	}

@@ -25,7 +25,7 @@ func (o *Objective) firstStart() []float64 {
 		case cov.Length:
 			values[i] *= o.diagonal(p) / math.Pow(fall, rank)
 		case cov.Period:
-			if periods := o.model.Set.Periods(p.Columns[0], 1); len(periods) > 0 {
+			if periods := o.model.Set.Periods(p.Columns[0]); len(periods) > 0 {
 				values[i] = periods[0]
 			}
 		default:
@@ -72,18 +72,4 @@ func (o *Objective) spacing(p *param) float64 {
 func (o *Objective) gap(p *param) float64 {
 	diagonal := o.diagonal(p)
 	return 3.5 * math.Pow(float64(o.Distinct()), -1/(diagonal*diagonal)) / diagonal
-}
-
-// findPeriods lists likely values for each free period: the periodogram's
-// highest peaks, and twice the highest, in case that is a harmonic.
-func (o *Objective) findPeriods() [][]float64 {
-	periods := make([][]float64, len(o.params))
-	for _, i := range o.free {
-		if p := &o.params[i]; p.Role == cov.Period {
-			if periods[i] = o.model.Set.Periods(p.Columns[0], 4); len(periods[i]) > 0 {
-				periods[i] = append(periods[i], 2*periods[i][0])
-			}
-		}
-	}
-	return periods
 }

@@ -6,14 +6,34 @@ import (
 	"math/bits"
 	"math/cmplx"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/floats"
 )
 
-// Periods lists up to count periods of the target along one input, strongest
-// first: the peaks of its periodogram, once a quadratic is taken out.
-func (s *Set) Periods(column, count int) []float64 {
+// Periods lists likely periods of the target along one input: the highest peaks
+// of its periodogram, and twice the highest, in case that is a harmonic. They
+// are found once, and must not be changed.
+func (s *Set) Periods(column int) []float64 { return s.periods[column]() }
+
+// deferPeriods readies Periods.
+func (s *Set) deferPeriods() {
+	s.periods = make([]func() []float64, s.Dim())
+	for column := range s.periods {
+		s.periods[column] = sync.OnceValue(func() []float64 {
+			periods := s.peaks(column, 4)
+			if len(periods) > 0 {
+				periods = append(periods, 2*periods[0])
+			}
+			return periods
+		})
+	}
+}
+
+// peaks lists the periods of up to count peaks, strongest first, once a
+// quadratic is taken out of the target.
+func (s *Set) peaks(column, count int) []float64 {
 	scale := s.Scales.Inputs[column]
 	if scale.Spread == 0 {
 		return nil

@@ -81,6 +81,8 @@ type Set struct {
 	order  []int32 // rows, site by site
 	first  []int32 // where each site's begin, and the last one's end
 	sites  Sites
+
+	periods []func() []float64 // of each input
 }
 
 // New prepares rows that have passed Check. levels counts each input's
@@ -94,6 +96,7 @@ func New(rows Rows, levels []int, trend Trend, log bool, scales *Scales) *Set {
 		s.shift = s.Scales.Target.Centre
 	}
 	s.gather(0)
+	s.deferPeriods()
 	s.Basis = newBasis(s, levels, trend)
 	return s
 }
@@ -107,6 +110,7 @@ func (s *Set) Append(more Rows) *Set {
 	}
 	grown.first, grown.sites = slices.Clone(s.first), s.sites.clone()
 	grown.gather(len(s.Y))
+	grown.deferPeriods()
 	return &grown
 }
 
