@@ -178,7 +178,8 @@ func (m *Model) Data() (x *mat.Dense, y, noiseVar []float64) {
 
 // Add returns the model with more training rows and the same parameters, as New
 // would. noiseVar is given if and only if the model has known variances. Each
-// row costs O(n²), unless the kernel is linear or the predictions approximate.
+// row costs O(n²). The model is rebuilt if it has a linear kernel, jitter or
+// neighbours, or a linear trend that is collinear or restricted.
 func (m *Model) Add(x mat.Matrix, y, noiseVar []float64) (*Model, error) {
 	data, _, err := m.points(x)
 	if err != nil {

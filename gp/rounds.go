@@ -59,13 +59,12 @@ func (f *fitter) searchByNeighbors() (*outcome, error) {
 	return best, err
 }
 
+// ratio is how many times the default the neighbours are, or 1 if they are fewer.
+func (r rounds) ratio() float64 { return max(1, float64(r.neighbors)/objective.DefaultNeighbors) }
+
 // limit scales a number of terms to the neighbours and the data.
-func (r rounds) limit(terms int) int {
-	ratio := max(1, float64(r.neighbors)/objective.DefaultNeighbors)
-	if terms == mostTerms {
-		ratio *= ratio
-	}
-	return min(max(int(float64(terms)/ratio), 200), r.data.Distinct())
+func (r rounds) limit(terms float64) int {
+	return min(max(int(terms/r.ratio()), 200), r.data.Distinct())
 }
 
 func (r rounds) round(k kernel.Kernel, terms int, at Params) objective.Options {
@@ -97,7 +96,7 @@ func (r *rounds) pilot() (*outcome, error) {
 // warmed describes the exact likelihood, with a start found by this cheaper one.
 func (r rounds) warmed(k kernel.Kernel) objective.Options {
 	exact := r.options(k)
-	for _, terms := range []int{pilotTerms, searchTerms} {
+	for _, terms := range []float64{pilotTerms, searchTerms} {
 		o := r.round(k, r.limit(terms), exact.Start)
 		o.Start = exact.Start
 		if found, _ := r.search(o, restarts.Options{Search: rough}); found != nil {
@@ -126,7 +125,7 @@ func (r rounds) compare(pilot *outcome) (*outcome, error) {
 // may take, it goes on with renewed neighbours while those do better.
 func (r rounds) polish(best *outcome) *outcome {
 	for renewals := 0; renewals < 2; {
-		terms := r.limit(mostTerms)
+		terms := r.limit(mostTerms / r.ratio()) // a term's cost grows as the square
 		if more := growth * best.options.Subset; 3*more < 2*terms {
 			terms = more
 		}
