@@ -29,7 +29,7 @@ func (e *exam) checkSignal() bool {
 		if m.opts.Restricted {
 			count -= float64(set.Basis.Len())
 		}
-		average := count*(math.Log(2*math.Pi*math.E)/2+math.Log(e.spread/set.Unit())) + set.Jacobian(count)
+		average := count*(math.Log(2*math.Pi*math.E)/2+math.Log(e.spread/set.Unit())) + set.Jacobian(count, m.posterior.At.NoiseVar)
 		if average-m.nll > float64(len(m.posterior.Kernel.Params)+max(1, set.Basis.Len())) {
 			return true
 		}

@@ -30,6 +30,14 @@ type Param struct {
 	Low, High float64
 }
 
+// Validate reports a starting range that no search can use.
+func (p Param) Validate() error {
+	if !(0 < p.Low && p.Low <= p.High) {
+		return fmt.Errorf("parameter %s: the starting range %v to %v is not positive and rising", p.Name, p.Low, p.High)
+	}
+	return nil
+}
+
 // Check tests a Scalar on seeded random points of dim inputs, at parameters
 // across their starting ranges. It returns the first failure of symmetry,
 // positive definiteness or the gradient.
@@ -39,8 +47,8 @@ func Check(s Scalar, dim int) error {
 	for range 10 {
 		theta, names := make([]float64, len(params)), make([]string, len(params))
 		for i, p := range params {
-			if !(0 < p.Low && p.Low <= p.High) {
-				return fmt.Errorf("parameter %s: the starting range %v to %v is not positive and rising", p.Name, p.Low, p.High)
+			if err := p.Validate(); err != nil {
+				return err
 			}
 			theta[i], names[i] = p.Low*math.Pow(p.High/p.Low, rng.Float64()), p.Name
 		}

@@ -75,7 +75,7 @@ func (o *Objective) value(ctx context.Context, e *evaluation, values []float64, 
 	if m == profiled {
 		e.scale = max(v.Quad/v.Count, leastScale)
 	}
-	f := v.NLL(e.scale) + o.model.Set.Jacobian(v.Count)
+	f := v.NLL(e.scale) + o.model.Set.Jacobian(v.Count, e.at.NoiseVar)
 	for i := range o.params {
 		z, _ := o.surprise(e, i)
 		f += z * z / 2
@@ -142,9 +142,9 @@ func (o *Objective) gradient(ctx context.Context, e *evaluation) error {
 	return nil
 }
 
-// information follows gradient, and returns the curvature in the log parameters.
+// information follows value, and returns the curvature in the log parameters.
 func (o *Objective) information(ctx context.Context, e *evaluation) (*mat.SymDense, error) {
-	raw, err := e.Information(ctx, o.pool.share())
+	raw, err := e.Information(ctx, o.pool.share(), e.scale)
 	if err != nil {
 		return nil, err
 	}

@@ -144,8 +144,8 @@ func (o *Objective) chooseTerms(opts Options) error {
 		values[p.index] = v
 		return p.check(v)
 	})
-	places := likelihood.Choose(sites, min(cmp.Or(opts.Subset, sites), sites), opts.Multiscale, opts.Seed)
-	o.model.Terms = likelihood.NewTerms(o.model.Set, o.model.Kernel.Metric(values), min(opts.Neighbors, sites-1), places, opts.Seed, o.cores)
+	count := min(cmp.Or(opts.Subset, sites), sites)
+	o.model.Terms = likelihood.NewTerms(o.model.Set, o.model.Kernel.Metric(values), min(opts.Neighbors, sites-1), count, opts.Multiscale, opts.Seed, o.cores)
 	return err
 }
 
@@ -180,7 +180,13 @@ func (o *Objective) AllNames() []string {
 func (o *Objective) Distinct() int { return o.model.Set.Sites() }
 
 // Scales returns the scales of the data, for Options.Scales.
-func (o *Objective) Scales() *Scales { return o.model.Set.Scales.Clone() }
+func (o *Objective) Scales() *Scales {
+	scales := o.model.Set.Scales.Clone()
+	for k := range scales.Inputs {
+		scales.Inputs[k].Spacing = o.model.Set.Spacing(k)
+	}
+	return scales
+}
 
 // LearnsNoise reports whether all the noise is learned: none is known or fixed.
 func (o *Objective) LearnsNoise() bool { return !o.noise().fixed && o.model.Set.NoiseVar == nil }

@@ -207,9 +207,6 @@ func (o *Objective) Information(ctx context.Context, params Params) (*mat.SymDen
 	if _, err := o.value(ctx, e, values, searched); err != nil {
 		return nil, err
 	}
-	if err := o.gradient(ctx, e); err != nil {
-		return nil, err
-	}
 	info, err := o.information(ctx, e)
 	if err == nil {
 		free.SubsetSym(info, o.free)

@@ -36,7 +36,7 @@ type Search struct {
 func (o *Objective) Search() *Search {
 	s := &Search{space: o.space(), weight: 1}
 	if o.model.Terms != nil {
-		s.weight = o.model.Terms.Weight
+		s.weight = o.model.Terms.Weight()
 	}
 	if o.canProfile() {
 		s.space.pinned = slices.IndexFunc(o.params, func(p param) bool { return p.Role == cov.Amplitude })

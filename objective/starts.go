@@ -60,8 +60,8 @@ func (o *Objective) diagonal(p *param) float64 {
 func (o *Objective) spacing(p *param) float64 {
 	least := math.Inf(1)
 	for _, column := range p.Columns {
-		if s := o.model.Set.Scales.Inputs[column]; s.Spread > 0 {
-			least = min(least, s.Spacing)
+		if o.model.Set.Scales.Inputs[column].Spread > 0 {
+			least = min(least, o.model.Set.Spacing(column))
 		}
 	}
 	return least

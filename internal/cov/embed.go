@@ -23,55 +23,69 @@ func (c *Kernel) NewPoints(n int) Points {
 // Group returns points 16i to 16i+15.
 func (p Points) Group(i int) []float64 { return p.data[i*p.stride : (i+1)*p.stride] }
 
-// Embed sets point i of p from its inputs x, at the parameters theta.
-func (c *Kernel) Embed(p Points, i int, x, theta []float64) {
-	group := p.Group(i / width)[i%width:]
-	for at := range c.features {
-		f := &c.features[at]
-		if f.form == scaled { // by far the commonest, so it is spared the call
-			group[at*width] = c.scaled(f, x, theta)
-		} else {
-			group[at*width], _ = c.embed(f, x, theta)
+// far bounds a feature, which keeps r² finite.
+const far = 1e100
+
+// affine takes an input to a feature or, for a periodic kernel, to its phase.
+type affine struct {
+	column               int
+	centre, factor, most float64
+}
+
+// Set gives the worker its parameters, which must not change while it uses them.
+// Points that it compares must be embedded at the same ones.
+func (w *Worker) Set(theta []float64) {
+	w.theta = theta
+	for at, f := range w.features {
+		m := affine{f.column, w.inputs[f.column].Centre, 0, far}
+		switch f.form {
+		case scaled:
+			m.factor = 1 / theta[f.length]
+		case label:
+			apart := min(1/theta[f.length], far)
+			m.centre, m.factor, m.most, w.caps[at] = 0, 2*apart, math.Inf(1), apart*apart
+		case raw:
+			m.centre, m.factor, m.most = 0, 1, math.Inf(1)
+		default:
+			m.factor = 2 * math.Pi / theta[f.period]
+		}
+		w.maps[at] = m
+	}
+}
+
+// Embed sets point i of p from its inputs x.
+func (w *Worker) Embed(p Points, i int, x []float64) {
+	u := p.data[uint(i)/width*uint(p.stride)+uint(i)%width:]
+	for at := range w.maps {
+		m := &w.maps[at]
+		v := (x[m.column] - m.centre) * m.factor
+		if math.Abs(v) > m.most {
+			v = math.Copysign(m.most, v)
+		}
+		u[at*width] = v
+	}
+	for _, n := range w.periodic {
+		for at := n.from; at < n.to; at += 2 {
+			phase, length, tangent := u[at*width], w.theta[w.features[at].length], at+n.to-n.from
+			sin, cos := math.Sincos(phase)
+			sin, cos = sin/length, cos/length
+			u[at*width], u[(at+1)*width] = cos, sin
+			u[tangent*width], u[(tangent+1)*width] = -sin*phase, cos*phase
 		}
 	}
 }
 
-func (c *Kernel) scaled(f *feature, x, theta []float64) float64 {
-	const far = 1e100 // keeps r² finite
-	u := (x[f.column] - c.inputs[f.column].Centre) / theta[f.length]
-	if u > far {
-		return far
-	} else if u < -far {
-		return -far
-	}
-	return u
-}
-
-// embed returns a feature and its derivative with respect to its input.
-func (c *Kernel) embed(f *feature, x, theta []float64) (u, slope float64) {
-	if f.form == raw {
-		return x[f.column], 1
-	}
-	scale := 1 / theta[f.length]
-	if f.form == indicator {
-		if int(x[f.column]) != f.level {
-			return 0, 0
-		}
-		return scale / math.Sqrt2, 0
-	}
-	if f.form == scaled {
-		return c.scaled(f, x, theta), scale
-	}
-	centred, rate := x[f.column]-c.inputs[f.column].Centre, 2*math.Pi/theta[f.period]
-	sin, cos := math.Sincos(rate * centred)
-	switch f.form {
+// featureSlope is the derivative of a feature of a group's first point with
+// respect to its input.
+func (w *Worker) featureSlope(group []float64, at int) float64 {
+	switch factor := w.maps[at].factor; w.features[at].form {
+	case scaled, raw:
+		return factor
 	case cosine:
-		return cos * scale, -sin * scale * rate
+		return -factor * group[(at+1)*width]
 	case sine:
-		return sin * scale, cos * scale * rate
-	case cosineTangent:
-		return -sin * scale * rate * centred, 0
+		return factor * group[(at-1)*width]
 	default:
-		return cos * scale * rate * centred, 0
+		return 0
 	}
 }

@@ -7,10 +7,7 @@
 package cov
 
 import (
-	"errors"
-	"fmt"
 	"math"
-	"slices"
 
 	"github.com/kernfit/kernfit/kernel"
 )
@@ -53,6 +50,7 @@ type Kernel struct {
 	inputs   []Input
 	root     *node
 	leaves   []*node
+	periodic []*node // those of the leaves
 	nodes    int
 	features []feature
 }
@@ -66,52 +64,28 @@ type node struct {
 	shapes    int // index of its first Shape
 	nShapes   int
 	from, to  int // its features; a periodic leaf's tangents follow them
+	labels    int // how many of those, the last, are categorical
 	scalar    kernel.Scalar
 }
 
 // feature is one coordinate of an embedded point.
 type feature struct {
 	form           form
-	column, level  int
+	column         int
 	length, period int // indices of parameters
 }
 
 type form int
 
 const (
-	scaled    form = iota // (x − centre)/ℓ
-	indicator             // of a level, over √2·ℓ, so that two levels are 1/ℓ apart
-	raw                   // x, for a custom kernel
-	cosine                // cos(φ)/ℓ, with φ = 2π(x − centre)/period
+	scaled form = iota // (x − centre)/ℓ
+	label              // 2·level/ℓ, with its squared differences capped at 1/ℓ²
+	raw                // x, for a custom kernel
+	cosine             // cos(φ)/ℓ, with φ = 2π(x − centre)/period
 	sine
 	cosineTangent // −∂/∂log period of the above
 	sineTangent
 )
-
-// maxFeatures bounds the work of one kernel value.
-const maxFeatures = 20_000
-
-// New lays k out for the inputs.
-func New(k kernel.Kernel, inputs []Input) (*Kernel, error) {
-	c := &Kernel{inputs: inputs}
-	root, err := c.build(k, true, Amplitude)
-	if err != nil {
-		return nil, err
-	}
-	c.root = root
-	c.assignTerms(root, 0)
-	names := map[string]bool{}
-	for i := range c.Params {
-		p := &c.Params[i]
-		if names[fmt.Sprint(p.Leaf, p.Name)] || p.Name == "noise" || p.Name == "" {
-			return nil, fmt.Errorf("kernel %s cannot have a parameter named %q: the name is empty or taken", p.Kind, p.Name)
-		}
-		if names[fmt.Sprint(p.Leaf, p.Name)] = true; len(c.leaves) > 1 {
-			p.Name = fmt.Sprintf("k%d.%s", p.Leaf+1, p.Name)
-		}
-	}
-	return c, nil
-}
 
 // Names lists the inputs.
 func (c *Kernel) Names() []string {
@@ -131,168 +105,4 @@ func (c *Kernel) Signal(theta []float64) float64 {
 		}
 	}
 	return total
-}
-
-// build adds k's nodes. If own is false, another factor holds k's amplitude.
-func (c *Kernel) build(k kernel.Kernel, own bool, role Role) (*node, error) {
-	n := &node{kind: k.Kind(), id: c.nodes, amplitude: -1}
-	c.nodes++
-	parts := k.Parts()
-	if len(parts) == 0 {
-		return n, c.buildLeaf(n, k, own, role)
-	}
-	holder := max(0, slices.IndexFunc(parts, func(p kernel.Kernel) bool { return p.Kind() == kernel.KindSum }))
-	for i, part := range parts {
-		partOwn, partRole := own || i > 0, role
-		if n.kind == kernel.KindProduct && i != holder {
-			partOwn, partRole = false, Weight
-		} else if n.kind == kernel.KindProduct {
-			partOwn = own
-		}
-		child, err := c.build(part, partOwn, partRole)
-		if err != nil {
-			return nil, err
-		}
-		n.parts = append(n.parts, child)
-	}
-	return n, nil
-}
-
-func (c *Kernel) buildLeaf(n *node, k kernel.Kernel, own bool, role Role) error {
-	columns, err := c.columnsOf(k)
-	if err != nil {
-		return err
-	}
-	add := func(p Param) int {
-		p.Kind, p.Leaf = n.kind, len(c.leaves)
-		c.Params = append(c.Params, p)
-		return len(c.Params) - 1
-	}
-	if own {
-		n.amplitude = add(Param{Name: "sigma_f", Role: role})
-	}
-	n.from = len(c.features)
-	var shapes []kernel.Param
-	if n.scalar = k.Scalar(); n.kind == kernel.KindCustom {
-		var spread []float64
-		for _, column := range columns {
-			spread = append(spread, c.inputs[column].Spread)
-			c.features = append(c.features, feature{form: raw, column: column})
-		}
-		shapes, n.to = n.scalar.Params(spread), len(c.features)
-	} else {
-		c.addFeatures(n, columns, k.IsShared(), add)
-	}
-	if n.kind == kernel.KindRQ {
-		shapes = []kernel.Param{{Name: "alpha", Low: 0.3, High: 3}}
-	}
-	n.shapes, n.nShapes = len(c.Params), len(shapes)
-	for _, p := range shapes {
-		if !(0 < p.Low && p.Low <= p.High) {
-			return fmt.Errorf("parameter %s: the starting range %v to %v is not positive and rising", p.Name, p.Low, p.High)
-		}
-		add(Param{Name: p.Name, Role: Shape, Low: p.Low, High: p.High})
-	}
-	if c.leaves = append(c.leaves, n); len(c.features) > maxFeatures {
-		return fmt.Errorf("the kernel covers more than %d inputs and category levels", maxFeatures)
-	}
-	return nil
-}
-
-func (c *Kernel) addFeatures(n *node, columns []int, shared bool, add func(Param) int) {
-	role, length := Length, -1
-	if n.kind == kernel.KindPeriodic {
-		role = Roughness
-	}
-	if shared {
-		length = add(Param{Name: "length", Role: role, Columns: columns})
-	}
-	for _, column := range columns {
-		in := c.inputs[column]
-		if !shared {
-			length = add(Param{Name: "length." + in.Name, Role: role, Columns: []int{column}})
-		}
-		for level := range in.Levels {
-			c.features = append(c.features, feature{form: indicator, column: column, level: level, length: length})
-		}
-		if in.Levels == 0 {
-			c.features = append(c.features, feature{form: scaled, column: column, length: length})
-		}
-	}
-	if n.to = len(c.features); n.kind != kernel.KindPeriodic {
-		return
-	}
-	var circle, tangents []feature
-	for _, f := range c.features[n.from:] {
-		period := add(Param{Name: "period." + c.inputs[f.column].Name, Role: Period, Columns: []int{f.column}})
-		as := func(form form) feature { return feature{form, f.column, 0, f.length, period} }
-		circle, tangents = append(circle, as(cosine), as(sine)), append(tangents, as(cosineTangent), as(sineTangent))
-	}
-	c.features, n.to = slices.Concat(c.features[:n.from], circle, tangents), n.from+len(circle)
-}
-
-func (c *Kernel) columnsOf(k kernel.Kernel) ([]int, error) {
-	if k.Kind() == kernel.KindAuto {
-		return nil, errors.New("kernel auto stands alone, and is for a fit: name one kernel here")
-	}
-	if k.Kind() == kernel.KindCustom && k.Scalar() == nil {
-		return nil, errors.New("the custom kernel is nil")
-	}
-	numeric := k.Kind() == kernel.KindPeriodic || k.Kind() == kernel.KindLinear
-	var columns []int
-	names := c.Names()
-	for i, in := range c.inputs {
-		if !numeric || in.Levels == 0 {
-			columns = append(columns, i)
-		}
-	}
-	if len(k.Columns()) > 0 {
-		columns = nil
-	}
-	for _, name := range k.Columns() {
-		switch i := slices.Index(names, name); {
-		case i < 0:
-			return nil, fmt.Errorf("kernel %v: no input is named %q; the inputs are %q", k, name, names)
-		case slices.Contains(columns, i):
-			return nil, fmt.Errorf("kernel %v names %q twice", k, name)
-		case numeric && c.inputs[i].Levels > 0:
-			return nil, fmt.Errorf("kernel %v needs numbers, and %q is categorical", k, name)
-		default:
-			columns = append(columns, i)
-		}
-	}
-	if len(columns) == 0 {
-		return nil, fmt.Errorf("kernel %v needs numbers, and every input is categorical", k)
-	}
-	return columns, nil
-}
-
-// assignTerms tells each parameter under n which amplitude scales it: its
-// leaf's own, or else the first in its product, or else term.
-func (c *Kernel) assignTerms(n *node, term int) {
-	if n.kind != kernel.KindSum {
-		if leaf, ok := c.firstAmplitude(n); ok {
-			term = leaf
-		}
-	}
-	for _, part := range n.parts {
-		c.assignTerms(part, term)
-	}
-	for i, p := range c.Params {
-		if c.leaves[p.Leaf] == n {
-			c.Params[i].Term = term
-		}
-	}
-}
-
-func (c *Kernel) firstAmplitude(n *node) (leaf int, ok bool) {
-	if n.amplitude >= 0 && c.Params[n.amplitude].Role == Amplitude {
-		return c.Params[n.amplitude].Leaf, true
-	}
-	for _, part := range n.parts {
-		if leaf, ok = c.firstAmplitude(part); ok {
-			break
-		}
-	}
-	return leaf, ok
 }

@@ -44,7 +44,7 @@ func (c *Kernel) Metric(theta []float64) (m Metric) {
 			m = append(m, axis{form: scaled, column: k, centre: in.Centre, factor: factor})
 		}
 		for bit, count := 0, bits.Len(uint(max(in.Levels-1, 0))); factor > 0 && bit < count; bit++ {
-			m = append(m, axis{form: indicator, column: k, bit: bit, factor: factor * math.Sqrt(min(1, 2/float64(count)))})
+			m = append(m, axis{form: label, column: k, bit: bit, factor: factor * math.Sqrt(min(1, 2/float64(count)))})
 		}
 	}
 	for _, f := range c.features {
@@ -72,7 +72,7 @@ func (m Metric) Place(dst, x []float64) {
 	for i, a := range m {
 		v := x[a.column] - a.centre
 		switch a.form {
-		case indicator:
+		case label:
 			v = float64(int(v) >> a.bit & 1)
 		case cosine:
 			v = math.Cos(a.rate * v)

@@ -19,21 +19,22 @@ var (
 // Worker evaluates a kernel for one goroutine, without allocating.
 type Worker struct {
 	*Kernel
-	// Theta holds the parameters, which must be those of the embedding.
-	Theta []float64
+	theta []float64
+	maps  []affine  // of each feature
+	caps  []float64 // of each feature that is a label
 
 	tiles      []float64 // value, slope and weight of each node; then two spare
 	sums       []float64 // a row for each feature, then one for each parameter
 	a, b, grad []float64 // arguments of a custom kernel
 }
 
-// NewWorker returns a worker whose Theta is yet to be set.
+// NewWorker returns a worker whose parameters are yet to be Set.
 func (c *Kernel) NewWorker() *Worker {
 	return &Worker{
-		Kernel: c,
-		tiles:  simd.Floats((3*c.nodes + 2) * simd.Area),
-		sums:   simd.Floats((len(c.features) + len(c.Params)) * width),
-		a:      make([]float64, len(c.inputs)), b: make([]float64, len(c.inputs)), grad: make([]float64, len(c.Params)),
+		Kernel: c, maps: make([]affine, len(c.features)), caps: make([]float64, len(c.features)),
+		tiles: simd.Floats((3*c.nodes + 2) * simd.Area),
+		sums:  simd.Floats((len(c.features) + len(c.Params)) * width),
+		a:     make([]float64, len(c.inputs)), b: make([]float64, len(c.inputs)), grad: make([]float64, len(c.Params)),
 	}
 }
 
@@ -48,10 +49,12 @@ func (w *Worker) variance(n *node) float64 {
 	if n.amplitude < 0 {
 		return 1
 	}
-	return w.Theta[n.amplitude] * w.Theta[n.amplitude]
+	return w.theta[n.amplitude] * w.theta[n.amplitude]
 }
 
 func (n *node) of(group []float64) []float64 { return group[n.from*width : n.to*width] }
+
+func (w *Worker) capsOf(n *node) []float64 { return w.caps[n.to-n.labels : n.to] }
 
 // mul sets dst = scale·x·y.
 func mul(dst, x, y []float64, scale float64) { simd.PolyMul(dst, x, y, zeros, 0, scale, 0) }
@@ -101,7 +104,7 @@ func (w *Worker) evaluateLeaf(n *node, k, a, b []float64, slopes bool) {
 		}
 		return
 	}
-	simd.Distances(s, a, b)
+	simd.Distances(s, a, b, w.capsOf(n))
 	switch n.kind {
 	case kernel.KindMatern12, kernel.KindMatern32, kernel.KindMatern52:
 		m := maternOf(n.kind)
@@ -114,7 +117,7 @@ func (w *Worker) evaluateLeaf(n *node, k, a, b []float64, slopes bool) {
 			simd.PolyMul(g, s, e, zeros, v*m.g0, v*m.g1, 0)
 		}
 	case kernel.KindRQ:
-		alpha := w.Theta[n.shapes]
+		alpha := w.theta[n.shapes]
 		simd.Log1p(e, s, 0.5/alpha)
 		simd.Exp(k, e, -alpha)
 		Scale(k, v)
@@ -149,7 +152,7 @@ func maternOf(kind kernel.Kind) matern {
 	return matern{twoNu: 1} // g = k/s
 }
 
-func (w *Worker) shapes(n *node) []float64 { return w.Theta[n.shapes : n.shapes+n.nShapes] }
+func (w *Worker) shapes(n *node) []float64 { return w.theta[n.shapes : n.shapes+n.nShapes] }
 
 // pair gathers the two points of element i of a tile.
 func (w *Worker) pair(a, b []float64, i int) (x, y []float64) {
@@ -190,11 +193,3 @@ func (w *Worker) diagonal(n *node, group []float64, i int) float64 {
 
 // Scale multiplies a tile by a number.
 func Scale(t []float64, by float64) { mul(t, t, ones, by) }
-
-// SubSquares subtracts from sum the squared norms of a panel's columns.
-func SubSquares(sum *simd.Row, panel, scratch []float64) {
-	for ; len(panel) > 0; panel = panel[len(scratch):] {
-		mul(scratch, panel, panel, 1)
-		simd.VecMulSub(sum, ones, 0, scratch)
-	}
-}

@@ -102,3 +102,16 @@ func (r *rows) sortByIndex(lo, hi int) {
 		r.swap(lo+i, lo+i+slices.Index(r.index[lo+i:hi], index))
 	}
 }
+
+// transpose stores each group of the rows [lo, hi) by coordinates.
+func (r *rows) transpose(lo, hi int) {
+	byRows := make([]float64, width*r.dim)
+	for group := range slices.Chunk(r.points[lo*r.dim:groups(hi)*width*r.dim], len(byRows)) {
+		copy(byRows, group)
+		for i := range width {
+			for j, v := range byRows[i*r.dim:][:r.dim] {
+				group[j*width+i] = v
+			}
+		}
+	}
+}

@@ -1,6 +1,10 @@
 package knn
 
-import "math"
+import (
+	"math"
+
+	"github.com/kernfit/kernfit/internal/simd"
+)
 
 // neighbor is a row and its squared distance. The distance is kept as its bits,
 // which sort as non-negative floats do and leave room above +Inf for "none yet".
@@ -20,12 +24,13 @@ var nobody = neighbor{distance: math.MaxUint64, index: math.MaxInt32}
 type Searcher struct {
 	prefixes []*kdTree
 
-	tree   *kdTree
-	query  []float64
-	before int32
-	best   []neighbor // nearest first; at most k
-	k      int
-	worst  neighbor // what a row must beat to enter best
+	tree      *kdTree
+	query     []float64
+	before    int32
+	best      []neighbor // nearest first; at most k
+	k         int
+	worst     neighbor // what a row must beat to enter best
+	distances [leafSize]float64
 }
 
 // Searcher returns a new Searcher of t.
@@ -68,7 +73,7 @@ func (s *Searcher) visit(node, lo, hi int) {
 		s.scan(lo, hi)
 		return
 	}
-	mid := (lo + hi) / 2
+	mid := middle(lo, hi)
 	left, right := s.bound(2*node), s.bound(2*node+1)
 	leftFirst := left.closer(right)
 	if leftFirst && left.closer(s.worst) {
@@ -107,19 +112,18 @@ func positivePart(x float64) float64 {
 
 // scan offers the rows [lo, hi) of a leaf.
 func (s *Searcher) scan(lo, hi int) {
-	query, points := s.query, s.tree.points[lo*len(s.query):]
-	for i, index := range s.tree.index[lo:hi] {
-		if index >= s.before {
-			return
+	for s.tree.index[(hi-1)/width*width] >= s.before { // never the first group, or bound would have said so
+		hi = (hi - 1) / width * width
+	}
+	simd.DistancesTo(s.distances[:groups(hi-lo)*width], s.query, s.tree.points[lo*len(s.query):])
+	worst := s.worst.distance
+	for i, d := range s.distances[:hi-lo] {
+		if math.Float64bits(d) > worst {
+			continue
 		}
-		p := points[i*len(query):][:len(query)]
-		var sum float64
-		for j, q := range query {
-			d := p[j] - q
-			sum += float64(d * d)
-		}
-		if c := (neighbor{math.Float64bits(sum), index}); c.closer(s.worst) {
+		if c := (neighbor{math.Float64bits(d), s.tree.index[lo+i]}); c.index < s.before && c.closer(s.worst) {
 			s.insert(c)
+			worst = s.worst.distance
 		}
 	}
 }

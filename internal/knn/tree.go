@@ -15,11 +15,14 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+
+	"github.com/kernfit/kernfit/internal/simd"
 )
 
 const (
+	width = simd.Width
 	// leafSize is the most rows in a leaf; the least is half of it.
-	leafSize = 96
+	leafSize = 6 * width
 	// shrink is the ratio of the sizes of successive prefixes. It trades their
 	// memory against the share of a tree's rows that a query may not use.
 	shrink = 6
@@ -52,7 +55,8 @@ func New(points []float64, dim int) *Tree {
 }
 
 // kdTree is a complete binary tree without pointers. Node 1 is the root, and the
-// children 2i and 2i+1 of node i each hold one half of its range of rows.
+// children 2i and 2i+1 of node i each hold one half of its groups of 16 rows.
+// Once built, a group is stored by coordinates, for simd.DistancesTo.
 type kdTree struct {
 	rows                 // in leaf order, and by index within a leaf
 	leaves     int       // their number, which is also the first leaf's node
@@ -62,6 +66,7 @@ type kdTree struct {
 
 func newKDTree(points []float64, dim int) *kdTree {
 	n := len(points) / dim
+	points = append(points, make([]float64, (groups(n)*width-n)*dim)...)
 	t := &kdTree{rows: rows{dim: dim, points: points, index: make([]int32, n)}, leaves: 1}
 	for i := range t.index {
 		t.index[i] = int32(i)
@@ -76,6 +81,11 @@ func newKDTree(points []float64, dim int) *kdTree {
 	}
 	return t
 }
+
+func groups(rows int) int { return (rows + width - 1) / width }
+
+// middle parts the rows [lo, hi) of a node.
+func middle(lo, hi int) int { return (lo/width + groups(hi)) / 2 * width }
 
 func (t *kdTree) box(node int) (lower, upper []float64) {
 	box := t.boxes[2*node*t.dim:]
@@ -94,10 +104,11 @@ func (t *kdTree) build(node, lo, hi, workers int) {
 		for i := lo; i < hi; i++ {
 			t.enclose(node, t.row(i))
 		}
+		t.transpose(lo, hi)
 		return
 	}
 
-	left, right, mid := 2*node, 2*node+1, (lo+hi)/2
+	left, right, mid := 2*node, 2*node+1, middle(lo, hi)
 	t.selectNth(t.widestAxis(lo, hi), lo, hi, mid)
 	if workers > 1 && hi-lo >= parallelRows {
 		var wg sync.WaitGroup

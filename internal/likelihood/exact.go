@@ -15,8 +15,10 @@ import (
 // exact factors the whole covariance. With v = K⁻¹[H y]·c for each combination
 // c, the gradient is tr(W·∂K) for W = K⁻¹ − Σ vvᵀ.
 type exact struct {
-	*System
-	sites []int32
+	*System // own, or a view of the model's Factored
+	model   *Model
+	own     *System
+	sites   []int32
 
 	// Made at the first gradient, since some callers want values only.
 	inverse *linalg.Inverse
@@ -26,19 +28,25 @@ type exact struct {
 }
 
 func newExact(m *Model) *exact {
-	n := m.Set.Sites()
-	return &exact{System: m.NewSystem(n, linalg.NewCholesky(n)), sites: m.AllSites()}
+	return &exact{model: m, sites: m.AllSites()}
 }
 
 func (e *exact) whiten(ctx context.Context, workers int, at Point) (*linalg.Matrix, int, sample.Within, error) {
-	if err := e.Factor(ctx, workers, at, e.sites); err != nil {
+	if f := e.model.Factored; f != nil && f.at.equal(at) {
+		view := *f
+		e.System, view.Model, view.workers = &view, e.model, nil
+		return e.Z, len(e.sites), e.Rest(), nil
+	}
+	if e.own == nil {
+		e.own = e.model.NewSystem(len(e.sites), linalg.NewCholesky(len(e.sites)))
+	}
+	e.System = e.own
+	e.Move(at)
+	if err := e.Factor(ctx, workers, e.sites); err != nil {
 		return nil, 0, sample.Within{}, err
 	}
 	return e.Z, len(e.sites), e.Rest(), nil
 }
-
-// alpha is element i of the first v.
-func (e *exact) alpha(i int) float64 { return e.v[i/width*len(e.z)*width+i%width] }
 
 func (e *exact) gradient(ctx context.Context, workers int, combinations [][]float64, grad []float64) error {
 	if padded := linalg.Tiles(len(e.sites)) * width; e.inverse == nil {
@@ -60,9 +68,10 @@ func (e *exact) gradient(ctx context.Context, workers int, combinations [][]floa
 		return err
 	}
 	addUp(grad, e.partial)
-	target := combinations[0][len(e.h)]
+	target := combinations[0][e.Set.Basis.Len()]
 	for i := range e.Observed { // a site's mean can move with the noise
-		grad[len(grad)-2] += 2 * target * e.alpha(i) * e.Observed[i].DY
+		alpha := e.v[i/width*len(e.z)*width+i%width]
+		grad[len(grad)-2] += 2 * target * alpha * e.Observed[i].DY
 	}
 	return nil
 }
@@ -81,14 +90,16 @@ func addUp(total, parts []float64) {
 }
 
 // information is ½·SᵀK⁻¹S, where the columns of S are ∂K·α.
-func (e *exact) information(ctx context.Context, workers int, _ []float64, info *mat.SymDense) error {
+func (e *exact) information(ctx context.Context, workers int, c []float64, info *mat.SymDense) error {
 	n, count := len(e.sites), e.Derivatives()
 	s, weights := linalg.NewMatrix(n, count), linalg.NewMatrix(n, width).Panel(0)
-	for i := range n {
-		alpha := e.alpha(i)
+	alphas := make([]float64, len(weights)/width)
+	e.Combine(alphas, c)
+	e.Chol.BackSolveVec(alphas)
+	for i, alpha := range alphas[:n] {
 		*s.At(i, count-2), *s.At(i, count-1) = alpha*e.Observed[i].DVar, alpha
-		for c := range width {
-			weights[i*width+c] = alpha
+		for k := range width {
+			weights[i*width+k] = alpha
 		}
 	}
 	e.hire(workers)
@@ -99,8 +110,9 @@ func (e *exact) information(ctx context.Context, workers int, _ []float64, info 
 			w.Contract(weights[i*simd.Area:][:simd.Area], e.Points.Group(i), e.Points.Group(j))
 		}
 		w.Columns(func(p int, row []float64) {
-			for c := range e.diagonal(j) {
-				*s.At(j*width+c, p) += row[c]
+			column := s.Column(p)[j*simd.Area:]
+			for k, x := range row[:len(e.diagonal(j))] {
+				column[k*width] += x
 			}
 		})
 		return nil

@@ -31,7 +31,7 @@ func ordering(set *sample.Set, seed uint64) []int32 {
 func NewIndex(set *sample.Set, metric cov.Metric, seed uint64) *Index {
 	ix := &Index{set: set, order: ordering(set, seed), metric: metric}
 	d := len(ix.metric)
-	points := make([]float64, len(ix.order)*d)
+	points := make([]float64, len(ix.order)*d, (len(ix.order)+width)*d) // the tree pads it
 	for at, site := range ix.order {
 		metric.Place(points[at*d:][:d], set.Site(int(site)))
 	}

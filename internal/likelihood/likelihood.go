@@ -9,6 +9,7 @@ package likelihood
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -24,6 +25,8 @@ type Model struct {
 	Kernel     *cov.Kernel
 	Restricted bool
 	Terms      *Terms // nil for the exact likelihood
+	// Factored, if set, spares the exact likelihood its work at that one point.
+	Factored *System
 }
 
 // Point is where a likelihood is taken. Derivatives are listed in its order,
@@ -32,6 +35,10 @@ type Point struct {
 	Theta    []float64
 	NoiseVar float64 // of each row
 	Jitter   float64 // added to the diagonal at each site
+}
+
+func (p Point) equal(other Point) bool {
+	return slices.Equal(p.Theta, other.Theta) && p.NoiseVar == other.NoiseVar && p.Jitter == other.Jitter
 }
 
 // Derivatives is the length of a gradient.
@@ -61,7 +68,7 @@ type whitener interface {
 	whiten(ctx context.Context, workers int, at Point) (z *linalg.Matrix, rows int, rest sample.Within, err error)
 	// gradient sets grad to that of log|K| + Σ ‖Z·c‖², over the c in combinations.
 	gradient(ctx context.Context, workers int, combinations [][]float64, grad []float64) error
-	// information adds up the curvature of half of log|K| + ‖Z·c‖², after gradient.
+	// information adds up the curvature of half of log|K| + ‖Z·c‖².
 	information(ctx context.Context, workers int, c []float64, info *mat.SymDense) error
 }
 
@@ -78,14 +85,14 @@ type Evaluator struct {
 // NewEvaluator allocates about m.Bytes().
 func (m *Model) NewEvaluator() *Evaluator {
 	q := m.Set.Basis.Len()
-	e := &Evaluator{Model: m, weight: 1, trend: NewTrend(q), combinations: [][]float64{make([]float64, q+1)}}
+	e := &Evaluator{Model: m, weight: 1, trend: NewTrend(q), combinations: [][]float64{linalg.Vector(q + 1)}}
 	for i := 0; m.Restricted && i < q; i++ {
-		e.combinations = append(e.combinations, make([]float64, q+1))
+		e.combinations = append(e.combinations, linalg.Vector(q+1))
 	}
 	if m.Terms == nil {
 		e.whitener = newExact(m)
 	} else {
-		e.whitener, e.weight = newNeighbors(m), m.Terms.Weight
+		e.whitener, e.weight = newNeighbors(m), m.Terms.Weight()
 	}
 	return e
 }
@@ -114,11 +121,14 @@ func (m *Model) Assemble(trend *Trend, rows int, rest sample.Within, weight floa
 	return Value{weight * v.LogDet, weight * v.Quad, weight * v.Count}
 }
 
+// residual returns the combination that picks (y − Hβ)/√scale.
+func (e *Evaluator) residual(scale float64) []float64 {
+	return floats.ScaleTo(e.combinations[0], -1/math.Sqrt(scale), e.trend.miss)
+}
+
 // Gradient sets grad to the derivatives of NLL(scale), at the last Value.
 func (e *Evaluator) Gradient(ctx context.Context, workers int, scale float64, grad []float64) error {
-	c := e.combinations[0] // picks the residual y − Hβ
-	floats.ScaleTo(c[:len(c)-1], -1/math.Sqrt(scale), e.trend.Beta)
-	c[len(c)-1] = 1 / math.Sqrt(scale)
+	e.residual(scale)
 	for i, c := range e.combinations[1:] { // ∂log|A| = Σ ∂‖Z·White[i]‖²
 		floats.ScaleTo(c, 1/math.Sqrt(e.weight), e.trend.White[i])
 	}
@@ -130,11 +140,11 @@ func (e *Evaluator) Gradient(ctx context.Context, workers int, scale float64, gr
 	return nil
 }
 
-// Information returns the average-information matrix at the last Gradient: a
+// Information returns the average-information matrix at the last Value: a
 // positive semidefinite stand-in for the Hessian that costs only O(n²).
-func (e *Evaluator) Information(ctx context.Context, workers int) (*mat.SymDense, error) {
+func (e *Evaluator) Information(ctx context.Context, workers int, scale float64) (*mat.SymDense, error) {
 	info := mat.NewSymDense(e.Derivatives(), nil)
-	if err := e.whitener.information(ctx, workers, e.combinations[0], info); err != nil {
+	if err := e.whitener.information(ctx, workers, e.residual(scale), info); err != nil {
 		return nil, err
 	}
 	if noise := e.Derivatives() - 2; e.rest.Count > 0 {

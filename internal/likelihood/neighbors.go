@@ -28,9 +28,10 @@ type neighbors struct {
 // that the likelihood needs has the form tr((bgᵀ + gbᵀ)·∂K) for some g.
 type term struct {
 	*System
-	b, g, z []float64
-	tile    *simd.Tile
-	pair    []float64
+	b, g       []float64
+	row, mixed []float64 // the last of Z; a combination of its columns
+	tile       *simd.Tile
+	pair       []float64
 }
 
 func newNeighbors(m *Model) *neighbors {
@@ -42,18 +43,19 @@ func (n *neighbors) each(ctx context.Context, workers int, visit func(t *term, t
 	if err := n.Terms.find(ctx); err != nil {
 		return err
 	}
-	for size := n.Terms.Neighbors + 1; len(n.terms) < workers; {
+	for size, columns := n.Terms.Neighbors+1, n.Set.Basis.Len()+1; len(n.terms) < workers; {
 		vector := func() []float64 { return simd.Floats(linalg.Tiles(size) * width) }
 		n.terms = append(n.terms, &term{
-			n.NewSystem(size, linalg.NewCholesky(size)), vector(), vector(), vector(),
+			n.NewSystem(size, linalg.NewCholesky(size)), vector(), vector(), linalg.Vector(columns), linalg.Vector(columns),
 			(*simd.Tile)(simd.Floats(simd.Area)), simd.Floats(4 * width),
 		})
 	}
 	err := parallel.For(ctx, workers, n.Terms.tasks(), func(worker, task int) error {
 		t := n.terms[worker]
 		t.sites = n.Terms.sites
+		t.Move(n.at)
 		for i, to := n.Terms.task(task); i < to; i++ {
-			if err := t.Factor(ctx, 1, n.at, n.Terms.lists[i]); err != nil {
+			if err := t.Factor(ctx, 1, n.Terms.lists[i]); err != nil {
 				return err
 			}
 			visit(t, task, i)
@@ -73,8 +75,8 @@ func (n *neighbors) whiten(ctx context.Context, workers int, at Point) (*linalg.
 	n.at = at
 	clear(n.rests)
 	err := n.each(ctx, workers, func(t *term, task, row int) {
-		for j := range len(t.h) + 1 {
-			*n.z.At(row, j) = *t.Z.At(t.last(), j)
+		for j := range linalg.Tiles(len(t.row)) {
+			copy(n.z.Panel(j)[row*width:][:width], t.Z.Panel(j)[t.last()*width:])
 		}
 		rest := t.Observed[t.last()].Within
 		rest.LogDet += 2 * math.Log(t.Chol.Pivot(t.last()))
@@ -114,20 +116,22 @@ func (n *neighbors) gradient(ctx context.Context, workers int, combinations [][]
 	partial, moved := make([]float64, n.Terms.tasks()*len(grad)), make([]float64, n.Terms.tasks())
 	err := n.each(ctx, workers, func(t *term, task, _ int) {
 		t.solveB()
-		clear(t.g)
-		var squares, target float64
-		for _, c := range combinations {
-			t.Combine(t.z, c)
-			z := t.z[t.last()]
-			floats.AddScaled(t.g, -z, t.z)
-			squares, target = squares+z*z, target+z*c[len(t.h)]
+		for j := range t.row {
+			t.row[j], t.mixed[j] = *t.Z.At(t.last(), j), 0
 		}
+		squares := 0.0
+		for _, c := range combinations {
+			z := floats.Dot(t.row, c)
+			floats.AddScaled(t.mixed, -z, c)
+			squares += z * z
+		}
+		t.Combine(t.g, t.mixed)
 		t.g[t.last()] = (1 - squares) / 2
 		t.Chol.BackSolveVec(t.g)
 		t.take(t.g)
 		for i := range t.Observed { // a site's mean can move with the noise
 			if dy := t.Observed[i].DY; dy != 0 {
-				moved[task] += 2 * target * t.b[i] * dy
+				moved[task] -= 2 * t.mixed[len(t.mixed)-1] * t.b[i] * dy
 			}
 		}
 	}, func(t *term, task int) { t.trace(0, partial[task*len(grad):][:len(grad)]) })

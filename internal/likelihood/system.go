@@ -3,6 +3,8 @@ package likelihood
 import (
 	"context"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/linalg"
 	"github.com/kernfit/kernfit/internal/sample"
@@ -19,7 +21,8 @@ type System struct {
 
 	sites   *sample.Sites // that Factor's list refers to
 	at      Point
-	h       []float64
+	terms   []float64      // the trend's terms and the target, for a tile of sites
+	mix     *linalg.Matrix // takes those to −[H y]
 	workers []*worker
 }
 
@@ -33,10 +36,17 @@ type worker struct {
 // NewSystem makes room for n sites. chol may hold the factor of the first of them.
 func (m *Model) NewSystem(n int, chol *linalg.Cholesky) *System {
 	q := m.Set.Basis.Len()
-	return &System{
-		Model: m, Points: m.Kernel.NewPoints(n), Chol: chol, Z: linalg.NewMatrix(n, q+1),
-		Observed: make([]sample.Observation, n), h: make([]float64, q), sites: m.Set.All(),
+	s := &System{
+		Model: m, Points: m.Kernel.NewPoints(n), Chol: chol, Z: linalg.NewMatrix(n, q+1), Observed: make([]sample.Observation, n),
+		sites: m.Set.All(), terms: simd.Floats((q + 1) * width), mix: linalg.NewMatrix(q+1, q+1),
 	}
+	for i := range q {
+		for j, share := range m.Set.Basis.Mix(i) {
+			*s.mix.At(i, i+j) = -share
+		}
+	}
+	*s.mix.At(q, q) = -1
+	return s
 }
 
 // AllSites lists the model's sites.
@@ -48,32 +58,53 @@ func (m *Model) AllSites() []int32 {
 	return sites
 }
 
+// Move sets the point at which the system is next factored.
+func (s *System) Move(at Point) {
+	s.at = at
+	for _, w := range s.workers {
+		w.Set(at.Theta)
+	}
+}
+
+// hire readies that many workers.
+func (s *System) hire(workers int) {
+	for len(s.workers) < workers {
+		w := &worker{Worker: s.Kernel.NewWorker()}
+		w.Set(s.at.Theta)
+		s.workers = append(s.workers, w)
+	}
+}
+
 // Factor factors the covariance of the sites, and whitens their [H y].
-func (s *System) Factor(ctx context.Context, workers int, at Point, sites []int32) error {
-	s.at, s.Observed = at, s.Observed[:len(sites)]
+func (s *System) Factor(ctx context.Context, workers int, sites []int32) error {
 	s.hire(workers)
-	s.Z.Zero()
-	for i, site := range sites {
-		x := s.sites.Input(int(site))
-		s.Kernel.Embed(s.Points, i, x, at.Theta)
-		s.sites.Observe(&s.Observed[i], int(site), at.NoiseVar)
-		s.Set.Basis.At(s.h, x)
-		for j, h := range s.h {
-			*s.Z.At(i, j) = h
-		}
-		*s.Z.At(i, len(s.h)) = s.Observed[i].Y
+	s.Observed = s.Observed[:len(sites)]
+	for i, site := range sites { // in a short loop, whose cache misses overlap
+		s.sites.Observe(&s.Observed[i], int(site), s.at.NoiseVar)
+	}
+	for first := 0; first < len(sites); first += width {
+		s.load(first, sites[first:min(first+width, len(sites))])
 	}
 	s.Chol.Resize(len(sites))
 	return s.Chol.Factor(ctx, workers, s, s.Z)
 }
 
-// hire readies that many workers for the current point.
-func (s *System) hire(workers int) {
-	for len(s.workers) < workers {
-		s.workers = append(s.workers, &worker{Worker: s.Kernel.NewWorker()})
+// load embeds a tile of sites, and sets their rows of Z to [H y].
+func (s *System) load(first int, sites []int32) {
+	w, basis := s.workers[0], s.Set.Basis
+	if len(sites) < width {
+		clear(s.terms)
 	}
-	for _, w := range s.workers {
-		w.Theta = s.at.Theta
+	for i, site := range sites {
+		x := s.sites.Input(int(site))
+		w.Embed(s.Points, first+i, x)
+		basis.Terms(s.terms[i:], width, x)
+		s.terms[basis.Len()*width+i] = s.Observed[first+i].Y
+	}
+	for j := range linalg.Tiles(basis.Len() + 1) { // mix is upper triangular
+		tile := (*simd.Tile)(s.Z.Panel(j)[first*width:])
+		clear(tile[:])
+		simd.MulSub(tile, s.terms[:min(len(s.terms), (j+1)*simd.Area)], s.mix.Panel(j))
 	}
 }
 
@@ -97,8 +128,8 @@ func (s *System) diagonal(j int) []sample.Observation {
 func (s *System) Fill(worker, i, j int, t *simd.Tile) {
 	s.workers[worker].Fill(t[:], s.Points.Group(i), s.Points.Group(j))
 	if i == j {
-		for r, o := range s.diagonal(j) {
-			t[r*width+r] += o.Var + s.at.Jitter
+		for r, observed := 0, s.diagonal(j); r < len(observed); r++ {
+			t[r*width+r] += observed[r].Var + s.at.Jitter
 		}
 	}
 }
@@ -107,10 +138,11 @@ func (s *System) Fill(worker, i, j int, t *simd.Tile) {
 func (s *System) Take(worker, i, j int, t *simd.Tile) {
 	w := s.workers[worker]
 	if i == j {
-		for r, o := range s.diagonal(j) {
-			w.noise += t[r*width+r] * o.DVar / 2
-			w.jitter += t[r*width+r] / 2
+		var noise, jitter float64
+		for r, observed := 0, s.diagonal(j); r < len(observed); r++ {
+			noise, jitter = noise+t[r*width+r]*observed[r].DVar, jitter+t[r*width+r]
 		}
+		w.noise, w.jitter = w.noise+noise/2, w.jitter+jitter/2
 		cov.Scale(t[:], 0.5) // every other tile also stands for its mirror image
 	}
 	w.Contract(t[:], s.Points.Group(i), s.Points.Group(j))
@@ -127,10 +159,10 @@ func (s *System) trace(worker int, grad []float64) {
 	}
 }
 
-// Combine sets dst, padded with zeros, to Z·c.
+// Combine sets dst, padded with zeros, to Z·c. c is a linalg.Vector.
 func (s *System) Combine(dst, c []float64) {
 	clear(dst)
-	for j, scale := range c {
-		AddColumn(dst[:len(s.Observed)], scale, s.Z, j)
-	}
+	dst = dst[:linalg.Tiles(len(s.Observed))*width]
+	s.Z.SubMulVec(dst, c)
+	floats.Scale(-1, dst)
 }

@@ -14,26 +14,25 @@ import (
 )
 
 // Terms are the factors of the nearest-neighbour likelihood: the density of a
-// site, given its nearest among those earlier in the ordering.
+// site, given its nearest among those earlier in the ordering. They are drawn,
+// and their neighbours found, when first needed.
 type Terms struct {
-	// Weight scales a subset of the terms up to all the rows.
-	Weight    float64
 	Neighbors int
+	Index     func() *Index
 
-	places  []int32 // of the terms' sites in the ordering
-	index   func() *Index
-	workers int
+	count, workers int
+	drawn          func() (places []int32, weight float64)
 
 	mu    sync.Mutex
 	lists [][]int32     // a term's neighbours, and then its own site
 	sites *sample.Sites // that the lists refer to
 }
 
-// Choose picks count of n places in the ordering; a larger count adds to a
+// choose picks count of n places in the ordering; a larger count adds to a
 // smaller one's. They are equally likely, unless early is set. Then a third are
 // spread evenly over the logarithm of the place. Early terms have far neighbours,
 // and in a large, noisy table only they can tell a long length from a longer one.
-func Choose(n, count int, early bool, seed uint64) []int32 {
+func choose(n, count int, early bool, seed uint64) []int32 {
 	type ticket struct {
 		key   float64
 		place int32
@@ -59,23 +58,29 @@ func Choose(n, count int, early bool, seed uint64) []int32 {
 	return places
 }
 
-// NewTerms takes the terms at those places. Their neighbours under the metric
-// are found when first needed.
-func NewTerms(set *sample.Set, metric cov.Metric, neighbors int, places []int32, seed uint64, workers int) *Terms {
-	order := ordering(set, seed)
-	slices.SortFunc(places, func(a, b int32) int { return int(order[a] - order[b]) }) // for the cache
-	rows := 0
-	for _, at := range places {
-		rows += len(set.RowsAt(int(order[at])))
-	}
-	return &Terms{
-		Weight: float64(len(set.Y)) / float64(rows), Neighbors: neighbors, places: places, workers: workers,
-		index: func() *Index { return NewIndex(set, metric, seed) },
-	}
+// NewTerms takes count of the terms, as choose picks them, with their neighbours
+// under the metric.
+func NewTerms(set *sample.Set, metric cov.Metric, neighbors, count int, early bool, seed uint64, workers int) *Terms {
+	t := &Terms{Neighbors: neighbors, Index: func() *Index { return NewIndex(set, metric, seed) }, count: count, workers: workers}
+	t.drawn = sync.OnceValues(func() ([]int32, float64) {
+		places, order, rows := choose(set.Sites(), count, early, seed), ordering(set, seed), 0
+		slices.SortFunc(places, func(a, b int32) int { return int(order[a] - order[b]) }) // for the cache
+		for _, at := range places {
+			rows += len(set.RowsAt(int(order[at])))
+		}
+		return places, float64(len(set.Y)) / float64(rows)
+	})
+	return t
 }
 
 // Len is the number of terms.
-func (t *Terms) Len() int { return len(t.places) }
+func (t *Terms) Len() int { return t.count }
+
+// Weight scales a subset of the terms up to all the rows.
+func (t *Terms) Weight() float64 {
+	_, weight := t.drawn()
+	return weight
+}
 
 // termsPerTask is the unit of work, and of sums that are added in a fixed order.
 const termsPerTask = 64
@@ -91,14 +96,15 @@ func (t *Terms) find(ctx context.Context) error {
 	if t.lists != nil {
 		return nil
 	}
-	ix, size := t.index(), t.Neighbors+1
+	places, _ := t.drawn()
+	ix, size := t.Index(), t.Neighbors+1
 	lists, storage, finders := make([][]int32, t.Len()), make([]int32, t.Len()*size), make([]*Finder, t.workers)
 	err := parallel.For(ctx, t.workers, t.tasks(), func(worker, task int) error {
 		if finders[worker] == nil {
 			finders[worker] = ix.NewFinder()
 		}
 		for i, to := t.task(task); i < to; i++ {
-			at := int(t.places[i])
+			at := int(places[i])
 			site, list := ix.order[at], storage[i*size:][:0:size]
 			lists[i] = append(finders[worker].Nearest(list, ix.set.Site(int(site)), t.Neighbors, at), site)
 		}

@@ -53,13 +53,11 @@ func (inv *Inverse) Invert(ctx context.Context, workers int, c *Cholesky, z [][]
 
 // Diagonal returns the diagonal of K⁻¹.
 func (inv *Inverse) Diagonal() []float64 {
-	diagonal := make([]float64, Tiles(inv.n)*width)
+	diagonal, scratch := Vector(inv.n), simd.Floats(area)
 	for j, panel := range inv.m.panels {
-		for k, x := range panel {
-			diagonal[j*width+k%width] += x * x
-		}
+		AddSquares(part(diagonal, j), panel, scratch)
 	}
-	return diagonal[:inv.n]
+	return diagonal
 }
 
 // Sink takes the tiles (i, j), i ≤ j, of a symmetric matrix, and may overwrite

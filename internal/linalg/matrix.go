@@ -74,13 +74,6 @@ func (m *Matrix) Column(c int) []float64 { return m.panels[c/width][c%width:] }
 // At points to an element of a rectangle.
 func (m *Matrix) At(r, c int) *float64 { return &m.panels[uint(c)/width][uint(r)*width+uint(c)%width] }
 
-// Zero clears the matrix.
-func (m *Matrix) Zero() {
-	for _, p := range m.panels {
-		clear(p)
-	}
-}
-
 // top is the first tile row that panel j holds.
 func (m *Matrix) top(j int) int {
 	if m.lower {

@@ -67,16 +67,6 @@ func (c *Cholesky) BackSolveVec(x []float64) {
 			}
 			part[r] = s * c.reciprocal[j*width+r]
 		}
-		for r := range j * width {
-			x[r] -= dot((*simd.Row)(panel[r*width:]), part)
-		}
+		simd.MatVecSub(x[:j*width], panel, part)
 	}
-}
-
-func dot(a, b *simd.Row) float64 {
-	var s0, s1, s2, s3 float64
-	for k := 0; k < width-3; k += 4 {
-		s0, s1, s2, s3 = s0+a[k]*b[k], s1+a[k+1]*b[k+1], s2+a[k+2]*b[k+2], s3+a[k+3]*b[k+3]
-	}
-	return (s0 + s1) + (s2 + s3)
 }

@@ -18,7 +18,7 @@ import (
 func (f *fit) means(s *scratch, points cov.Points, k *linalg.Matrix, x, mean []float64) {
 	d := f.Set.Dim()
 	for i := range mean {
-		s.Embed(points, i, x[i*d:(i+1)*d], s.Theta)
+		s.Embed(points, i, x[i*d:(i+1)*d])
 		f.Set.Basis.At(s.h, x[i*d:(i+1)*d])
 		mean[i] = floats.Dot(s.h, f.trend.Beta)
 	}
@@ -81,10 +81,10 @@ func (f *fit) predictBatch(s *scratch, x, mean, variance []float64) {
 	for i := range variance {
 		if i%width == 0 {
 			explained = s.row()
-			cov.SubSquares(explained, s.many.Panel(i/width), s.tile)
+			linalg.AddSquares(explained, s.many.Panel(i/width), s.tile)
 		}
 		prior := s.Diagonal(s.points.Group(i/width), i%width)
-		variance[i] = max(0, prior+explained[i%width]+f.trend.AddSolve(s.gamma, s.leftovers[i*q:]))
+		variance[i] = max(0, prior-explained[i%width]+f.trend.AddSolve(s.gamma, s.leftovers[i*q:]))
 	}
 }
 
@@ -103,7 +103,7 @@ func (p *Posterior) Joint(x []float64) ([]float64, *mat.SymDense, error) {
 	if f == nil {
 		sites := p.around(s, x)
 		f = p.newFit(len(sites), linalg.NewCholesky(len(sites)))
-		if err := f.condition(context.Background(), p.cores(), p.At, sites, localRidge); err != nil {
+		if err := f.condition(context.Background(), p.cores(), sites, localRidge); err != nil {
 			return nil, nil, err
 		}
 	}

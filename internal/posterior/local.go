@@ -69,7 +69,7 @@ func (p *Posterior) near(s *scratch, x []float64, skip int) (*fit, error) {
 	}
 	slices.Sort(l.sites)
 	l.sites = slices.DeleteFunc(slices.Compact(l.sites), func(site int32) bool { return int(site) == skip })
-	return l.fit, l.condition(context.Background(), 1, p.At, l.sites, localRidge)
+	return l.fit, l.condition(context.Background(), 1, l.sites, localRidge)
 }
 
 // around lists about jointSites sites near the rows of x.

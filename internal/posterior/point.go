@@ -5,13 +5,12 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/kernfit/kernfit/internal/likelihood"
 	"github.com/kernfit/kernfit/internal/simd"
 )
 
 // mean returns kᵀα + hᵀβ at one point, and leaves k and h in s.
 func (f *fit) mean(s *scratch, x []float64) float64 {
-	s.Embed(s.point, 0, x, s.Theta)
+	s.Embed(s.point, 0, x)
 	s.v = s.v[:0]
 	for j := range len(f.alpha) / width {
 		s.Fill(s.tile[:simd.RowStep*width], s.point.Group(0), f.Points.Group(j))
@@ -26,13 +25,8 @@ func (f *fit) mean(s *scratch, x []float64) float64 {
 // u = h − HᵀK⁻¹k; the last term is the trend's uncertainty.
 func (f *fit) variance(s *scratch) float64 {
 	f.Chol.SolveVec(s.v)
-	for j := range s.u {
-		column, u := f.Z.Column(j), s.h[j]
-		for r, v := range s.v {
-			u -= column[r*width] * v
-		}
-		s.u[j] = u
-	}
+	copy(s.u, s.h)
+	f.Z.SubVecMul(s.u, s.v)
 	clear(s.gamma)
 	return max(0, s.Diagonal(s.point.Group(0), 0)-floats.Dot(s.v, s.v)+f.trend.AddSolve(s.gamma, s.u))
 }
@@ -50,28 +44,26 @@ func (p *Posterior) Slope(x, dMean, dVariance []float64) (mean, variance float64
 		return 0, 0, err
 	}
 	mean = f.mean(s, x)
-	f.slope(s, dMean, x, f.alpha, f.trend.Beta)
+	f.slope(s, dMean, f.alpha, f.trend.Beta)
 	if dVariance == nil {
 		return mean, 0, nil
 	}
 	// ½·∂variance = ∂k(x, ·) at x − ∂kᵀ·U⁻¹(v + Z·γ) + ∂hᵀγ, with γ = A⁻¹u.
 	variance = f.variance(s)
-	for j, gamma := range s.gamma {
-		likelihood.AddColumn(s.v, gamma, f.Z, j)
-	}
-	f.Chol.BackSolveVec(s.v)
 	floats.Scale(-1, s.v)
+	f.Z.SubMulVec(s.v, s.gamma)
+	f.Chol.BackSolveVec(s.v)
 	clear(s.tile[:width])
 	s.tile[0] = 1
 	s.ContractInputs(s.tile[:width], s.point.Group(0), s.point.Group(0))
-	f.slope(s, dVariance, x, s.v, s.gamma)
+	f.slope(s, dVariance, s.v, s.gamma)
 	floats.Scale(2, dVariance)
 	return mean, variance, nil
 }
 
 // slope sets grad to the gradient of kᵀweights + hᵀcoefficients, plus whatever
 // s has contracted already.
-func (f *fit) slope(s *scratch, grad, x, weights, coefficients []float64) {
+func (f *fit) slope(s *scratch, grad, weights, coefficients []float64) {
 	for j := range len(weights) / width {
 		s.ContractInputs(weights[j*width:(j+1)*width], s.point.Group(0), f.Points.Group(j))
 	}
@@ -79,5 +71,5 @@ func (f *fit) slope(s *scratch, grad, x, weights, coefficients []float64) {
 		f.Set.Basis.Slope(s.u, k)
 		grad[k] = floats.Dot(s.u, coefficients)
 	}
-	s.InputTotal(grad, x)
+	s.InputTotal(grad, s.point.Group(0))
 }

@@ -45,11 +45,13 @@ type fit struct {
 }
 
 func (p *Posterior) newFit(n int, chol *linalg.Cholesky) *fit {
-	return &fit{System: p.NewSystem(n, chol), trend: likelihood.NewTrend(p.Set.Basis.Len())}
+	f := &fit{System: p.NewSystem(n, chol), trend: likelihood.NewTrend(p.Set.Basis.Len())}
+	f.Move(p.At)
+	return f
 }
 
-func (f *fit) condition(ctx context.Context, workers int, at likelihood.Point, sites []int32, ridge float64) error {
-	if err := f.Factor(ctx, workers, at, sites); err != nil {
+func (f *fit) condition(ctx context.Context, workers int, sites []int32, ridge float64) error {
+	if err := f.Factor(ctx, workers, sites); err != nil {
 		return err
 	}
 	if err := f.trend.Fit(f.Z, len(sites), ridge); err != nil {
@@ -85,7 +87,7 @@ func (p *Posterior) Prepare(ctx context.Context) error {
 
 func (p *Posterior) factor(ctx context.Context, chol *linalg.Cholesky) error {
 	whole := p.newFit(p.Set.Sites(), chol)
-	if err := whole.condition(ctx, p.cores(), p.At, p.AllSites(), 0); err != nil {
+	if err := whole.condition(ctx, p.cores(), p.AllSites(), 0); err != nil {
 		return err
 	}
 	p.whole = whole
@@ -109,7 +111,19 @@ func (p *Posterior) IsExact() bool { return p.index == nil }
 // NLL is a prepared, exact posterior's negative log likelihood, in the user's units.
 func (p *Posterior) NLL() float64 {
 	v := p.Assemble(p.whole.trend, p.Set.Sites(), p.whole.Rest(), 1)
-	return v.NLL(1) + p.Set.Jacobian(v.Count)
+	return v.NLL(1) + p.Set.Jacobian(v.Count, p.At.NoiseVar)
+}
+
+// Lend spares a likelihood of the same data and parameters the work that the
+// posterior has done: its factor, or its index.
+func (p *Posterior) Lend(m *likelihood.Model) {
+	switch {
+	case m.Set != p.Set:
+	case m.Terms == nil && p.ready.Load():
+		m.Factored = p.whole.System
+	case m.Terms != nil && p.index != nil:
+		m.Terms.Index = p.index
+	}
 }
 
 func (p *Posterior) cores() int { return parallel.Cores(p.workers) }
@@ -133,9 +147,9 @@ func (p *Posterior) borrow() *scratch {
 	q := p.Set.Basis.Len()
 	s := &scratch{
 		Worker: p.Kernel.NewWorker(), point: p.Kernel.NewPoints(1), tile: simd.Floats(simd.Area),
-		h: make([]float64, q), u: make([]float64, q), gamma: make([]float64, q),
+		h: make([]float64, q), u: linalg.Vector(q), gamma: linalg.Vector(q),
 	}
-	s.Theta = p.At.Theta
+	s.Set(p.At.Theta)
 	return s
 }
 

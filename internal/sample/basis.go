@@ -20,7 +20,7 @@ const (
 // Those that repeat earlier ones, as collinear columns do, are left out.
 type Basis struct {
 	terms   []term
-	mixes   [][]float64 // how much each term adds to its own function and the later ones
+	mixes   [][]float64
 	Dropped int
 }
 
@@ -100,12 +100,20 @@ func (b *Basis) At(h, x []float64) {
 	clear(h)
 	for i, t := range b.terms {
 		if v := t.at(x); v != 0 { // as most indicators are
-			for j, mix := range b.mixes[i] {
-				h[i+j] += v * mix
-			}
+			floats.AddScaled(h[i:i+len(b.mixes[i])], v, b.mixes[i])
 		}
 	}
 }
+
+// Terms sets every stride-th element of dst to the value of a term at x.
+func (b *Basis) Terms(dst []float64, stride int, x []float64) {
+	for i := range b.terms {
+		dst[i*stride] = b.terms[i].at(x)
+	}
+}
+
+// Mix returns how much term i adds to function i, and to each later one.
+func (b *Basis) Mix(i int) []float64 { return b.mixes[i] }
 
 // Slope sets h to the functions' derivatives with respect to one input.
 func (b *Basis) Slope(h []float64, column int) {

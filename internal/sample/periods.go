@@ -6,7 +6,6 @@ import (
 	"math/bits"
 	"math/cmplx"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/floats"
@@ -17,18 +16,12 @@ import (
 // are found once, and must not be changed.
 func (s *Set) Periods(column int) []float64 { return s.periods[column]() }
 
-// deferPeriods readies Periods.
-func (s *Set) deferPeriods() {
-	s.periods = make([]func() []float64, s.Dim())
-	for column := range s.periods {
-		s.periods[column] = sync.OnceValue(func() []float64 {
-			periods := s.peaks(column, 4)
-			if len(periods) > 0 {
-				periods = append(periods, 2*periods[0])
-			}
-			return periods
-		})
+func (s *Set) likelyPeriods(column int) []float64 {
+	periods := s.peaks(column, 4)
+	if len(periods) > 0 {
+		periods = append(periods, 2*periods[0])
 	}
+	return periods
 }
 
 // peaks lists the periods of up to count peaks, strongest first, once a

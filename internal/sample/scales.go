@@ -1,8 +1,11 @@
 package sample
 
 import (
+	"cmp"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // Scale describes one column. An input is constant if its Spread is zero.
@@ -10,7 +13,7 @@ type Scale struct {
 	Centre  float64 // the mean
 	Spread  float64 // the standard deviation
 	Span    float64 // from least to greatest
-	Spacing float64 // the median gap between neighbouring distinct values
+	Spacing float64 // the median gap between neighbouring distinct values; zero until measured
 }
 
 // Scales describes a table. Target is on the log scale if the model is; its
@@ -30,41 +33,59 @@ func (s *Scales) Clone() *Scales {
 
 // Correlation is roughly that of an input with the target.
 func (s *Set) Correlation(column int) float64 {
+	var o Observation
 	scale, sum := s.Scales.Inputs[column], 0.0
 	for site := range s.Sites() {
-		sum += (s.Site(site)[column] - scale.Centre) / scale.Spread * s.sites.batches[s.sites.first[site]].mean
+		s.sites.Observe(&o, site, 1)
+		sum += (s.Site(site)[column] - scale.Centre) / scale.Spread * o.Y
 	}
 	return sum / float64(s.Sites())
 }
 
-func measure(rows Rows, order []int32, levels []int, trend Trend, log bool) *Scales {
-	s := &Scales{Inputs: make([]Scale, rows.Dim())}
-	column := make([]float64, len(rows.Y))
-	for k := range s.Inputs {
-		for i := range column {
-			column[i] = rows.X[i*len(s.Inputs)+k]
+// Spacing is that of an input. It is measured once, unless the Scales have it.
+func (s *Set) Spacing(column int) float64 { return s.spacings[column]() }
+
+func (s *Set) spacing(column int) float64 {
+	if scale := s.Scales.Inputs[column]; scale.Spacing > 0 || scale.Spread == 0 {
+		return scale.Spacing
+	}
+	values := make([]float64, s.Sites())
+	for site := range values {
+		values[site] = s.Site(site)[column]
+	}
+	slices.Sort(values)
+	return gapQuantile(values, 0.5)
+}
+
+// The measures add up rows in canonical order, so that their given order changes no bit.
+
+func (s *Set) measureTarget(trend Trend) Scale {
+	values := make([]float64, len(s.Y))
+	for at, i := range s.order {
+		if values[at] = s.Y[i]; s.Log {
+			values[at] = math.Log(s.Y[i])
 		}
-		slices.Sort(column)
-		s.Inputs[k] = moments(column)
-		if s.Inputs[k].Spread > 0 && levels[k] > 0 {
-			s.Inputs[k] = Scale{Spread: 0.5, Span: 1, Spacing: 1} // as for a column of 0 and 1
-		} else if s.Inputs[k].Spread > 0 {
-			s.Inputs[k].Spacing = gapQuantile(column, 0.5)
+	}
+	scale := moments(values)
+	if trend == Zero || scale.Spread == 0 {
+		scale.Spread = cmp.Or(math.Hypot(scale.Spread, scale.Centre), 1)
+	}
+	return scale
+}
+
+func (s *Set) measureInputs(levels []int) []Scale {
+	scales, values := make([]Scale, s.Dim()), make([]float64, len(s.Y))
+	for k := range scales {
+		for site := range s.Sites() {
+			for at := s.first[site]; at < s.first[site+1]; at++ {
+				values[at] = s.Site(site)[k]
+			}
+		}
+		if scales[k] = moments(values); scales[k].Spread > 0 && levels[k] > 0 {
+			scales[k] = Scale{Spread: 0.5, Span: 1, Spacing: 1} // as for a column of 0 and 1
 		}
 	}
-	for at, i := range order {
-		if column[at] = rows.Y[i]; log {
-			column[at] = math.Log(rows.Y[i])
-		}
-	}
-	s.Target = moments(column)
-	if trend == Zero || s.Target.Spread == 0 {
-		s.Target.Spread = math.Hypot(s.Target.Spread, s.Target.Centre)
-	}
-	if s.Target.Spread == 0 {
-		s.Target.Spread = 1
-	}
-	return s
+	return scales
 }
 
 // Alike reports whether low ≤ high differ by no more than rounding.
@@ -72,7 +93,7 @@ func Alike(low, high float64) bool { return high-low <= 0x1p-50*max(-low, high) 
 
 // moments treats values that are Alike as constant.
 func moments(v []float64) Scale {
-	low, high := slices.Min(v), slices.Max(v)
+	low, high := floats.Min(v), floats.Max(v)
 	span := high - low
 	if Alike(low, high) {
 		return Scale{Centre: low}
@@ -96,6 +117,9 @@ func gapQuantile(sorted []float64, q float64) float64 {
 	var gaps []float64
 	for i := 1; i < len(distinct); i += stride {
 		gaps = append(gaps, distinct[i]-distinct[i-1])
+	}
+	if len(gaps) == 0 { // in this part of a larger table
+		return math.Inf(1)
 	}
 	slices.Sort(gaps)
 	return gaps[int(q*float64(len(gaps)))]

@@ -7,36 +7,48 @@ import (
 
 // Sites holds distinct inputs, and sums of the rows at each.
 type Sites struct {
-	dim     int
-	x       []float64
-	first   []int32 // where each site's batches begin, and the last one's end
-	batches []batch
+	dim int
+	// A record is a site's inputs, and then the target and known variance of its
+	// first row. Most sites have no other, and so cost only one cache miss.
+	records []float64
+	repeats [][]batch // of the sites that have more rows
 }
 
 // batch sums up the rows of a site that share their known variance.
 type batch struct{ count, mean, squares, known float64 }
 
+// repeated, for a record's variance, says that its target is an index of repeats.
+const repeated = -1
+
 func newSites(dim, room int) Sites {
-	return Sites{dim, make([]float64, 0, dim*room), make([]int32, 1, room+1), make([]batch, 0, room)}
+	return Sites{dim: dim, records: make([]float64, 0, (dim+2)*room)}
 }
 
-func (s *Sites) clone() Sites {
-	return Sites{s.dim, slices.Clone(s.x), slices.Clone(s.first), slices.Clone(s.batches)}
+// clone has room for more sites, and shares what they will not change.
+func (s *Sites) clone(more int) Sites {
+	c := newSites(s.dim, len(s.records)/(s.dim+2)+more)
+	c.records, c.repeats = append(c.records, s.records...), slices.Clip(s.repeats)
+	return c
 }
 
-// open begins a site.
-func (s *Sites) open(x []float64) {
-	s.x, s.first = append(s.x, x...), append(s.first, int32(len(s.batches)))
+func (s *Sites) record(site int) []float64 { return s.records[site*(s.dim+2):][:s.dim+2] }
+
+// open begins a site with its first row.
+func (s *Sites) open(x []float64, y, known float64) {
+	s.records = append(append(s.records, x...), y, known)
 }
 
-// add puts a row at the last site.
+// add puts another row at the last site.
 func (s *Sites) add(y, known float64) {
-	last := len(s.first) - 1
-	if s.first[last] == s.first[last-1] || s.batches[len(s.batches)-1].known != known {
-		s.batches = append(s.batches, batch{known: known})
-		s.first[last]++
+	if first := s.records[len(s.records)-2:]; first[1] != repeated {
+		s.repeats = append(s.repeats, []batch{{count: 1, mean: first[0], known: first[1]}})
+		first[0], first[1] = float64(len(s.repeats)-1), repeated
 	}
-	b := &s.batches[len(s.batches)-1]
+	batches := &s.repeats[len(s.repeats)-1]
+	if (*batches)[len(*batches)-1].known != known {
+		*batches = append(*batches, batch{known: known})
+	}
+	b := &(*batches)[len(*batches)-1]
 	b.count++
 	d := y - b.mean
 	b.mean += d / b.count
@@ -47,14 +59,14 @@ func (s *Sites) add(y, known float64) {
 func (s *Sites) Pick(sites []int32) *Sites {
 	picked := newSites(s.dim, len(sites))
 	for _, i := range sites {
-		picked.batches = append(picked.batches, s.batches[s.first[i]:s.first[i+1]]...)
-		picked.open(s.Input(int(i)))
+		picked.records = append(picked.records, s.record(int(i))...)
 	}
+	picked.repeats = s.repeats
 	return &picked
 }
 
 // Input returns a site's inputs, in the user's units.
-func (s *Sites) Input(site int) []float64 { return s.x[site*s.dim : (site+1)*s.dim] }
+func (s *Sites) Input(site int) []float64 { return s.record(site)[:s.dim] }
 
 // Observation is the one row that a site's rows collapse to, exactly. The
 // fields that start with D are derivatives with respect to the noise variance.
@@ -77,13 +89,15 @@ func (w *Within) Add(other Within) {
 // Observe collapses a site into o, given the noise variance that all rows share.
 // Rows with no noise at all settle the site's value, and count as one.
 func (s *Sites) Observe(o *Observation, site int, noiseVar float64) {
-	batches := s.batches[s.first[site]:s.first[site+1]]
-	first := &batches[0] // has the least variance
-	o.Y, o.Var, o.DY, o.DVar, o.Within = first.mean, first.known+noiseVar, 0, 1, Within{}
-	if len(batches) == 1 && first.count == 1 {
-		return
+	row := s.record(site)[s.dim:]
+	if *o = (Observation{Y: row[0], Var: row[1] + noiseVar, DVar: 1}); row[1] == repeated {
+		o.collapse(s.repeats[int(row[0])], noiseVar)
 	}
-	if o.Var == 0 {
+}
+
+func (o *Observation) collapse(batches []batch, noiseVar float64) {
+	first := &batches[0] // has the least variance
+	if o.Y, o.Var = first.mean, first.known+noiseVar; o.Var == 0 {
 		batches = batches[1:]
 	} else {
 		var precision, weighted, squared float64

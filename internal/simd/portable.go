@@ -4,8 +4,8 @@ import "math"
 
 var portable = path{
 	name:   "portable",
-	mulSub: mulSubGo, vecMulSub: vecMulSubGo, solve: solveGo,
-	distances: distancesGo, moments: momentsGo,
+	mulSub: mulSubGo, vecMulSub: vecMulSubGo, matVecSub: matVecSubGo, solve: solveGo,
+	distances: distancesGo, moments: momentsGo, distancesTo: distancesToGo,
 	exp: expGo, log1p: log1pGo, sqrt: sqrtGo, div: divGo, polyMul: polyMulGo,
 }
 
@@ -45,6 +45,16 @@ func vecMulSubGo(c *Row, v []float64, stride int, q []float64) {
 	}
 }
 
+func matVecSubGo(c, p []float64, v *Row) {
+	for r := range c {
+		var even, odd float64
+		for j, x := 0, row(p, r); j < Width-1; j += 2 {
+			even, odd = even+x[j]*v[j], odd+x[j+1]*v[j+1]
+		}
+		c[r] -= even + odd
+	}
+}
+
 func solveGo(t, u *Tile, reciprocal *Row) {
 	for r := range Width {
 		x := row(t[:], r)
@@ -55,26 +65,54 @@ func solveGo(t, u *Tile, reciprocal *Row) {
 	}
 }
 
-func distancesGo(dst, a, b []float64) {
+// limit is the cap of row k of so many; only the last have one.
+func limit(caps []float64, k, rows int) float64 {
+	if k += len(caps) - rows; k >= 0 {
+		return caps[k]
+	}
+	return math.Inf(1)
+}
+
+// capped is min without the built-in's care for NaN, which is slow.
+func capped(x, most float64) float64 {
+	if x > most {
+		return most
+	}
+	return x
+}
+
+func distancesGo(dst, a, b, caps []float64) {
 	clear(dst)
 	for r := range len(dst) / Width {
 		out := row(dst, r)
 		for k := range len(a) / Width {
-			s := a[k*Width+r]
+			s, most := a[k*Width+r], limit(caps, k, len(a)/Width)
 			for c, t := range row(b, k) {
-				out[c] += (s - t) * (s - t)
+				out[c] += capped((s-t)*(s-t), most)
 			}
 		}
 	}
 }
 
-func momentsGo(dst, w, aRow, aCol, bRow, bCol []float64) {
+func momentsGo(dst, w, aRow, aCol, bRow, bCol, caps []float64) {
 	for k := range len(dst) / Width {
-		out, ac, bc := row(dst, k), row(aCol, k), row(bCol, k)
+		out, ac, bc, most := row(dst, k), row(aCol, k), row(bCol, k), limit(caps, k, len(dst)/Width)
 		for r := range len(w) / Width {
 			ar, br := aRow[k*Width+r], bRow[k*Width+r]
 			for c, weight := range row(w, r) {
-				out[c] += weight * (ar - ac[c]) * (br - bc[c])
+				out[c] += weight * capped((ar-ac[c])*(br-bc[c]), most)
+			}
+		}
+	}
+}
+
+func distancesToGo(dst, x, groups []float64) {
+	clear(dst)
+	for g := range len(dst) / Width {
+		out := row(dst, g)
+		for k, s := range x {
+			for c, t := range row(groups, g*len(x)+k) {
+				out[c] += float64((s - t) * (s - t))
 			}
 		}
 	}

@@ -18,8 +18,8 @@ const (
 	Width = 16
 	// Area is the number of floats in a square tile.
 	Area = Width * Width
-	// RowStep divides the number of rows given to Distances, Moments and the
-	// elementwise functions.
+	// RowStep divides the number of rows given to MatVecSub, Distances, Moments
+	// and the elementwise functions.
 	RowStep = 4
 )
 
@@ -31,17 +31,19 @@ type Tile = [Area]float64
 
 // path is one implementation of the primitives.
 type path struct {
-	name      string
-	mulSub    func(c *Tile, p, q []float64, pAhead, qAhead, pace int)
-	vecMulSub func(c *Row, v []float64, stride int, q []float64)
-	solve     func(t, u *Tile, reciprocal *Row)
-	distances func(dst, a, b []float64)
-	moments   func(dst, w, aRow, aCol, bRow, bCol []float64)
-	exp       func(dst, x []float64, scale float64)
-	log1p     func(dst, x []float64, scale float64)
-	sqrt      func(dst, x []float64, scale float64)
-	div       func(dst, x, y []float64)
-	polyMul   func(dst, x, y, z []float64, c0, c1, c2 float64)
+	name        string
+	mulSub      func(c *Tile, p, q []float64, pAhead, qAhead, pace int)
+	vecMulSub   func(c *Row, v []float64, stride int, q []float64)
+	matVecSub   func(c, p []float64, v *Row)
+	solve       func(t, u *Tile, reciprocal *Row)
+	distances   func(dst, a, b, caps []float64)
+	moments     func(dst, w, aRow, aCol, bRow, bCol, caps []float64)
+	distancesTo func(dst, x, groups []float64)
+	exp         func(dst, x []float64, scale float64)
+	log1p       func(dst, x []float64, scale float64)
+	sqrt        func(dst, x []float64, scale float64)
+	div         func(dst, x, y []float64)
+	polyMul     func(dst, x, y, z []float64, c0, c1, c2 float64)
 }
 
 var (
@@ -108,22 +110,37 @@ func VecMulSub(c *Row, v []float64, stride int, q []float64) {
 	active.vecMulSub(c, v, stride, q)
 }
 
+// MatVecSub computes c[r] −= P[r,:]·v, for each element of c.
+func MatVecSub(c, p []float64, v *Row) {
+	need(len(c)%RowStep == 0 && len(p) >= len(c)*Width)
+	active.matVecSub(c, p, v)
+}
+
 // Solve replaces T with U⁻ᵀT by substitution. U is upper triangular, and
 // reciprocal holds the reciprocals of its diagonal. Results are flushed.
 func Solve(t, u *Tile, reciprocal *Row) { active.solve(t, u, reciprocal) }
 
-// Distances sets dst[r,c] = Σₖ (a[k,r] − b[k,c])², over the rows k of a.
-func Distances(dst, a, b []float64) {
-	need(whole(dst) && len(dst) <= Area && len(a)%Width == 0 && len(b) >= len(a))
-	active.distances(dst, a, b)
+// Distances sets dst[r,c] = Σₖ (a[k,r] − b[k,c])², over the rows k of a. The
+// terms of the last rows are each at most their cap.
+func Distances(dst, a, b, caps []float64) {
+	need(whole(dst) && len(dst) <= Area && len(a)%Width == 0 && len(b) >= len(a) && len(caps)*Width <= len(a))
+	active.distances(dst, a, b, caps)
 }
 
 // Moments adds Σᵣ w[r,c]·(aRow[k,r] − aCol[k,c])·(bRow[k,r] − bCol[k,c]) to
-// dst[k,c], for each row k of dst.
-func Moments(dst, w, aRow, aCol, bRow, bCol []float64) {
-	need(whole(w) && len(w) <= Area && len(dst)%Width == 0 &&
+// dst[k,c], for each row k of dst. In the last rows, the product of the two
+// differences is at most the row's cap.
+func Moments(dst, w, aRow, aCol, bRow, bCol, caps []float64) {
+	need(whole(w) && len(w) <= Area && len(dst)%Width == 0 && len(caps)*Width <= len(dst) &&
 		min(len(aRow), len(aCol), len(bRow), len(bCol)) >= len(dst))
-	active.moments(dst, w, aRow, aCol, bRow, bCol)
+	active.moments(dst, w, aRow, aCol, bRow, bCol, caps)
+}
+
+// DistancesTo sets dst[g,c] = Σₖ (x[k] − G[k,c])², where G is group g, of len(x)
+// rows. No product is fused, so every path gives the same bits.
+func DistancesTo(dst, x, groups []float64) {
+	need(len(dst)%Width == 0 && len(groups) >= len(dst)*len(x))
+	active.distancesTo(dst, x, groups)
 }
 
 // Exp sets dst = exp(scale·x) for scale·x ≤ 700, within 2 ulp and flushed.

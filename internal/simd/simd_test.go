@@ -64,6 +64,37 @@ func TestMulSub(t *testing.T) {
 	})
 }
 
+func TestMatVecSub(t *testing.T) {
+	onEachPath(t, func(t *testing.T, a arena) {
+		for _, rows := range []int{0, RowStep, 5 * RowStep} {
+			c, p, v := a.floats(rows), a.floats(rows*Width), a.floats(Width)
+			want := slices.Clone(c)
+			for i, x := range p {
+				want[i/Width] -= x * v[i%Width]
+			}
+			MatVecSub(c, p, (*Row)(v))
+			require.InDeltaSlice(t, want, c, 1e-13)
+		}
+	})
+}
+
+func TestDistancesToIsTheSameOnEveryPath(t *testing.T) {
+	onEachPath(t, func(t *testing.T, a arena) {
+		for _, dim := range []int{0, 1, 7} {
+			got, x, groups := a.floats(3*Width), a.floats(dim), a.floats(3*dim*Width)
+			want := make([]float64, len(got))
+			for i := range want {
+				for k := range x {
+					d := x[k] - groups[(i/Width*dim+k)*Width+i%Width]
+					want[i] += float64(d * d)
+				}
+			}
+			DistancesTo(got, x, groups)
+			require.Equal(t, want, got)
+		}
+	})
+}
+
 func TestSolve(t *testing.T) {
 	onEachPath(t, func(t *testing.T, a arena) {
 		x, u, reciprocal, b := a.floats(Area), a.floats(Area), a.floats(Width), a.floats(Area)
@@ -92,15 +123,20 @@ func TestDistancesAndMoments(t *testing.T) {
 				a, b, c, d := ar.floats(size), ar.floats(size), ar.floats(size), ar.floats(size)
 				w, dist, moments := ar.floats(rows*Width), ar.floats(rows*Width), ar.floats(size)
 				wantDist, wantMoments := make([]float64, len(dist)), slices.Clone(moments)
+				caps := ar.floats(min(features, rows/RowStep-1))
+				for k := range caps {
+					caps[k] /= 20
+				}
+				most := append(slices.Repeat([]float64{1e9}, features-len(caps)), caps...)
 				for i := range w {
 					for k := range features {
 						r, col := k*Width+i/Width, k*Width+i%Width
-						wantDist[i] += (a[r] - b[col]) * (a[r] - b[col])
-						wantMoments[col] += w[i] * (a[r] - b[col]) * (c[r] - d[col])
+						wantDist[i] += min((a[r]-b[col])*(a[r]-b[col]), most[k])
+						wantMoments[col] += w[i] * min((a[r]-b[col])*(c[r]-d[col]), most[k])
 					}
 				}
-				Distances(dist, a, b)
-				Moments(moments, w, a, b, c, d)
+				Distances(dist, a, b, caps)
+				Moments(moments, w, a, b, c, d, caps)
 				require.InDeltaSlice(t, wantDist, dist, 1e-14)
 				require.InDeltaSlice(t, wantMoments, moments, 1e-13)
 			}
@@ -182,8 +218,11 @@ func TestShortSlicesNeverReachTheAssembly(t *testing.T) {
 	long, short := make([]float64, Area), make([]float64, Area-1)
 	require.Panics(t, func() { MulSub(&Tile{}, long, short) })
 	require.Panics(t, func() { VecMulSub(&Row{}, long[:Width-1], 1, long) })
-	require.Panics(t, func() { Distances(long, long, short) })
-	require.Panics(t, func() { Moments(long, long, long, long, long, short) })
+	require.Panics(t, func() { Distances(long, long, short, nil) })
+	require.Panics(t, func() { Distances(long, long, long, long[:Width+1]) })
+	require.Panics(t, func() { DistancesTo(long[:Width], long[:Width], short) })
+	require.Panics(t, func() { MatVecSub(long[:Width], short, &Row{}) })
+	require.Panics(t, func() { Moments(long, long, long, long, long, short, nil) })
 	require.Panics(t, func() { Exp(short, long, 1) })
 }
 

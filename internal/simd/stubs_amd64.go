@@ -11,13 +11,19 @@ func mulSubAVX512(c *[256]float64, p []float64, q []float64, pAhead int, qAhead 
 func vecMulSubAVX512(c *[16]float64, v []float64, stride int, q []float64)
 
 //go:noescape
+func matVecSubAVX512(c []float64, p []float64, v *[16]float64)
+
+//go:noescape
 func solveAVX512(t *[256]float64, u *[256]float64, reciprocal *[16]float64)
 
 //go:noescape
-func distancesAVX512(dst []float64, a []float64, b []float64)
+func distancesAVX512(dst []float64, a []float64, b []float64, caps []float64)
 
 //go:noescape
-func momentsAVX512(dst []float64, w []float64, aRow []float64, aCol []float64, bRow []float64, bCol []float64)
+func momentsAVX512(dst []float64, w []float64, aRow []float64, aCol []float64, bRow []float64, bCol []float64, caps []float64)
+
+//go:noescape
+func distancesToAVX512(dst []float64, x []float64, groups []float64)
 
 //go:noescape
 func expAVX512(dst []float64, x []float64, scale float64)
@@ -41,13 +47,19 @@ func mulSubAVX2(c *[256]float64, p []float64, q []float64, pAhead int, qAhead in
 func vecMulSubAVX2(c *[16]float64, v []float64, stride int, q []float64)
 
 //go:noescape
+func matVecSubAVX2(c []float64, p []float64, v *[16]float64)
+
+//go:noescape
 func solveAVX2(t *[256]float64, u *[256]float64, reciprocal *[16]float64)
 
 //go:noescape
-func distancesAVX2(dst []float64, a []float64, b []float64)
+func distancesAVX2(dst []float64, a []float64, b []float64, caps []float64)
 
 //go:noescape
-func momentsAVX2(dst []float64, w []float64, aRow []float64, aCol []float64, bRow []float64, bCol []float64)
+func momentsAVX2(dst []float64, w []float64, aRow []float64, aCol []float64, bRow []float64, bCol []float64, caps []float64)
+
+//go:noescape
+func distancesToAVX2(dst []float64, x []float64, groups []float64)
 
 //go:noescape
 func expAVX2(dst []float64, x []float64, scale float64)

@@ -20,7 +20,7 @@ func (b batch) each(step func(i int, x reg.VecVirtual)) {
 
 // derive makes a new batch: step writes vector i of it into out.
 func (v isa) derive(step func(i int, out reg.VecVirtual)) batch {
-	b := make(batch, v.lanes/2)
+	b := make(batch, v.batch)
 	for i := range b {
 		b[i] = v.register()
 	}
@@ -30,7 +30,7 @@ func (v isa) derive(step func(i int, out reg.VecVirtual)) batch {
 
 // elementwise stores f of the named slices in dst.
 func (v isa) elementwise(inputs []string, f func(in []batch) batch) {
-	dst, size := base("dst"), v.lanes*v.lanes/2
+	dst, size := base("dst"), v.lanes*v.batch
 	var from []reg.Register
 	for _, name := range inputs {
 		from = append(from, base(name))
@@ -73,6 +73,7 @@ const shifter = 0x1.8p52
 // exp(x) = 2ᵏ·exp(r), with x = k·ln 2 + r and |r| ≤ ½ ln 2.
 func (v isa) exp() {
 	const ln2Hi = 0x1.62e42fefa39efp-1
+	v.batch *= 2 // its chain of steps is long, and it holds few vectors at once
 	v.unary("exp", func(r batch) batch {
 		r.each(func(_ int, x reg.VecVirtual) { VMAXPD(constant(-300), x, x) }) // flushes to zero all the same
 		bits := v.derive(func(i int, out reg.VecVirtual) {

@@ -20,6 +20,7 @@ const (
 type isa struct {
 	name      string
 	lanes     int
+	batch     int // vectors that an elementwise function takes together
 	register  func() reg.VecVirtual
 	tileRows  []int // heights of the micro-kernel's register blocks, two vectors wide
 	solveWide int   // vectors across a register block of solve
@@ -28,14 +29,16 @@ type isa struct {
 func main() {
 	ConstraintExpr("!purego")
 	for _, v := range []isa{
-		{name: "AVX512", lanes: 8, register: ZMM, tileRows: []int{8, 8}, solveWide: 2},
-		{name: "AVX2", lanes: 4, register: YMM, tileRows: []int{6, 6, 4}, solveWide: 1},
+		{name: "AVX512", lanes: 8, batch: 4, register: ZMM, tileRows: []int{8, 8}, solveWide: 2},
+		{name: "AVX2", lanes: 4, batch: 2, register: YMM, tileRows: []int{6, 6, 4}, solveWide: 1},
 	} {
 		v.mulSub()
 		v.vecMulSub()
+		v.matVecSub()
 		v.solve()
 		v.distances()
 		v.moments()
+		v.distancesTo()
 		v.exp()
 		v.log1p()
 		v.sqrt()

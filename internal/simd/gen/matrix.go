@@ -75,6 +75,40 @@ func (v isa) vecMulSub() {
 	})
 }
 
+func (v isa) matVecSub() {
+	const height = 4
+	v.function("matVecSub", "c, p []float64, v *[16]float64", func() {
+		c, p := base("c"), base("p")
+		vector := v.loadBlock(at(pointer("v"), 0, 0), 1, width/v.lanes)[0]
+		loop(length("c"), height, func() {
+			var sums [height]reg.Register // four partial sums of each row
+			for r := range sums {
+				sum := v.register()
+				VMULPD(at(p, r, 0), vector[0], sum)
+				for j := 1; j < len(vector); j++ {
+					VFMADD231PD(at(p, r, j*v.lanes), vector[j], sum)
+				}
+				if sums[r] = sum.AsY(); v.lanes == 8 {
+					high := YMM()
+					VEXTRACTF64X4(U8(1), sum, high)
+					VADDPD(high, sums[r], sums[r])
+				}
+			}
+			first, second, crossed := YMM(), YMM(), YMM()
+			VHADDPD(sums[1], sums[0], first)
+			VHADDPD(sums[3], sums[2], second)
+			VPERM2F128(U8(0x21), second, first, crossed)
+			VBLENDPD(U8(0b1100), second, first, first)
+			VADDPD(crossed, first, first)
+			VMOVUPD(at(c, 0, 0), second)
+			VSUBPD(first, second, second)
+			VMOVUPD(second, at(c, 0, 0))
+			advance(height*rowBytes, p)
+			advance(height*8, c)
+		})
+	})
+}
+
 func (v isa) solve() {
 	const height = 8
 	v.function("solve", "t, u *[256]float64, reciprocal *[16]float64", func() {
@@ -100,67 +134,6 @@ func (v isa) solve() {
 				v.store(acc, at(t, top, 0))
 			}
 			advance(8*v.solveWide*v.lanes, t)
-		})
-	})
-}
-
-func (v isa) distances() {
-	const height = 4
-	v.function("distances", "dst, a, b []float64", func() {
-		dst, rows := base("dst"), base("a")
-		loop(length("dst"), height*width, func() {
-			for col := 0; col < width; col += 2 * v.lanes {
-				a, b := clone(rows), base("b")
-				acc := v.zeroBlock(height, 2)
-				loop(length("a"), width, func() {
-					columns := v.loadBlock(at(b, 0, col), 1, 2)[0]
-					for r := range acc {
-						s := v.broadcast(at(a, 0, r))
-						for j, x := range columns {
-							d := v.register()
-							VSUBPD(x, s, d)
-							VFMADD231PD(d, d, acc[r][j])
-						}
-					}
-					advance(rowBytes, a, b)
-				})
-				v.store(acc, at(dst, 0, col))
-			}
-			advance(height*rowBytes, dst)
-			advance(8*height, rows)
-		})
-	})
-}
-
-func (v isa) moments() {
-	v.function("moments", "dst, w, aRow, aCol, bRow, bCol []float64", func() {
-		dst, aRow, aCol, bRow, bCol := base("dst"), base("aRow"), base("aCol"), base("bRow"), base("bCol")
-		loop(length("dst"), width, func() {
-			for col := 0; col < width; col += 2 * v.lanes {
-				w, a, b := base("w"), clone(aRow), clone(bRow)
-				ac, bc := v.loadBlock(at(aCol, 0, col), 1, 2)[0], v.loadBlock(at(bCol, 0, col), 1, 2)[0]
-				acc := v.zeroBlock(2, 2)
-				loop(length("w"), len(acc)*width, func() {
-					for r := range acc {
-						ar, br := v.broadcast(at(a, 0, r)), v.broadcast(at(b, 0, r))
-						for j, sum := range acc[r] {
-							da, db := v.register(), v.register()
-							VSUBPD(ac[j], ar, da)
-							VSUBPD(bc[j], br, db)
-							VMULPD(at(w, r, col+j*v.lanes), da, da)
-							VFMADD231PD(da, db, sum)
-						}
-					}
-					advance(len(acc)*rowBytes, w)
-					advance(len(acc)*8, a, b)
-				})
-				for j, sum := range acc[0] {
-					VADDPD(acc[1][j], sum, sum)
-					VADDPD(at(dst, 0, col+j*v.lanes), sum, sum)
-				}
-				v.store(acc[:1], at(dst, 0, col))
-			}
-			advance(rowBytes, dst, aRow, aCol, bRow, bCol)
 		})
 	})
 }

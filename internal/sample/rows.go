@@ -1,0 +1,66 @@
+package sample
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Rows is training data in the user's units. X is row-major. NoiseVar is nil,
+// or each row's known noise variance.
+type Rows struct {
+	X, Y, NoiseVar []float64
+}
+
+// Dim is the number of inputs.
+func (r Rows) Dim() int { return len(r.X) / len(r.Y) }
+
+// Input returns the inputs of row i.
+func (r Rows) Input(i int) []float64 { return r.X[i*r.Dim() : (i+1)*r.Dim()] }
+
+func (r Rows) known(i int) float64 {
+	if r.NoiseVar == nil {
+		return 0
+	}
+	return r.NoiseVar[i]
+}
+
+// Order lists the rows by inputs, then known variance, then target.
+func (r Rows) Order() []int32 {
+	type keyed struct {
+		first float64 // decides most comparisons without a cache miss
+		row   int32
+	}
+	keys := make([]keyed, len(r.Y))
+	for i := range keys {
+		keys[i] = keyed{r.Input(i)[0], int32(i)}
+	}
+	slices.SortFunc(keys, func(a, b keyed) int {
+		if a.first != b.first {
+			return cmp.Compare(a.first, b.first)
+		}
+		i, j := int(a.row), int(b.row)
+		return cmp.Or(slices.Compare(r.Input(i), r.Input(j)), cmp.Compare(r.known(i), r.known(j)), cmp.Compare(r.Y[i], r.Y[j]), i-j)
+	})
+	order := make([]int32, len(keys))
+	for i, k := range keys {
+		order[i] = k.row
+	}
+	return order
+}
+
+// Select copies out some rows.
+func (r Rows) Select(rows []int32) Rows {
+	out := Rows{X: make([]float64, 0, len(rows)*r.Dim()), Y: make([]float64, 0, len(rows))}
+	for _, i := range rows {
+		out.X, out.Y = append(out.X, r.Input(int(i))...), append(out.Y, r.Y[i])
+		if r.NoiseVar != nil {
+			out.NoiseVar = append(out.NoiseVar, r.NoiseVar[i])
+		}
+	}
+	return out
+}
+
+// Concat returns the rows of r and then those of more.
+func (r Rows) Concat(more Rows) Rows {
+	return Rows{slices.Concat(r.X, more.X), slices.Concat(r.Y, more.Y), slices.Concat(r.NoiseVar, more.NoiseVar)}
+}
