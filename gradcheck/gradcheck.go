@@ -17,16 +17,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/optimize"
 )
 
-const (
-	defaultTolerance = 1e-4
-	// failMargin is how many times its error a mismatch must be to count as a fault.
-	failMargin = 5
-)
+const defaultTolerance = 1e-4
 
 // Options adjust a check. The zero value is the default.
 type Options struct {
@@ -44,20 +39,14 @@ type Options struct {
 //
 // A correct derivative of a well-scaled function costs about 10 calls of Func, and a
 // wrong one about 20, with 8 of Grad. A badly scaled one can cost 70. Calls are made
-// one at a time, on copies of x, mostly within a tenth of each coordinate's size;
+// one at a time, on a copy of x, mostly within a tenth of each coordinate's size;
 // they go further where the function barely changes. Outside its domain, Func should
 // return +Inf or NaN.
 func Check(p optimize.Problem, x []float64, opts Options) (Report, error) {
 	if err := validate(p, x, opts); err != nil {
 		return Report{}, fmt.Errorf("gradcheck: %w", err)
 	}
-	c := checker{problem: p, x: x, tolerance: cmp.Or(opts.Tolerance, defaultTolerance)}
-	c.f = p.Func(slices.Clone(x))
-	c.grad = c.gradient(x)
-	if finite(c.f) {
-		c.measureNoise()
-	}
-
+	c := newChecker(p, x, cmp.Or(opts.Tolerance, defaultTolerance))
 	report := Report{Value: c.f, Parameters: make([]Parameter, len(x))}
 	for i := range x {
 		if err := interrupted(p); err != nil {
@@ -119,77 +108,6 @@ func interrupted(p optimize.Problem) error {
 		err = fmt.Errorf("the problem stopped with status %v", status)
 	}
 	return err
-}
-
-// checker holds what the checks of all parameters share.
-type checker struct {
-	problem    optimize.Problem
-	tolerance  float64
-	x          []float64
-	f          float64   // at x
-	grad       []float64 // at x
-	noise      float64   // standard deviation of the rounding error of f near x
-	noiseKnown bool      // if not, noise is only a lower bound, and nothing can fail
-}
-
-func (c *checker) gradient(x []float64) []float64 {
-	grad := make([]float64, len(x))
-	c.problem.Grad(grad, slices.Clone(x))
-	return grad
-}
-
-// moved returns a copy of x with coordinate i set to v.
-func (c *checker) moved(i int, v float64) []float64 {
-	x := slices.Clone(c.x)
-	x[i] = v
-	return x
-}
-
-// judge checks the derivative in coordinate i.
-func (c *checker) judge(i int) Parameter {
-	p := Parameter{Analytic: c.grad[i], Numeric: math.NaN(), Error: math.Inf(1)}
-	if !finite(c.f) {
-		p.Reason = "the function is not finite at x"
-		return p
-	}
-	s := newSweep(c, i)
-	e := s.search()
-	if !e.finite() {
-		p.Reason = "the function is not finite beside x"
-		return p
-	}
-	p.Numeric, p.Error = e.slope, e.errorBound()
-
-	gap := math.Abs(p.Analytic - p.Numeric)
-	if math.IsNaN(gap) {
-		gap = math.Inf(1)
-	}
-	beyond := func(uncertainty float64) bool {
-		return gap > c.tolerance*math.Abs(e.slope) && gap > failMargin*uncertainty
-	}
-	if c.noiseKnown && e.settled() && beyond(p.Error) && !s.ambiguous(e, gap) {
-		// Before blaming the gradient, see how rough it and the function are
-		// on the scale of the steps that were used.
-		fNoise, gradNoise := c.roughness(i, e.step)
-		p.Error = max(p.Error, e.truncation+e.gain*fNoise)
-		if beyond(p.Error + sigmas*gradNoise) {
-			p.Verdict, p.Reason = Fail, mismatch(p)
-			return p
-		}
-	}
-	switch {
-	case max(gap, p.Error) <= c.tolerance*s.magnitude(e):
-		p.Verdict = Pass
-	case !c.noiseKnown:
-		p.Reason = "the function is not finite at points close to x, so its noise is unknown"
-	case s.kinked(e):
-		p.Reason = "the function has a kink or a jump at x"
-	case gap > p.Error:
-		p.Reason = "rounding noise or a jump could explain the difference"
-	default:
-		p.Reason = "they agree, but the function is too noisy to confirm it to the tolerance"
-	}
-	return p
 }
 
 func finite(v float64) bool {

@@ -3,7 +3,6 @@ package gradcheck
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -12,17 +11,39 @@ import (
 // Noise is measured as Moré and Wild proposed: along a short line a smooth function
 // is a low polynomial, and what remains is rounding error.
 
-// offsets place the samples on a line, from x itself to lineLength.
-type offsets [9]float64
+const (
+	samples    = 9
+	cubicTerms = 4
+	lineLength = 1009
+)
 
-const lineLength = 1009
+// A line places the samples, from x itself to lineLength.
+type line struct {
+	offsets [samples]float64
+	// rest is an orthonormal basis of what no cubic in the offsets can fit.
+	rest [samples - cubicTerms][]float64
+}
+
+func newLine(offsets [samples]float64) *line {
+	powers := mat.NewDense(samples, cubicTerms, nil)
+	powers.Apply(func(j, k int, _ float64) float64 { return math.Pow(offsets[j]/lineLength, float64(k)) }, powers)
+	var qr mat.QR
+	var q mat.Dense
+	qr.Factorize(powers)
+	qr.QTo(&q)
+	l := &line{offsets: offsets}
+	for k := range l.rest {
+		l.rest[k] = mat.Col(nil, cubicTerms+k, &q)
+	}
+	return l
+}
 
 var (
 	// whole offsets can be reached exactly. They are uneven because rounding errors
 	// at even spacing can themselves follow a polynomial.
-	whole = offsets{0, 89, 211, 367, 463, 613, 761, 907, lineLength}
+	whole = newLine([samples]float64{0, 89, 211, 367, 463, 613, 761, 907, lineLength})
 	// fractional offsets have no common measure that could be a period of the function.
-	fractional = offsets{0, 89.41421, 211.73205, 367.23607, 463.64575, 613.31662, 761.60555, 907.12311, lineLength}
+	fractional = newLine([samples]float64{0, 89.41421, 211.73205, 367.23607, 463.64575, 613.31662, 761.60555, 907.12311, lineLength})
 )
 
 // along returns coordinate x at an offset on a line of the given length. The unit is
@@ -48,23 +69,22 @@ func (c *checker) measureNoise() {
 func (c *checker) jointScatter(direction float64) float64 {
 	var length float64
 	sample := func(offset float64) float64 {
-		x := slices.Clone(c.x)
-		for i, v := range x {
+		for i, v := range c.x {
 			// Unequal shares keep the line from following a symmetry of f.
 			share := direction * (1 + math.Sin(float64(i))/2)
-			x[i] = along(v, share*length*cmp.Or(v, 1), offset)
+			c.point[i] = along(v, share*length*cmp.Or(v, 1), offset)
 		}
-		return c.problem.Func(x)
+		return c.problem.Func(c.point)
 	}
 	// Use the shortest line on which f changes; it is longer for single precision.
 	var first float64
 	for _, length = range []float64{1e-11, 1e-9, 1e-7, 1e-5, 1e-3} {
-		if first = sample(whole[1]); first != c.f {
+		if first = sample(whole.offsets[1]); first != c.f {
 			break
 		}
 	}
 	return whole.scatter(c.f, func(offset float64) float64 {
-		if offset == whole[1] {
+		if offset == whole.offsets[1] {
 			return first
 		}
 		return sample(offset)
@@ -81,32 +101,22 @@ func (c *checker) roughness(i int, step float64) (f, grad float64) {
 		return f, 0 // it is wrong however rough it is
 	}
 	return f, fractional.scatter(c.grad[i], func(offset float64) float64 {
-		return c.gradient(c.moved(i, along(c.x[i], step/4, offset)))[i]
+		return c.derivative(i, along(c.x[i], step/4, offset))
 	})
 }
 
 // scatter returns the standard deviation about their least-squares cubic of the values
 // at the offsets: origin, then each sample. It is +Inf if one of them is not finite.
-func (o offsets) scatter(origin float64, sample func(offset float64) float64) float64 {
-	const n, terms = len(o), 4
-	powers, y := mat.NewDense(n, terms, nil), mat.NewVecDense(n, nil)
-	for j, offset := range o {
-		if j > 0 {
-			y.SetVec(j, sample(offset)-origin)
-		}
-		if !finite(y.AtVec(j)) {
+func (l *line) scatter(origin float64, sample func(offset float64) float64) float64 {
+	var y [samples]float64
+	for j := 1; j < samples; j++ {
+		if y[j] = sample(l.offsets[j]) - origin; !finite(y[j]) {
 			return math.Inf(1)
 		}
-		for k := range terms {
-			powers.Set(j, k, math.Pow(offset/lineLength, float64(k)))
-		}
 	}
-	// The last columns of Q span what no cubic can fit.
-	var qr mat.QR
-	var q mat.Dense
-	var rotated mat.VecDense
-	qr.Factorize(powers)
-	qr.QTo(&q)
-	rotated.MulVec(q.T(), y)
-	return floats.Norm(rotated.RawVector().Data[terms:], 2) / math.Sqrt(float64(n-terms))
+	norm := 0.0
+	for _, direction := range l.rest {
+		norm = math.Hypot(norm, floats.Dot(direction, y[:]))
+	}
+	return norm / math.Sqrt(samples-cubicTerms)
 }

@@ -75,18 +75,17 @@ func (r Report) String() string {
 	if len(r.Parameters) == 0 {
 		return fmt.Sprintf("gradient check: %v: there are no parameters", r.Verdict)
 	}
-	table, reasons := "parameter\tanalytic\tnumeric\terror\tverdict", ""
+	var table, reasons strings.Builder
+	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
+	fmt.Fprint(w, "parameter\tanalytic\tnumeric\terror\tverdict")
 	for _, p := range r.Parameters {
-		table += fmt.Sprintf("\n%s\t%.8g\t%.8g\t%.0e\t%v", p.Name, p.Analytic, p.Numeric, p.Error, p.Verdict)
+		fmt.Fprintf(w, "\n%s\t%.8g\t%.8g\t%.0e\t%v", p.Name, p.Analytic, p.Numeric, p.Error, p.Verdict)
 		if p.Reason != "" {
-			reasons += fmt.Sprintf("\n%s: %s", p.Name, p.Reason)
+			fmt.Fprintf(&reasons, "\n%s: %s", p.Name, p.Reason)
 		}
 	}
-	var aligned strings.Builder
-	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
-	_, _ = w.Write([]byte(table)) // a Builder never fails
-	_ = w.Flush()
-	return fmt.Sprintf("gradient check: %v\n%s%s", r.Verdict, &aligned, reasons)
+	_ = w.Flush() // a Builder never fails
+	return fmt.Sprintf("gradient check: %v\n%s%s", r.Verdict, &table, &reasons)
 }
 
 // mismatch describes a failed derivative in the terms that point to its usual causes.
