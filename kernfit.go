@@ -63,9 +63,9 @@ func Load(r io.Reader) (Model, error) {
 	case file.GP != nil && file.Mixture != nil:
 		err = modelfile.Damaged(fmt.Errorf("it holds both a %s and a %s", modelfile.KindGP, modelfile.KindMixture))
 	case file.Kind == modelfile.KindGP:
-		m, err = gp.Restore(file.GP)
+		m, err = gp.Load(&modelfile.Held{File: file})
 	case file.Kind == modelfile.KindMixture:
-		m, err = experts.Restore(file.Mixture)
+		m, err = experts.Load(&modelfile.Held{File: file})
 	default:
 		err = fmt.Errorf("the model file holds a model of the unknown kind %q", file.Kind)
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/kernfit/kernfit/internal/likelihood"
 )
 
 // evenCut returns a boundary that has about so many of the rows before it,
@@ -53,7 +55,8 @@ func (f *fitter) metric(e *expert) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, process, at, err := obj.Process(e.Params())
+	process := likelihood.Of(obj)
+	at, _, err := process.At(e.Params())
 	if err != nil {
 		return nil, err
 	}

@@ -14,8 +14,7 @@ import (
 	"github.com/kernfit/kernfit/internal/parallel"
 )
 
-// Save writes the mixture, with its training data, as one JSON document that
-// kernfit.Load reads.
+// Save writes the mixture, with its training data, as one JSON document.
 func (m *Mixture) Save(w io.Writer) error {
 	h := m.history
 	saved := &modelfile.Mixture{
@@ -26,11 +25,11 @@ func (m *Mixture) Save(w io.Writer) error {
 		saved.Tree = new(tree.snapshot())
 	}
 	for _, e := range m.experts {
-		model, err := e.Model.Snapshot()
-		if err != nil {
+		var model modelfile.Held
+		if err := e.Model.Save(&model); err != nil {
 			return err
 		}
-		saved.Experts = append(saved.Experts, modelfile.Expert{Rows: e.Rows, GP: model})
+		saved.Experts = append(saved.Experts, modelfile.Expert{Rows: e.Rows, GP: model.GP})
 	}
 	return modelfile.Write(w, modelfile.File{Kind: modelfile.KindMixture, Mixture: saved})
 }
@@ -45,8 +44,19 @@ func (n *node) snapshot() (saved modelfile.Node) {
 	return saved
 }
 
-// Restore rebuilds a mixture from its saved form, for kernfit.Load.
-func Restore(saved *modelfile.Mixture) (*Mixture, error) {
+// Load reads a mixture that Save wrote. kernfit.Load reads a model of any kind.
+func Load(r io.Reader) (*Mixture, error) {
+	file, err := modelfile.Read(r)
+	if err != nil {
+		return nil, err
+	}
+	if file.Kind != modelfile.KindMixture {
+		return nil, fmt.Errorf("the file holds a model of kind %q, not a mixture: use kernfit.Load", file.Kind)
+	}
+	return restore(file.Mixture)
+}
+
+func restore(saved *modelfile.Mixture) (*Mixture, error) {
 	if err := checkExperts(saved); err != nil {
 		return nil, modelfile.Damaged(err)
 	}
@@ -56,7 +66,7 @@ func Restore(saved *modelfile.Mixture) (*Mixture, error) {
 	}
 	experts := make([]Expert, len(saved.Experts))
 	if err := parallel.For(context.Background(), runtime.GOMAXPROCS(0), len(experts), func(_, k int) error {
-		model, err := gp.Restore(saved.Experts[k].GP)
+		model, err := gp.Load(&modelfile.Held{File: modelfile.File{Kind: modelfile.KindGP, GP: saved.Experts[k].GP}})
 		if experts[k] = (Expert{Model: model, Rows: saved.Experts[k].Rows}); err != nil {
 			return fmt.Errorf("expert %d: %w", k+1, err)
 		}

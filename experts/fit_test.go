@@ -121,7 +121,7 @@ func TestErrorsNameTheCallersRows(t *testing.T) {
 	_, err = experts.Fit(t.Context(), at, y, experts.Options{Count: 4})
 	assert.Equal(t, []int{33}, faultyRows(err))
 	_, err = m.Predict(x.T())
-	assert.ErrorContains(t, err, "the mixture's 2 inputs")
+	assert.ErrorContains(t, err, "the model's 2 inputs")
 
 	x.SetRow(37, x.RawRowView(25))
 	_, err = experts.Fit(t.Context(), x, y, experts.Options{Count: 4, GP: gp.Options{Fix: gp.Params{"noise": 0}}})

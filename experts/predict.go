@@ -1,6 +1,7 @@
 package experts
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -93,11 +94,8 @@ func (m *Mixture) points(x mat.Matrix, noiseVar []float64) (sample.Rows, error) 
 	if err != nil {
 		return sample.Rows{}, err
 	}
-	if columns != len(m.levels) {
-		return sample.Rows{}, fmt.Errorf("x is %d by %d, but each row must hold the mixture's %d inputs %q", rows, columns, len(m.levels), m.opts.Names)
-	}
 	points := sample.Rows{X: data, Y: make([]float64, rows), NoiseVar: noiseVar}
-	return points, points.Check(m.opts.Names, m.levels, false)
+	return points, cmp.Or(sample.CheckPoints(data, columns, m.opts.Names, m.levels), sample.CheckNoise(noiseVar, rows))
 }
 
 // consult asks each expert that has weight at any of the points.

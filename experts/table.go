@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/likelihood"
 	"github.com/kernfit/kernfit/internal/sample"
-	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/objective"
 )
 
@@ -33,9 +33,7 @@ type table struct {
 
 // newTable checks the whole table, so that errors name the caller's rows.
 func newTable(x mat.Matrix, y []float64, opts gp.Options) (*table, error) {
-	if opts.Kernel.Kind() == kernel.KindAuto {
-		opts.Kernel = kernel.RQ() // has every candidate's parameters
-	}
+	opts.Kernel = opts.Kernel.Widest()
 	whole, err := describe(x, y, opts)
 	if err != nil {
 		return nil, err
@@ -49,11 +47,7 @@ func newTable(x mat.Matrix, y []float64, opts gp.Options) (*table, error) {
 		}
 	}
 	t.scales, t.copies, t.free = whole.Scales(), len(y)-len(t.Y), len(whole.Names())
-	_, process, _, err := whole.Process(whole.Params(whole.Start()))
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range process.Kernel.Names() {
+	for _, name := range likelihood.Of(whole).Kernel.Names() {
 		t.levels = append(t.levels, len(opts.Levels[name]))
 	}
 	t.orient()

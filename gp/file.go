@@ -19,7 +19,7 @@ import (
 
 // Save writes the model, with its training data, as one JSON document.
 func (m *Model) Save(w io.Writer) error {
-	saved, err := m.Snapshot()
+	saved, err := m.snapshot()
 	if err != nil {
 		return err
 	}
@@ -35,13 +35,12 @@ func Load(r io.Reader) (*Model, error) {
 	if file.Kind != modelfile.KindGP {
 		return nil, fmt.Errorf("the file holds a model of kind %q, not one Gaussian process: use kernfit.Load", file.Kind)
 	}
-	return Restore(file.GP)
+	return restore(file.GP)
 }
 
-// Snapshot returns the model's saved form, for kernfit's other packages. It
-// shares the model's memory.
-func (m *Model) Snapshot() (*modelfile.GP, error) {
-	o := m.opts
+// snapshot returns the model's saved form, which shares its memory.
+func (m *Model) snapshot() (*modelfile.GP, error) {
+	o, set := m.opts, m.posterior.Set
 	if o.Kernel.Has(kernel.KindCustom) {
 		return nil, errors.New("a model with a custom kernel cannot be saved, since no file can hold its code: keep its Params, and rebuild it with gp.New")
 	}
@@ -54,12 +53,11 @@ func (m *Model) Snapshot() (*modelfile.GP, error) {
 			Dates: o.Source.Dates, Target: o.Source.Target, Noise: o.Source.Noise, NoiseIsSD: o.Source.NoiseIsSD,
 		},
 		Settings: saveSettings(o), Params: m.params, NLL: m.nll,
-		Record: saveRecord(m.record), Data: modelfile.Data(m.posterior.Set.Rows),
+		Record: saveRecord(m.record), Data: modelfile.Data{X: set.X, Y: set.Y, NoiseVar: set.NoiseVar},
 	}, nil
 }
 
-// Restore rebuilds a model from its saved form, for kernfit's other packages.
-func Restore(saved *modelfile.GP) (*Model, error) {
+func restore(saved *modelfile.GP) (*Model, error) {
 	if saved == nil {
 		return nil, modelfile.Damaged(errors.New("it holds no model"))
 	}
@@ -80,7 +78,7 @@ func Restore(saved *modelfile.GP) (*Model, error) {
 	var m *Model
 	obj, err := prepare(mat.NewDense(len(data.Y), dim, data.X), data.Y, saved.Params, opts, record)
 	if err == nil {
-		m, err = condition(obj, saved.Params, opts, record)
+		m, err = newModel(obj, saved.Params, opts, record)
 	}
 	// A large factor takes seconds, and Merger and warm starts never need it.
 	if err == nil && obj.Distinct() <= ExactFitLimit {

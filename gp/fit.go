@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernfit/kernfit/internal/likelihood"
 	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/objective"
@@ -22,13 +23,7 @@ import (
 // rows of x. If ctx ends first, it returns the best model so far, if there is
 // one, together with the context's error.
 func Fit(ctx context.Context, x mat.Matrix, y []float64, opts Options) (*Model, error) {
-	f := &fitter{ctx: ctx, opts: opts, rows: len(y), kernels: []kernel.Kernel{opts.Kernel}}
-	if f.record.Auto = opts.Kernel.Kind() == kernel.KindAuto; f.record.Auto {
-		f.kernels = kernel.Candidates()
-		for i := 0; opts.Kernel.IsShared() && i < len(f.kernels); i++ {
-			f.kernels[i] = kernel.Shared(f.kernels[i])
-		}
-	}
+	f := &fitter{ctx: ctx, opts: opts, rows: len(y), kernels: opts.Kernel.Candidates(), record: Record{Auto: opts.Kernel.Kind() == kernel.KindAuto}}
 	if err := f.prepare(x, y); err != nil {
 		return nil, err
 	}
@@ -93,7 +88,7 @@ func (f *fitter) prepare(x mat.Matrix, y []float64) (err error) {
 	if err := cmp.Or(f.opts.check(), f.asked().Check()); err != nil {
 		return err
 	}
-	options := f.options(f.kernels[len(f.kernels)-1]) // the last has every parameter
+	options := f.options(f.opts.Kernel.Widest())
 	if f.data, err = objective.New(x, y, options); err != nil {
 		return err
 	}
@@ -115,14 +110,10 @@ func (f *fitter) prepare(x mat.Matrix, y []float64) (err error) {
 // checkTrend refuses a linear trend that passes through every row, and so leaves
 // nothing to measure the scatter by.
 func (f *fitter) checkTrend() error {
-	if f.opts.Trend != objective.LinearTrend || !f.data.LearnsNoise() {
-		return nil
+	if q := likelihood.Of(f.data).Set.Basis.Len(); f.opts.Trend == objective.LinearTrend && f.data.LearnsNoise() && q >= max(f.rows, 2) {
+		return fmt.Errorf("the linear trend has %d coefficients, so it needs more rows than that: choose the constant trend", q)
 	}
-	_, process, _, err := f.data.Process(f.data.Params(f.data.Start()))
-	if err == nil && process.Set.Basis.Len() >= max(f.rows, 2) {
-		return fmt.Errorf("the linear trend has %d coefficients, so it needs more rows than that: choose the constant trend", process.Set.Basis.Len())
-	}
-	return err
+	return nil
 }
 
 // options describes the likelihood with one of the kernels.

@@ -131,7 +131,7 @@ func TestAutoKeepsTheBestKernel(t *testing.T) {
 	model := reloaded(t, fitted(t, x, walk, gp.Options{Kernel: kernel.Auto(), Fix: gp.Params{"alpha": 1}}))
 	require.Equal(t, kernel.KindMatern12, model.Options().Kernel.Kind())
 	searches := model.Record().Searches
-	require.Len(t, searches, len(kernel.Candidates()))
+	require.Len(t, searches, len(kernel.Auto().Candidates()))
 	require.Equal(t, []string{"matern12", "se"}, []string{searches[0].Kernel, searches[len(searches)-1].Kernel})
 }
 

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"sync/atomic"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernfit/kernfit/internal/likelihood"
 	"github.com/kernfit/kernfit/internal/posterior"
 	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/kernel"
@@ -49,7 +49,7 @@ func assemble(ctx context.Context, x mat.Matrix, y []float64, params Params, opt
 	if record.Neighbors, record.Terms = obj.Neighbors(); record.Terms == obj.Distinct() {
 		record.Terms = 0
 	}
-	m, err := condition(obj, params, opts, record)
+	m, err := newModel(obj, params, opts, record)
 	if err != nil {
 		return nil, err
 	}
@@ -75,13 +75,19 @@ func likelihoodOptions(params Params, opts Options, record Record) objective.Opt
 	return o
 }
 
-// condition builds a model on the data of obj, without its nll or its factor.
+// condition is newModel on the data of another likelihood.
 func condition(obj *objective.Objective, params Params, opts Options, record Record) (*Model, error) {
 	obj, err := obj.With(likelihoodOptions(params, opts, record))
 	if err != nil {
 		return nil, err
 	}
-	all, process, at, err := obj.Process(params)
+	return newModel(obj, params, opts, record)
+}
+
+// newModel builds a model of that likelihood, without its nll or its factor.
+func newModel(obj *objective.Objective, params Params, opts Options, record Record) (*Model, error) {
+	process := likelihood.Of(obj).Model
+	at, all, err := likelihood.Of(obj).At(params)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +114,11 @@ func (m *Model) fresh() (*objective.Objective, error) {
 		o.NoiseVar = noiseVar
 		return objective.New(x, y, o)
 	}
-	return m.likelihood.With(o)
+	obj, err := m.likelihood.With(o)
+	if err == nil {
+		m.posterior.Lend(&likelihood.Of(obj).Model)
+	}
+	return obj, err
 }
 
 // withRecord returns a copy of the model that has another record.
@@ -215,12 +225,5 @@ func (m *Model) points(x mat.Matrix) (data []float64, rows int, err error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	if columns != len(m.levels) {
-		return nil, 0, m.wrongWidth(rows, columns)
-	}
-	return data, rows, sample.CheckInputs(data, m.opts.Names, m.levels)
-}
-
-func (m *Model) wrongWidth(rows, columns int) error {
-	return fmt.Errorf("x is %d by %d, but each row must hold the model's %d inputs %q", rows, columns, len(m.levels), m.opts.Names)
+	return data, rows, sample.CheckPoints(data, columns, m.opts.Names, m.levels)
 }

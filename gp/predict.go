@@ -154,10 +154,7 @@ func (m *Model) MeanSlope(grad, x []float64) (float64, error) {
 }
 
 func (m *Model) checkPoint(x []float64) error {
-	if len(x) != len(m.levels) {
-		return m.wrongWidth(1, len(x))
-	}
-	return sample.CheckInputs(x, m.opts.Names, m.levels)
+	return sample.CheckPoints(x, len(x), m.opts.Names, m.levels)
 }
 
 func resize[T float64 | component](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -69,11 +69,26 @@ func Periodic(columns ...string) Kernel { return leaf(KindPeriodic, columns) }
 // inputs. By default it takes the inputs that are not categorical.
 func Linear(columns ...string) Kernel { return leaf(KindLinear, columns) }
 
-// Auto asks gp.Fit to try each of Candidates and keep the best.
+// Auto asks gp.Fit to try each of its Candidates and keep the best.
 func Auto() Kernel { return leaf(KindAuto, nil) }
 
-// Candidates lists the kernels that Auto stands for.
-func Candidates() []Kernel { return []Kernel{SE(), Matern52(), Matern32(), Matern12(), RQ()} }
+// Candidates lists the kernels that k stands for: itself, unless it is Auto.
+func (k Kernel) Candidates() []Kernel {
+	if k.kind != KindAuto {
+		return []Kernel{k}
+	}
+	candidates := []Kernel{SE(), Matern52(), Matern32(), Matern12(), RQ()}
+	for i := range candidates {
+		candidates[i].shared = k.shared
+	}
+	return candidates
+}
+
+// Widest returns the one of k's Candidates that has every parameter of the others.
+func (k Kernel) Widest() Kernel {
+	candidates := k.Candidates()
+	return candidates[len(candidates)-1]
+}
 
 // Custom is a kernel of your own. A model that uses one cannot be saved.
 func Custom(s Scalar, columns ...string) Kernel {

@@ -31,14 +31,16 @@ var ErrSingular = linalg.ErrSingular
 
 // Objective is the likelihood of one table. It is safe for concurrent use.
 type Objective struct {
-	model     likelihood.Model
-	params    []param // the kernel's, and then the noise
+	holder
+	model     *likelihood.Model // the holder's
+	params    []param           // the kernel's, and then the noise
 	free      []int
 	jitter    bool
-	cores     int
 	neighbors int
 	pool      *pool
 }
+
+type holder = likelihood.Holder
 
 // New prepares the likelihood of y at the rows of x. It keeps a copy of both.
 func New(x mat.Matrix, y []float64, opts Options) (*Objective, error) {
@@ -94,10 +96,10 @@ func build(set *sample.Set, opts Options) (*Objective, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &Objective{
-		model:  likelihood.Model{Set: set, Kernel: k, Restricted: opts.Restricted},
-		jitter: opts.Jitter, cores: parallel.Cores(opts.Workers),
-	}
+	o := &Objective{jitter: opts.Jitter}
+	process := likelihood.Of(o)
+	process.Model, process.At = likelihood.Model{Set: set, Kernel: k, Restricted: opts.Restricted}, o.at
+	o.model, o.pool = &process.Model, &pool{model: &process.Model, cores: parallel.Cores(opts.Workers)}
 	if err := o.defineParams(opts); err != nil {
 		return nil, err
 	}
@@ -112,7 +114,6 @@ func build(set *sample.Set, opts Options) (*Objective, error) {
 	if err := o.chooseTerms(opts); err != nil {
 		return nil, err
 	}
-	o.pool = &pool{model: &o.model, cores: o.cores}
 	if err := o.pool.require(); err != nil {
 		return nil, err
 	}
@@ -145,7 +146,7 @@ func (o *Objective) chooseTerms(opts Options) error {
 		return p.check(v)
 	})
 	count := min(cmp.Or(opts.Subset, sites), sites)
-	o.model.Terms = likelihood.NewTerms(o.model.Set, o.model.Kernel.Metric(values), min(opts.Neighbors, sites-1), count, opts.Multiscale, opts.Seed, o.cores)
+	o.model.Terms = likelihood.NewTerms(o.model.Set, o.model.Kernel.Metric(values), min(opts.Neighbors, sites-1), count, opts.Multiscale, opts.Seed, o.pool.cores)
 	return err
 }
 
@@ -227,14 +228,13 @@ func (o *Objective) Value(ctx context.Context, params Params) (float64, error) {
 	return o.value(ctx, e, values, plain)
 }
 
-// Process returns every parameter by name, and the process at them in internal
-// units. It is how package gp builds a model; other packages cannot use its types.
-func (o *Objective) Process(params Params) (Params, likelihood.Model, likelihood.Point, error) {
+// at is the holder's Process.At.
+func (o *Objective) at(params map[string]float64) (likelihood.Point, map[string]float64, error) {
 	values, err := o.complete(params)
 	if err != nil {
-		return nil, likelihood.Model{}, likelihood.Point{}, err
+		return likelihood.Point{}, nil, err
 	}
-	return o.named(values), o.model, o.point(nil, values), nil
+	return o.point(nil, values), o.named(values), nil
 }
 
 var errNotFinite = errors.New("the likelihood is not finite at these parameters")

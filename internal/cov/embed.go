@@ -28,8 +28,9 @@ const far = 1e100
 
 // affine takes an input to a feature or, for a periodic kernel, to its phase.
 type affine struct {
-	column               int
-	centre, factor, most float64
+	column         int
+	centre, factor float64
+	bounded        bool // by far
 }
 
 // Set gives the worker its parameters, which must not change while it uses them.
@@ -37,15 +38,15 @@ type affine struct {
 func (w *Worker) Set(theta []float64) {
 	w.theta = theta
 	for at, f := range w.features {
-		m := affine{f.column, w.inputs[f.column].Centre, 0, far}
+		m := affine{f.column, w.inputs[f.column].Centre, 0, true}
 		switch f.form {
 		case scaled:
 			m.factor = 1 / theta[f.length]
 		case label:
 			apart := min(1/theta[f.length], far)
-			m.centre, m.factor, m.most, w.caps[at] = 0, 2*apart, math.Inf(1), apart*apart
+			m.centre, m.factor, m.bounded, w.caps[at] = 0, 2*apart, false, apart*apart
 		case raw:
-			m.centre, m.factor, m.most = 0, 1, math.Inf(1)
+			m.centre, m.factor, m.bounded = 0, 1, false
 		default:
 			m.factor = 2 * math.Pi / theta[f.period]
 		}
@@ -56,11 +57,10 @@ func (w *Worker) Set(theta []float64) {
 // Embed sets point i of p from its inputs x.
 func (w *Worker) Embed(p Points, i int, x []float64) {
 	u := p.data[uint(i)/width*uint(p.stride)+uint(i)%width:]
-	for at := range w.maps {
-		m := &w.maps[at]
+	for at, m := range w.maps {
 		v := (x[m.column] - m.centre) * m.factor
-		if math.Abs(v) > m.most {
-			v = math.Copysign(m.most, v)
+		if v*v > far*far && m.bounded {
+			v = math.Copysign(far, v)
 		}
 		u[at*width] = v
 	}

@@ -206,7 +206,7 @@ func (c *Cholesky) substitute(x *Matrix, rows, columns span) error {
 			subProduct(t, c.u, i, x, j, span{rows.from, i}, simd.Ahead{})
 			if x != c.u || i != j {
 				simd.Solve(t, c.u.tile(i, i), reciprocal)
-			} else if !factorTile(t, reciprocal, min(width, c.n-i*width)) {
+			} else if !factorTile(t, reciprocal) {
 				return ErrSingular
 			}
 		}
@@ -214,20 +214,14 @@ func (c *Cholesky) substitute(x *Matrix, rows, columns span) error {
 	return nil
 }
 
-// factorTile factors the first n rows of a diagonal tile. diagonal enters as
-// K's, and leaves as the reciprocal of U's.
-func factorTile(t *simd.Tile, diagonal *simd.Row, n int) bool {
-	for r := range n {
-		row := (*simd.Row)(t[r*width:])
-		simd.VecMulSub(row, t[r:], width, t[:r*width])
-		clear(row[:r])
-		if !(row[r] > smallestPivot*diagonal[r]) {
+// factorTile factors a diagonal tile. diagonal enters as K's, and leaves as the
+// reciprocal of U's.
+func factorTile(t *simd.Tile, diagonal *simd.Row) bool {
+	given := *diagonal
+	simd.Factor(t, diagonal)
+	for r := range width {
+		if pivot := t[r*width+r]; !(pivot*pivot > smallestPivot*given[r]) {
 			return false
-		}
-		scale := math.Sqrt(row[r]) * (1 / row[r]) // the root and the division overlap
-		diagonal[r] = scale
-		for c := r; c < width; c++ {
-			row[c] *= scale
 		}
 	}
 	return true

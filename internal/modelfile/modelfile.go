@@ -6,13 +6,6 @@
 // migration in Read.
 package modelfile
 
-import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-)
-
 const (
 	format = "kernfit model"
 	// Version is the newest format that this code reads, and the one it writes.
@@ -141,44 +134,7 @@ type Start struct {
 
 // Data is the training rows. X holds them end to end.
 type Data struct {
-	X        []float64 `json:"x"`
-	Y        []float64 `json:"y"`
-	NoiseVar []float64 `json:"noise_var,omitempty"`
+	X        Numbers `json:"x"`
+	Y        Numbers `json:"y"`
+	NoiseVar Numbers `json:"noise_var,omitempty"`
 }
-
-// Write writes f in the current format.
-func Write(w io.Writer, f File) error {
-	f.Format, f.Version = format, Version
-	return json.NewEncoder(w).Encode(f)
-}
-
-// Read reads a file of any version up to the current one.
-func Read(r io.Reader) (File, error) {
-	var f File
-	decoder := json.NewDecoder(r)
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&f) // goes on past a field that it cannot take
-	switch {
-	case errors.Is(err, io.EOF):
-		return f, errors.New("the model file is empty")
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return f, errors.New("the model file is damaged: it ends too soon")
-	case f.Format == format && f.Version > Version:
-		return f, fmt.Errorf("the model file has format version %d, and this kernfit reads up to %d: it needs a newer kernfit", f.Version, Version)
-	case f.Format != format && err != nil:
-		return f, fmt.Errorf("not a kernfit model file, or a damaged one: %w", err)
-	case f.Format != format:
-		return f, errors.New("not a kernfit model file")
-	case err != nil:
-		return f, Damaged(err)
-	case f.Version < 1:
-		return f, Damaged(errors.New("it has no format version"))
-	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return f, Damaged(errors.New("there is more after its end"))
-	}
-	return f, nil
-}
-
-// Damaged is the error for a file whose contents make no model.
-func Damaged(cause error) error { return fmt.Errorf("the model file is damaged: %w", cause) }

@@ -43,8 +43,16 @@ func Flatten(x mat.Matrix) (data []float64, rows, columns int, err error) {
 	return dense.RawMatrix().Data[:rows*columns], rows, columns, nil
 }
 
-// CheckInputs finds values that are not finite, or not the index of a level.
-func CheckInputs(x []float64, names []string, levels []int) error {
+// CheckPoints checks new points, of so many columns, against a model's inputs.
+func CheckPoints(x []float64, columns int, names []string, levels []int) error {
+	if columns != len(names) {
+		return fmt.Errorf("x is %d by %d, but each row must hold the model's %d inputs %q", max(1, len(x)/max(1, columns)), columns, len(names), names)
+	}
+	return checkInputs(x, names, levels)
+}
+
+// checkInputs finds values that are not finite, or not the index of a level.
+func checkInputs(x []float64, names []string, levels []int) error {
 	for row := 0; len(x) > 0; row, x = row+1, x[len(names):] {
 		for k, v := range x[:len(names)] {
 			if !(math.Abs(v) <= Largest) {
@@ -91,5 +99,5 @@ func (r Rows) Check(names []string, levels []int, log bool) error {
 	if err := CheckNoise(r.NoiseVar, len(r.Y)); err != nil {
 		return err
 	}
-	return CheckInputs(r.X, names, levels)
+	return checkInputs(r.X, names, levels)
 }

@@ -4,7 +4,7 @@ import "math"
 
 var portable = path{
 	name:   "portable",
-	mulSub: mulSubGo, vecMulSub: vecMulSubGo, matVecSub: matVecSubGo, solve: solveGo,
+	mulSub: mulSubGo, vecMulSub: vecMulSubGo, matVecSub: matVecSubGo, solve: solveGo, factor: factorGo,
 	distances: distancesGo, moments: momentsGo, distancesTo: distancesToGo,
 	exp: expGo, log1p: log1pGo, sqrt: sqrtGo, div: divGo, polyMul: polyMulGo,
 }
@@ -61,6 +61,18 @@ func solveGo(t, u *Tile, reciprocal *Row) {
 		vecMulSubGo(x, u[r:], Width, t[:r*Width])
 		for j := range x {
 			x[j] = flush(x[j] * reciprocal[r])
+		}
+	}
+}
+
+func factorGo(t *Tile, reciprocal *Row) {
+	for r := range Width {
+		x := row(t[:], r)
+		vecMulSubGo(x, t[r:], Width, t[:r*Width])
+		clear(x[:r])
+		reciprocal[r] = 1 / math.Sqrt(x[r])
+		for j := r; j < Width; j++ {
+			x[j] *= reciprocal[r]
 		}
 	}
 }

@@ -36,6 +36,7 @@ type path struct {
 	vecMulSub   func(c *Row, v []float64, stride int, q []float64)
 	matVecSub   func(c, p []float64, v *Row)
 	solve       func(t, u *Tile, reciprocal *Row)
+	factor      func(t *Tile, reciprocal *Row)
 	distances   func(dst, a, b, caps []float64)
 	moments     func(dst, w, aRow, aCol, bRow, bCol, caps []float64)
 	distancesTo func(dst, x, groups []float64)
@@ -119,6 +120,11 @@ func MatVecSub(c, p []float64, v *Row) {
 // Solve replaces T with U⁻ᵀT by substitution. U is upper triangular, and
 // reciprocal holds the reciprocals of its diagonal. Results are flushed.
 func Solve(t, u *Tile, reciprocal *Row) { active.solve(t, u, reciprocal) }
+
+// Factor replaces a symmetric T, of which it needs the upper triangle, with the U
+// of T = UᵀU, and sets the reciprocals of U's diagonal. The first pivot that is
+// not positive leaves NaN there.
+func Factor(t *Tile, reciprocal *Row) { active.factor(t, reciprocal) }
 
 // Distances sets dst[r,c] = Σₖ (a[k,r] − b[k,c])², over the rows k of a. The
 // terms of the last rows are each at most their cap.

@@ -115,6 +115,36 @@ func TestSolve(t *testing.T) {
 	})
 }
 
+func TestFactor(t *testing.T) {
+	onEachPath(t, func(t *testing.T, a arena) {
+		u, k, reciprocal := a.floats(Area), a.floats(Area), a.floats(Width)
+		for r := range Width {
+			clear(u[r*Width:][:r])
+			u[r*Width+r] += 2
+		}
+		for i := range k {
+			if k[i] = math.NaN(); i/Width <= i%Width {
+				k[i] = 0
+			}
+			for r := range Width {
+				k[i] += u[r*Width+i/Width] * u[r*Width+i%Width]
+			}
+		}
+		indefinite := Tile(k)
+		Factor((*Tile)(k), (*Row)(reciprocal))
+		require.InDeltaSlice(t, u, k, 1e-13)
+		for r := range Width {
+			require.InEpsilon(t, 1/u[r*Width+r], reciprocal[r], 1e-13)
+		}
+
+		indefinite[9*Width+9] = 0
+		Factor(&indefinite, (*Row)(reciprocal))
+		for r := range 10 {
+			require.Equal(t, r == 9, math.IsNaN(indefinite[r*Width+r]), "row %d", r)
+		}
+	})
+}
+
 func TestDistancesAndMoments(t *testing.T) {
 	onEachPath(t, func(t *testing.T, ar arena) {
 		for rows := RowStep; rows <= Width; rows += RowStep {

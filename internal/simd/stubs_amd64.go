@@ -17,6 +17,9 @@ func matVecSubAVX512(c []float64, p []float64, v *[16]float64)
 func solveAVX512(t *[256]float64, u *[256]float64, reciprocal *[16]float64)
 
 //go:noescape
+func factorAVX512(t *[256]float64, reciprocal *[16]float64)
+
+//go:noescape
 func distancesAVX512(dst []float64, a []float64, b []float64, caps []float64)
 
 //go:noescape
@@ -51,6 +54,9 @@ func matVecSubAVX2(c []float64, p []float64, v *[16]float64)
 
 //go:noescape
 func solveAVX2(t *[256]float64, u *[256]float64, reciprocal *[16]float64)
+
+//go:noescape
+func factorAVX2(t *[256]float64, reciprocal *[16]float64)
 
 //go:noescape
 func distancesAVX2(dst []float64, a []float64, b []float64, caps []float64)

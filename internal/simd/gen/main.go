@@ -36,6 +36,7 @@ func main() {
 		v.vecMulSub()
 		v.matVecSub()
 		v.solve()
+		v.factor()
 		v.distances()
 		v.moments()
 		v.distancesTo()

@@ -108,32 +108,3 @@ func (v isa) matVecSub() {
 		})
 	})
 }
-
-func (v isa) solve() {
-	const height = 8
-	v.function("solve", "t, u *[256]float64, reciprocal *[16]float64", func() {
-		t, u, reciprocal := pointer("t"), pointer("u"), pointer("reciprocal")
-		left := GP64()
-		MOVQ(U32(width), left)
-		loop(left, v.solveWide*v.lanes, func() {
-			for top := 0; top < width; top += height {
-				acc := v.loadBlock(at(t, top, 0), height, v.solveWide)
-				for k := range top {
-					v.subOuter(acc, at(u, k, top), v.loadBlock(at(t, k, 0), 1, v.solveWide)[0])
-				}
-				for r, solved := range acc {
-					s := v.broadcast(at(reciprocal, 0, top+r))
-					for _, x := range solved {
-						VMULPD(s, x, x)
-					}
-					v.subOuter(acc[r+1:], at(u, top+r, top+r+1), solved)
-					for _, x := range solved {
-						flush(x)
-					}
-				}
-				v.store(acc, at(t, top, 0))
-			}
-			advance(8*v.solveWide*v.lanes, t)
-		})
-	})
-}
