@@ -1,18 +1,26 @@
 package table
 
 import (
+	"cmp"
 	"errors"
+	"math"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 )
 
 const secondsPerDay = 86400
 
+// Time is the moment that a value of a date column stands for, to the millisecond.
+func Time(days float64) time.Time {
+	return time.UnixMilli(int64(math.Round(days * secondsPerDay * 1000))).UTC()
+}
+
 var (
 	plainDates = []string{
 		"2006-1-2", "2006/1/2", "2006.1.2", "2006-01",
-		"2 Jan 2006", "2-Jan-2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006",
+		"2 January 2006", "2 Jan 2006", "2-Jan-2006", "January 2, 2006", "Jan 2, 2006",
 	}
 	// In each list the layouts with a full year come first.
 	orderedDates = map[string][]string{
@@ -24,20 +32,25 @@ var (
 		"15:04:05", "15:04:05Z07:00", "15:04", "15:04Z07:00", "15:04:05Z0700", "15:04:05Z07",
 		"15:04:05 Z07:00", "15:04:05 Z0700", "15:04:05 UTC", "3:04:05 PM", "3:04 PM",
 	}
-	dateShape = regexp.MustCompile(`^(\d{4}-\d\d$|\d\d:\d\d(:[\d.]+)?$|` +
-		`(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/.]\d\d?[-/.]|[- ]\pL{3,9}[- ])\d\d(\d\d)?|\pL{3,9} \d\d?, \d{4})($|,?[T ]\d))`)
+	dateShape = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:\d{4}-\d\d$|\d\d:\d\d(?::[\d.]+)?$|` +
+			`(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?(?:[-/.]\d\d?[-/.]|[- ]\pL{3,9}[- ])\d\d(?:\d\d)?|\pL{3,9} \d\d?, \d{4})(?:$|,?[T ]\d))`)
+	})
 )
 
 // isDate reports whether s has the shape of a date or time, valid or not.
-func isDate(s string) bool { return dateShape.MatchString(s) }
+func isDate(s string) bool {
+	return s != "" && ('0' <= s[0] && s[0] <= '9' || strings.Contains(s, ", ")) && dateShape().MatchString(s)
+}
 
-func parseTime(s string, layouts []string) (time.Time, bool) {
+// fitting returns the first of the layouts that s has, or "".
+func fitting(s string, layouts []string) string {
 	for _, layout := range layouts {
-		if t, err := time.ParseInLocation(layout, s, time.UTC); err == nil {
-			return t, true
+		if _, err := time.Parse(layout, s); err == nil {
+			return layout
 		}
 	}
-	return time.Time{}, false
+	return ""
 }
 
 // splitClock separates a date from its time of day. Either may be empty.
@@ -57,48 +70,59 @@ func orderOf(s string) string {
 		return ""
 	}
 	date, _ := splitClock(s)
-	_, dmy := parseTime(date, orderedDates["dmy"][:3])
-	_, mdy := parseTime(date, orderedDates["mdy"][:3])
-	switch {
-	case dmy && !mdy:
+	switch dmy, mdy := fitting(date, orderedDates["dmy"][:3]), fitting(date, orderedDates["mdy"][:3]); {
+	case dmy != "" && mdy == "":
 		return "dmy"
-	case mdy && !dmy:
+	case mdy != "" && dmy == "":
 		return "mdy"
 	}
 	return ""
 }
 
-// Date reads cell j of row as days since 1970-01-01 UTC. Its error is a [*CellError].
-func (r *Reader) Date(row Row, j int) (float64, error) {
-	v, err := parseDate(row.Cells[j], r.style(j).order)
-	return v, r.cellError(row, j, err)
+// dateStyle is how one column spells its dates.
+type dateStyle struct {
+	order  string // empty if it is not known
+	layout string // of the last cell, which the next is likely to share
 }
 
-func parseDate(s, order string) (float64, error) {
-	date, clock := splitClock(s)
-	day, ok := time.Unix(0, 0), clock != ""
-	if date != "" {
-		if day, ok = parseTime(date, orderedDates[order]); !ok {
-			day, ok = parseTime(date, plainDates)
+// dateStyle takes column j's order from the flag, else from the first cell that shows it.
+func (r *Reader) dateStyle(j int) *dateStyle {
+	s := &dateStyle{r.format.DateOrder, time.RFC3339}
+	for i := 0; i < len(r.head) && s.order == ""; i++ {
+		s.order = orderOf(r.head[i].Cells[j])
+	}
+	return s
+}
+
+// parse reads a cell as days since 1970-01-01 UTC.
+func (s *dateStyle) parse(cell string) (float64, error) {
+	t, err := time.ParseInLocation(s.layout, cell, time.UTC)
+	if err != nil || s.layout == "" {
+		if s.layout, err = layoutOf(cell, s.order); err == nil {
+			t, err = time.ParseInLocation(s.layout, cell, time.UTC)
 		}
 	}
-	if !ok {
+	if t.Year() == 0 { // a time with no date
+		t = t.AddDate(1970, 0, 0)
+	}
+	return (float64(t.Unix()) + float64(t.Nanosecond())/1e9) / secondsPerDay, err
+}
+
+func layoutOf(s, order string) (string, error) {
+	date, clock := splitClock(s)
+	dateLayout, clockLayout := cmp.Or(fitting(date, orderedDates[order]), fitting(date, plainDates)), fitting(clock, clocks)
+	if dateLayout == "" && (date != "" || clock == "") {
 		for _, layouts := range orderedDates {
-			if _, ok := parseTime(date, layouts); ok && order == "" {
-				return 0, errors.New("does not show the order of day, month and year; set --date-order dmy, mdy or ymd")
-			} else if ok {
-				return 0, errors.New("is not a date in the order " + order + "; correct it, or set --date-order")
+			if fits := fitting(date, layouts) != ""; fits && order == "" {
+				return "", errors.New("does not show the order of day, month and year; set --date-order dmy, mdy or ymd")
+			} else if fits {
+				return "", errors.New("is not a date in the order " + order + "; correct it, or set --date-order")
 			}
 		}
-		return 0, errors.New("is not a date such as 2021-03-04 or 2021-03-04T15:30:00")
+		return "", errors.New("is not a date such as 2021-03-04 or 2021-03-04T15:30:00")
 	}
-	seconds := float64(day.Unix())
-	if clock != "" {
-		t, ok := parseTime(clock, clocks)
-		if !ok {
-			return 0, errors.New("does not end in a time such as 15:30, 15:30:00 or 15:30:00+01:00")
-		}
-		seconds += t.Sub(time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC)).Seconds()
+	if clockLayout == "" && clock != "" {
+		return "", errors.New("does not end in a time such as 15:30, 15:30:00 or 15:30:00+01:00")
 	}
-	return seconds / secondsPerDay, nil
+	return dateLayout + s[len(date):len(s)-len(clock)] + clockLayout, nil
 }

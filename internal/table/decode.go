@@ -16,18 +16,37 @@ import (
 type decoder struct {
 	*Reader
 	schema        Schema
-	inputs        []int               // positions in the file
+	inputs        []input
 	target, noise int                 // positions, or -1
-	levels        []map[string]int    // for each input; nil unless categorical
 	learn         bool                // add new levels to the schema
 	spellings     map[spelling]string // the levels learned; nil to allow lookalikes
 	dropMissing   bool
 	dropped       int
 
 	// To recognise a row of totals at the end.
-	rows      int
+	count     int
 	sum, last float64
 	label     string
+}
+
+// input is where an input lies in the file, and how to read it.
+type input struct {
+	at     int
+	levels map[string]int // nil unless categorical
+	dates  *dateStyle     // nil unless it holds dates
+}
+
+func (r *Reader) input(j int, column Column, categorical bool) input {
+	in := input{at: j}
+	if categorical {
+		in.levels = map[string]int{}
+		for i, name := range column.Levels {
+			in.levels[name] = i
+		}
+	} else if column.Date {
+		in.dates = r.dateStyle(j)
+	}
+	return in
 }
 
 // spelling is a level of one input, less what varies when people retype it.
@@ -41,7 +60,7 @@ func (d *decoder) next(data *Data) (Row, error) {
 	for {
 		row, err := d.Next()
 		if errors.Is(err, io.EOF) && d.endsInTotals() {
-			err = fmt.Errorf("line %d, %s, sums up the rows above and is not data; delete it", d.lastLine, quote(d.label))
+			err = fmt.Errorf("line %d, %s, sums up the rows above and is not data; delete it", d.rows.line, quote(d.label))
 		}
 		if err != nil {
 			return row, err
@@ -61,10 +80,10 @@ func (d *decoder) next(data *Data) (Row, error) {
 }
 
 func (d *decoder) firstMissing(row Row) int {
-	for k, j := range d.inputs {
+	for _, in := range d.inputs {
 		// NA and None are fair names for a level.
-		if cell := row.Cells[j]; cell == "" || d.levels[k] == nil && Missing(cell) {
-			return j
+		if cell := row.Cells[in.at]; cell == "" || in.levels == nil && Missing(cell) {
+			return in.at
 		}
 	}
 	for _, j := range [...]int{d.target, d.noise} {
@@ -76,20 +95,19 @@ func (d *decoder) firstMissing(row Row) int {
 }
 
 func (d *decoder) decode(row Row, data *Data) error {
-	for k, j := range d.inputs {
+	for k, in := range d.inputs {
 		var v float64
 		var err error
-		switch {
-		case d.levels[k] != nil:
-			v, err = d.level(k, row.Cells[j])
-			err = d.cellError(row, j, err)
-		case d.schema.Inputs[k].Date:
-			v, err = d.Date(row, j)
+		switch cell := row.Cells[in.at]; {
+		case in.levels != nil:
+			v, err = d.level(k, cell)
+		case in.dates != nil:
+			v, err = in.dates.parse(cell)
 		default:
-			v, err = d.Number(row, j)
+			v, err = d.number(in.at, cell)
 		}
 		if err != nil {
-			return err
+			return d.cellError(row, in.at, err)
 		}
 		data.X = append(data.X, v)
 	}
@@ -99,7 +117,7 @@ func (d *decoder) decode(row Row, data *Data) error {
 			return err
 		}
 		data.Y = append(data.Y, y)
-		d.rows, d.sum, d.last, d.label = d.rows+1, d.sum+d.last, y, row.Cells[0]
+		d.count, d.sum, d.last, d.label = d.count+1, d.sum+d.last, y, row.Cells[0]
 	}
 	if d.noise >= 0 {
 		v, err := d.Number(row, d.noise)
@@ -121,8 +139,12 @@ func (d *decoder) decode(row Row, data *Data) error {
 }
 
 func (d *decoder) level(k int, cell string) (float64, error) {
+	levels := d.inputs[k].levels
+	if i, known := levels[cell]; known {
+		return float64(i), nil
+	}
 	column, name := &d.schema.Inputs[k], norm.NFC.String(cell)
-	i, known := d.levels[k][name]
+	i, known := levels[name]
 	switch {
 	case known:
 	case !utf8.ValidString(name):
@@ -140,7 +162,7 @@ func (d *decoder) level(k int, cell string) (float64, error) {
 			}
 			d.spellings[key] = name
 		}
-		d.levels[k][name], column.Levels = i, append(column.Levels, name)
+		levels[name], column.Levels = i, append(column.Levels, name)
 	}
 	return float64(i), nil
 }
@@ -157,12 +179,12 @@ func visible(r rune) rune {
 // target is the sum or mean of the others. Under a column of text, such a row
 // would otherwise pass for data.
 func (d *decoder) endsInTotals() bool {
-	near := func(v float64) bool { return d.rows > 2 && math.Abs(d.last-v) <= 0.01*math.Abs(v) }
+	near := func(v float64) bool { return d.count > 2 && math.Abs(d.last-v) <= 0.01*math.Abs(v) }
 	switch strings.TrimSuffix(fold(d.label), ":") {
 	case "total", "totals", "grand total", "sum":
 		return near(d.sum)
 	case "average":
-		return near(d.sum / float64(d.rows-1))
+		return near(d.sum / float64(d.count-1))
 	}
 	return false
 }

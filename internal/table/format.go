@@ -14,8 +14,8 @@ import (
 
 // Limits on a table. Each is checked as soon as it can be passed.
 const (
-	MaxColumns  = 10_000
-	MaxRowBytes = 1 << 20 // of one row, and so of one cell
+	maxColumns  = 10_000
+	maxRowBytes = 1 << 20 // of one row, and so of one cell
 	MaxLevels   = 1000    // of one categorical column
 )
 

@@ -38,7 +38,7 @@ func FuzzRead(f *testing.F) {
 		// The model's names help to find the header, so they may reveal another one.
 		r, rawErr := Open(strings.NewReader(text), format, sel.Categorical...)
 		require.NoError(t, rawErr)
-		if err != nil || p.d.lines != r.lines || !slices.Equal(p.Header(), r.Header()) {
+		if err != nil || len(p.d.head) != len(r.head) || !slices.Equal(p.Header(), r.Header()) {
 			return
 		}
 		again, err := p.Next(len(got.Y) + 1)

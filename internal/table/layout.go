@@ -1,9 +1,9 @@
 package table
 
 import (
-	"bufio"
-	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,66 +12,53 @@ import (
 // sampleRows is how many rows are examined to find the delimiter and the header.
 const sampleRows = 200
 
-// record is a non-empty row of the sample.
+// record is a row of the sample.
 type record struct {
 	Row
-	raw        string // as in the file
-	start, end int    // offsets of raw
-	width      int    // cells, less empty ones at the end
-	filled     int    // cells that are not empty
-	isValue    []bool
+	raw     string // as in the file, less the space around it
+	err     error  // it is not valid CSV, which a title need not be
+	width   int    // cells, less empty ones at the end
+	filled  int    // cells that are not empty
+	isValue []bool
 }
 
 // sample is the top of a file, split at one candidate delimiter.
 type sample struct {
-	delimiter rune
+	*splitter // ready for the row after the records
 	records   []record
+	err       error  // what ended them early
 	width     int    // the commonest among rows with values
 	rows      int    // of that width
 	values    int    // numbers and dates in those rows
 	numeric   []bool // for each column, whether it mostly holds numbers or dates
 }
 
-// newSample splits text, which follows the given number of lines.
-func newSample(text []byte, lines int, delimiter rune) *sample {
-	s := &sample{delimiter: delimiter}
+// newSample reads no further than the file's top, so that others can follow.
+func (f file) newSample(delimiter rune) *sample {
+	s := &sample{splitter: newSplitter(io.MultiReader(strings.NewReader(f.top), f.rest), f.Skip, delimiter)}
+	s.LazyQuotes = f.bareQuotes
 	rows, values := map[int]int{}, map[int]int{}
-	buffer := bufio.NewReader(nil)
-	for end := 0; len(s.records) < sampleRows && end < min(len(text), MaxRowBytes); {
-		start := len(text) - len(bytes.TrimLeft(text[end:], "\r\n"))
-		line := lines + bytes.Count(text[end:start], newline) + 1
-		buffer.Reset(bytes.NewReader(text[start:]))
-		in := newCSV(buffer, delimiter)
-		cells, err := in.Read()
-		end = start + int(in.InputOffset())
-		sound := err == nil
-		if !sound { // a title need not be valid CSV
-			first, _, _ := bytes.Cut(text[start:], newline)
-			end = min(start+len(first)+1, len(text))
-			cells, sound = splitLoosely(first, delimiter)
+	for start := int64(0); len(s.records) < sampleRows && start < maxRowBytes; start = s.InputOffset() {
+		row, width, err := s.next()
+		raw := strings.TrimSpace(f.top[start:s.InputOffset()])
+		if errors.Is(err, errQuote) && !spansLines(raw) {
+			row.Cells, width = []string{raw}, 1
+		} else if s.err = err; err != nil {
+			break
 		}
-		lines = line - 1 + bytes.Count(text[start:end], newline)
-		rec := record{Row: Row{line, cells[:min(len(cells), MaxColumns+1)]}, start: start, end: end}
-		if rec.width = trim(rec.Cells); rec.width == 0 {
-			continue
-		}
-		rec.raw, rec.isValue = string(text[start:end]), make([]bool, rec.width)
-		for j, cell := range rec.Cells[:rec.width] {
+		rec, found := record{Row{row.Line, slices.Clone(row.Cells)}, raw, err, width, 0, make([]bool, width)}, 0
+		for j, cell := range rec.Cells[:width] {
 			if cell != "" {
 				rec.filled++
 			}
-			// Broken quoting is a sign that the delimiter cuts through quoted text.
-			if rec.isValue[j] = isValue(cell); rec.isValue[j] && sound {
-				values[rec.width]++
+			if rec.isValue[j] = isValue(cell); rec.isValue[j] {
+				found++
 			}
 		}
 		// One row with values outweighs any number of titles.
-		rows[rec.width]++
-		if slices.Contains(rec.isValue, true) {
-			rows[rec.width] += sampleRows
-		}
-		if rows[rec.width] >= rows[s.width] {
-			s.width = rec.width
+		values[width], rows[width] = values[width]+found, rows[width]+1+min(found, 1)*sampleRows
+		if rows[width] >= rows[s.width] {
+			s.width = width
 		}
 		s.records = append(s.records, rec)
 	}
@@ -98,28 +85,31 @@ func newSample(text []byte, lines int, delimiter rune) *sample {
 
 // bestSample chooses the delimiter that lays bare the most numbers and dates.
 // The comma loses ties, since it is also a decimal mark.
-func bestSample(text []byte, lines int, f Format, expected map[string]bool) *sample {
+func (f file) bestSample(expected map[string]bool) *sample {
 	if f.Delimiter != "" {
-		return newSample(text, lines, delimiters[f.Delimiter])
+		return f.newSample(delimiters[f.Delimiter])
 	}
-	tab := newSample(text, lines, '\t')
-	if tab.isOneColumn(f, expected) {
-		return tab
+	best := f.newSample('\t')
+	if best.isOneColumn(f.Format, expected) {
+		return best
 	}
-	best := tab
 	for _, delimiter := range ";|," {
-		s := newSample(text, lines, delimiter)
-		if len(s.records) == 0 || s.values > best.values || s.values == best.values && s.width > 1 && best.width == 1 {
+		if !strings.ContainsRune(f.top, delimiter) {
+			continue
+		}
+		if s := f.newSample(delimiter); s.isEmpty() || s.values > best.values || s.values == best.values && s.width > 1 && best.width <= 1 {
 			best = s
 		}
 	}
-	if best.width == 1 { // spaces are common in text and dates, so they must do far better
-		if s := newSample(text, lines, ' '); s.values > max(s.rows, 2*best.values) {
+	if best.width <= 1 { // spaces are common in text and dates, so they must do far better
+		if s := f.newSample(' '); s.values > max(s.rows, 2*best.values) {
 			return s
 		}
 	}
 	return best
 }
+
+func (s *sample) isEmpty() bool { return len(s.records) == 0 && errors.Is(s.err, io.EOF) }
 
 // isOneColumn reports whether lines such as 0,5 are known to be one number each.
 func (s *sample) isOneColumn(f Format, expected map[string]bool) bool {
@@ -198,7 +188,7 @@ func (s *sample) locate(f Format, expected map[string]bool) (top int, header boo
 		return top, first.Cells[0] == "", nil
 	}
 	return 0, false, fmt.Errorf("line %d, %s, is either data or numbered column names; pass --no-header or --header",
-		first.Line, quote(strings.TrimSpace(first.raw)))
+		first.Line, quote(first.raw))
 }
 
 // naming returns the record, up to the first of data, with the most expected names, or -1.
@@ -232,7 +222,7 @@ func (s *sample) isHeader(i int) bool {
 
 // isProse reports whether record i is punctuated as a comment or a sentence, unlike the next.
 func (s *sample) isProse(i int) bool {
-	rec, spaced := s.records[i], string(s.delimiter)+" "
+	rec, spaced := s.records[i], string(s.Comma)+" "
 	return rec.raw[0] == '#' || strings.HasSuffix(rec.Cells[0], ":") ||
 		strings.Contains(rec.raw, spaced) && i+1 < len(s.records) && !strings.Contains(s.records[i+1].raw, spaced)
 }
@@ -247,7 +237,7 @@ func (s *sample) rivalHeader(i int) error {
 		return nil
 	}
 	return fmt.Errorf("line %d, %s, and line %d, %s, could each be the header; pass --skip %[1]d for the second, or delete it if it holds units or faulty data",
-		above.Line, quote(strings.TrimSpace(above.raw)), rec.Line, quote(strings.TrimSpace(rec.raw)))
+		above.Line, quote(above.raw), rec.Line, quote(rec.raw))
 }
 
 // hasRowLabels reports whether record i is a header as R's write.table makes it:
@@ -258,7 +248,7 @@ func (s *sample) hasRowLabels(i int) bool {
 		return false
 	}
 	// Unquoted whole numbers are as likely to be 0,5 or 1 000 cut in two.
-	sure := s.delimiter != ',' && s.delimiter != ' ' || rows[0].raw[0] == '"'
+	sure := s.Comma != ',' && s.Comma != ' ' || rows[0].raw[0] == '"'
 	seen := map[string]bool{}
 	for _, rec := range rows {
 		label := rec.Cells[0]

@@ -3,7 +3,6 @@ package table
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,7 +34,7 @@ func (r *Reader) nameColumns() {
 	}
 	for k, j := range used {
 		name := "x" + strconv.Itoa(k+1)
-		if k == len(used)-1 && !slices.Contains(r.expected, name) {
+		if k == len(used)-1 && !r.expected[name] {
 			name = "y"
 		}
 		r.header[j], r.names[j] = name, name
@@ -47,11 +46,9 @@ func (r *Reader) indexNames() {
 	r.exact, r.folded = map[string][]int{}, map[string][]int{}
 	for j, name := range r.names {
 		r.exact[name] = append(r.exact[name], j)
-	}
-	for j, name := range r.names {
 		// A column that is expected under its own name stands in for no other.
-		if !slices.Contains(r.expected, name) {
-			r.folded[fold(name)] = append(r.folded[fold(name)], j)
+		if folded := fold(name); !r.expected[name] {
+			r.folded[folded] = append(r.folded[folded], j)
 		}
 	}
 }
@@ -61,12 +58,11 @@ func (r *Reader) isBlank(j int) bool {
 	return !slices.ContainsFunc(r.head, func(row Row) bool { return row.Cells[j] != "" })
 }
 
-// reimportedIndex is what pandas and readr call a row-number column that they have read back.
-var reimportedIndex = regexp.MustCompile(`^(Unnamed: 0(\.\d+)?|\.\.\.1)$`)
-
 // isFiller reports whether column j only numbers the rows, or is a spreadsheet's margin.
 func (r *Reader) isFiller(j int) bool {
-	return r.header[j] == "" && (j == 0 || r.isBlank(j)) || reimportedIndex.MatchString(r.header[j])
+	// pandas and readr give these names to row numbers that they have read back.
+	name := r.header[j]
+	return name == "" && (j == 0 || r.isBlank(j)) || strings.HasPrefix(name+".", "Unnamed: 0.") || name == "...1"
 }
 
 // Header returns the column names as the file has them, empty where it has none.

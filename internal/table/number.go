@@ -1,11 +1,13 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Missing reports whether a cell of a numeric or date column says that it has no value.
@@ -17,58 +19,70 @@ func Missing(cell string) bool {
 	return false
 }
 
-// parsePlain reads a finite number with the given decimal mark and ungrouped digits.
-func parsePlain(s string, mark byte) (float64, bool) {
-	if mark == ',' {
-		if strings.Contains(s, ".") || strings.HasSuffix(s, ",") {
-			return 0, false
-		}
-		s = strings.Replace(s, ",", ".", 1)
-	}
+// parsePlain reads a finite number with a decimal point and ungrouped digits.
+func parsePlain(s string) (float64, bool) {
 	v, err := strconv.ParseFloat(s, 64)
 	// ParseFloat takes Go's 1_000 too, but in a table 2021_03 is a label.
 	return v, err == nil && math.Abs(v) <= math.MaxFloat64 && strings.IndexByte(s, '_') < 0
 }
 
-var (
-	groupedNumber = map[byte]*regexp.Regexp{
-		'.': regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([,'’\pZ]\d{3})+(\.\d+)?$`),
-		',': regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([.'’\pZ]\d{3})+(,\d+)?$`),
+// digits moves the leading digits of s to dst, and counts them.
+func digits(dst []byte, s string) (_ []byte, rest string, n int) {
+	for ; n < len(s) && '0' <= s[n] && s[n] <= '9'; n++ {
+		dst = append(dst, s[n])
 	}
-	notDigit = regexp.MustCompile(`[^-\d]`)
-)
-
-// parseNumber is parsePlain that also takes thousands separators and the typographic minus.
-func parseNumber(s string, mark byte) (v float64, grouped, ok bool) {
-	s = strings.Replace(s, "−", "-", 2)
-	if v, ok = parsePlain(s, mark); ok || !groupedNumber[mark].MatchString(s) {
-		return v, false, ok
-	}
-	whole, fraction, _ := strings.Cut(s, string(mark))
-	v, ok = parsePlain(notDigit.ReplaceAllString(whole, "")+"."+fraction, '.')
-	return v, true, ok
+	return dst, s[n:], n
 }
 
-// markOf returns the decimal mark that s is a number under, if there is just one.
-func markOf(s string) (mark byte, grouped bool) {
-	if !strings.ContainsAny(s, ".,") {
-		return 0, false
+func sign(dst []byte, s string) (_ []byte, rest string) {
+	if s != "" && (s[0] == '-' || s[0] == '+') {
+		return append(dst, s[0]), s[1:]
+	} else if rest, ok := strings.CutPrefix(s, "−"); ok {
+		return append(dst, '-'), rest
 	}
-	_, pointGrouped, point := parseNumber(s, '.')
-	_, commaGrouped, comma := parseNumber(s, ',')
-	switch {
-	case point && !comma:
-		return '.', pointGrouped
-	case comma && !point:
-		return ',', commaGrouped
+	return dst, s
+}
+
+// respell appends s as parsePlain reads it, and reports whether s is a number
+// with that decimal mark and whether its thousands are separated.
+func respell(dst []byte, s string, mark byte) (_ []byte, grouped, ok bool) {
+	var n, fraction int
+	dst, s = sign(dst, s)
+	dst, s, whole := digits(dst, s)
+	if s != "" && s[0] != mark && 1 <= whole && whole <= 3 && dst[len(dst)-whole] != '0' {
+		r, size := utf8.DecodeRuneInString(s)
+		grouped = r == ',' || r == '.' || r == '\'' || r == '’' || unicode.Is(unicode.Zs, r)
+		for separator := s[:size]; grouped && strings.HasPrefix(s, separator); {
+			if dst, s, n = digits(dst, s[size:]); n != 3 {
+				return dst, false, false
+			}
+		}
 	}
-	return 0, false
+	if s != "" && s[0] == mark {
+		if dst, s, fraction = digits(append(dst, '.'), s[1:]); fraction == 0 && mark == ',' {
+			return dst, false, false
+		}
+	}
+	if len(s) > 1 && (s[0] == 'e' || s[0] == 'E') && !grouped {
+		if dst, s, n = digits(sign(append(dst, s[0]), s[1:])); n == 0 {
+			return dst, false, false
+		}
+	}
+	return dst, grouped, s == "" && whole+fraction > 0
+}
+
+// scratch is room for a number on the stack.
+type scratch [32]byte
+
+func isNumberWith(s string, mark byte) (grouped, ok bool) {
+	_, grouped, ok = respell(new(scratch)[:0], s, mark)
+	return grouped, ok
 }
 
 func isNumber(s string) bool {
-	_, _, ok := parseNumber(s, '.')
+	_, ok := isNumberWith(s, '.')
 	if !ok {
-		_, _, ok = parseNumber(s, ',')
+		_, ok = isNumberWith(s, ',')
 	}
 	return ok
 }
@@ -76,98 +90,98 @@ func isNumber(s string) bool {
 // isValue reports whether s could be a number or a date, under any convention.
 func isValue(s string) bool { return isNumber(s) || isDate(s) }
 
-// style is how one column spells its values. Zero fields are not known yet.
-type style struct {
-	settled bool
-	mark    byte
-	grouped bool // 1,234 is known to be a thousand and more
-	order   string
-}
-
-// markVotes counts the cells that show each decimal mark.
-type markVotes struct {
+// marks counts the cells that are numbers under just one decimal mark.
+type marks struct {
 	point, comma int
-	grouped      bool
+	grouped      bool // some of them separate their thousands
 }
 
-func (v *markVotes) add(cell string) {
-	mark, grouped := markOf(cell)
-	v.grouped = v.grouped || grouped
-	switch mark {
-	case '.':
-		v.point++
-	case ',':
-		v.comma++
+func (m *marks) add(cell string) {
+	pointGrouped, point := isNumberWith(cell, '.')
+	commaGrouped, comma := isNumberWith(cell, ',')
+	if point && !comma {
+		m.point, m.grouped = m.point+1, m.grouped || pointGrouped
+	} else if comma && !point {
+		m.comma, m.grouped = m.comma+1, m.grouped || commaGrouped
 	}
 }
 
-// winner is the commoner mark, or fallback if no cell showed one.
-func (v *markVotes) winner(fallback byte) byte {
+func (m *marks) enough() bool { return m.point+m.comma >= sampleRows }
+
+// commoner is zero if no cell showed a mark.
+func (m *marks) commoner() byte {
 	switch {
-	case v.comma > v.point:
+	case m.comma > m.point:
 		return ','
-	case v.point > 0:
+	case m.point > 0:
 		return '.'
 	}
-	return fallback
+	return 0
 }
 
-// style works out column j's conventions: from the flags, else from its own
-// first cells, else from the other columns.
-func (r *Reader) style(j int) *style {
-	s := &r.styles[j]
-	if s.settled {
-		return s
-	}
-	var votes markVotes
-	s.settled, s.order = true, r.format.DateOrder
-	for _, row := range r.head {
-		cell := row.Cells[j]
-		if votes.point+votes.comma < sampleRows {
-			votes.add(cell)
+// numberStyle is how one column spells its numbers.
+type numberStyle struct {
+	mark    byte // zero until a cell shows it
+	grouped bool // 1,234 is known to be a thousand and more
+}
+
+// numberStyle works out column j's style: from the flag, else from its own first
+// cells, else from the other columns.
+func (r *Reader) numberStyle(j int) *numberStyle {
+	if r.numbers[j] == nil {
+		var seen marks
+		for i := 0; i < len(r.head) && !seen.enough(); i++ {
+			seen.add(r.head[i].Cells[j])
 		}
-		if s.order == "" {
-			s.order = orderOf(cell)
-		}
+		given := decimals[r.format.Decimal]
+		r.numbers[j] = &numberStyle{cmp.Or(given, seen.commoner(), r.mark), given != 0 || seen.grouped}
 	}
-	s.mark, s.grouped = votes.winner(r.mark), votes.grouped
-	if mark := decimals[r.format.Decimal]; mark != 0 {
-		s.mark, s.grouped = mark, true
-	}
-	return s
+	return r.numbers[j]
 }
 
 // Number reads cell j of row as a finite number. Its error is a [*CellError].
 func (r *Reader) Number(row Row, j int) (float64, error) {
-	s := r.style(j)
-	if s.mark != 0 {
-		if v, ok := parsePlain(row.Cells[j], s.mark); ok {
-			return v, nil
-		}
-	}
-	v, err := s.number(row.Cells[j])
+	v, err := r.number(j, row.Cells[j])
 	return v, r.cellError(row, j, err)
 }
 
-func (s *style) number(cell string) (float64, error) {
-	shown, _ := markOf(cell)
-	if s.mark == 0 {
-		s.mark = shown
-	}
-	point, pointGrouped, pointOK := parseNumber(cell, '.')
-	comma, commaGrouped, commaOK := parseNumber(cell, ',')
-	switch {
-	case !pointOK && !commaOK:
-		if v, _ := strconv.ParseFloat(cell, 64); math.IsInf(v, 0) || math.IsNaN(v) {
-			return 0, errors.New("is not a finite number")
+func (r *Reader) number(j int, cell string) (float64, error) {
+	style := r.numberStyle(j)
+	if style.mark == '.' && !style.grouped {
+		if v, ok := parsePlain(cell); ok {
+			return v, nil
 		}
-		return 0, errors.New("is not a number")
-	case shown != 0 && shown != s.mark:
-		return 0, errors.New("does not have the decimal mark of the other numbers; correct it, or set --decimal point or --decimal comma")
-	case s.mark != ',' && shown == 0 && point == comma, s.mark == '.' && (shown != 0 || !pointGrouped || s.grouped):
-		return point, nil
-	case s.mark == ',' && (shown != 0 || !commaGrouped || s.grouped || point == comma):
-		return comma, nil
 	}
-	return 0, errors.New("has either a decimal mark or a thousands separator; name the decimal mark with --decimal point or --decimal comma")
+	text, err := style.respell(new(scratch)[:0], cell)
+	if v, ok := parsePlain(string(text)); ok {
+		return v, nil
+	}
+	return 0, cmp.Or(err, errNotFinite)
+}
+
+var errNotFinite = errors.New("is not a finite number")
+
+// respell is the function of that name, for a cell that the style leaves in no doubt.
+func (s *numberStyle) respell(dst []byte, cell string) ([]byte, error) {
+	text, grouped, ok := respell(dst, cell, cmp.Or(s.mark, '.'))
+	if ok && (s.mark != 0 && (s.grouped || !grouped) || !strings.ContainsAny(cell, ".,")) {
+		return text, nil
+	}
+	var seen marks
+	seen.add(cell)
+	switch shown := seen.commoner(); {
+	case !isNumber(cell):
+		if v, _ := strconv.ParseFloat(cell, 64); math.IsInf(v, 0) || math.IsNaN(v) {
+			return nil, errNotFinite
+		}
+		return nil, errors.New("is not a number")
+	case shown == 0:
+		return nil, errors.New("has either a decimal mark or a thousands separator; name the decimal mark with --decimal point or --decimal comma")
+	case s.mark != 0 && s.mark != shown:
+		return nil, errors.New("does not have the decimal mark of the other numbers; correct it, or set --decimal point or --decimal comma")
+	default:
+		s.mark = shown
+		text, _, _ = respell(dst, cell, shown)
+		return text, nil
+	}
 }

@@ -20,8 +20,6 @@ type Points struct {
 	d       decoder
 	cells   bool
 	numeric []bool // columns whose numbers are respelled for plain CSV
-	batch   Batch
-	flat    []string
 }
 
 // Batch is consecutive rows of a table.
@@ -54,7 +52,7 @@ func OpenPoints(src io.Reader, f Format, schema Schema, opts PointOptions) (*Poi
 
 	p := &Points{cells: opts.Cells, numeric: make([]bool, r.width)}
 	for j := range p.numeric {
-		p.numeric[j] = r.mark == ',' && r.csv.Comma != ','
+		p.numeric[j] = r.mark == ',' && r.rows.Comma != ','
 	}
 	d := &p.d
 	*d = decoder{Reader: r, schema: schema, target: -1, noise: -1, dropMissing: opts.DropMissing}
@@ -63,17 +61,11 @@ func OpenPoints(src io.Reader, f Format, schema Schema, opts PointOptions) (*Poi
 		if err != nil {
 			return nil, err
 		}
-		if k := slices.Index(d.inputs, j); k >= 0 {
+		if k := slices.IndexFunc(d.inputs, func(in input) bool { return in.at == j }); k >= 0 {
 			return nil, fmt.Errorf("column %s could be %s or %s; spell it as the model does", quote(r.names[j]), quote(names[k]), quote(column.Name))
 		}
-		var levels map[string]int
-		if len(column.Levels) > 0 {
-			levels = make(map[string]int, len(column.Levels))
-			for i, name := range column.Levels {
-				levels[name] = i
-			}
-		}
-		d.inputs, d.levels, p.numeric[j] = append(d.inputs, j), append(d.levels, levels), levels == nil && !column.Date
+		labels := len(column.Levels) > 0
+		d.inputs, p.numeric[j] = append(d.inputs, r.input(j, column, labels)), !labels && !column.Date
 	}
 	if opts.Target {
 		if d.target, err = r.Index(schema.Target); err != nil {
@@ -108,11 +100,14 @@ func (p *Points) Header() []string { return p.d.Header() }
 // HasNoise reports whether the table has the schema's noise column.
 func (p *Points) HasNoise() bool { return p.d.noise >= 0 }
 
-// Next returns between one and n rows, or [io.EOF] after the last. The batch is
-// valid until the next call.
+// Next returns between one and n rows, or [io.EOF] after the last.
 func (p *Points) Next(n int) (*Batch, error) {
-	b := &p.batch
-	b.X, b.Y, b.NoiseVar, b.Lines, b.Cells, p.flat = b.X[:0], b.Y[:0], b.NoiseVar[:0], b.Lines[:0], b.Cells[:0], p.flat[:0]
+	b, room := &Batch{}, min(n, len(p.d.head))
+	b.X = make([]float64, 0, room*len(p.d.inputs))
+	var cells []string
+	if p.cells {
+		cells = make([]string, 0, room*p.d.width)
+	}
 	for len(b.Lines) < max(n, 1) {
 		row, err := p.d.next(&b.Data)
 		if errors.Is(err, io.EOF) && len(b.Lines) > 0 {
@@ -121,31 +116,20 @@ func (p *Points) Next(n int) (*Batch, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !p.cells {
-			continue
+		for j := 0; p.cells && j < len(row.Cells); j++ {
+			cells = append(cells, p.plain(j, row.Cells[j]))
 		}
-		for j, cell := range row.Cells {
-			if p.numeric[j] && (p.d.style(j).mark == ',' || strings.Contains(cell, ",")) {
-				cell = p.respell(row, j)
-			}
-			p.flat = append(p.flat, cell)
-		}
-		b.Cells = append(b.Cells, slices.Clip(p.flat[len(p.flat)-len(row.Cells):]))
 	}
+	b.Cells = slices.Collect(slices.Chunk(cells, p.d.width))
 	return b, nil
 }
 
-// respell gives a number a decimal point and no grouping, keeping its digits.
-func (p *Points) respell(row Row, j int) string {
-	cell := row.Cells[j]
-	if !strings.ContainsAny(cell, ".,") {
-		return cell
-	}
-	if _, err := p.d.Number(row, j); err == nil {
-		if p.d.style(j).mark == ',' {
-			return strings.Replace(strings.ReplaceAll(cell, ".", ""), ",", ".", 1)
+// plain gives a number a decimal point and no grouping, keeping its digits.
+func (p *Points) plain(j int, cell string) string {
+	if p.numeric[j] && (p.d.numberStyle(j).mark == ',' || strings.Contains(cell, ",")) {
+		if text, err := p.d.numberStyle(j).respell(new(scratch)[:0], cell); err == nil && strings.ContainsAny(cell, ".,") {
+			return string(text)
 		}
-		return strings.ReplaceAll(cell, ",", "")
 	}
 	return cell
 }

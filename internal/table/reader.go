@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -16,10 +15,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const (
-	headRows   = 10_000 // read ahead, within MaxRowBytes, to learn how columns spell their values
-	bufferSize = 64 << 10
-)
+// headRows are read ahead, within maxRowBytes, to learn how columns spell their values.
+const headRows = 10_000
 
 // Row is one non-empty row: a trimmed cell for each column.
 type Row struct {
@@ -30,25 +27,54 @@ type Row struct {
 // Reader streams the rows of a table.
 type Reader struct {
 	format        Format
-	window        *window
-	csv           *csv.Reader
-	lines         int // before the first that csv sees
-	lastLine      int
+	rows          *splitter
 	width         int
 	header        []string         // as in the file
 	names         []string         // to look up by: unique to each unnamed column
 	exact, folded map[string][]int // positions by name
 	headless      bool
-	expected      []string
-	mark          byte // decimal mark of the file as a whole
-	styles        []style
+	expected      map[string]bool
+	mark          byte           // the decimal mark of the file as a whole
+	numbers       []*numberStyle // each is nil until it is needed
 	head          []Row
-	headBytes     int64
 	headErr       error // what ended head, to be returned in its turn
 	served        int   // rows of head
 }
 
-var sepLine = regexp.MustCompile(`^"?(?i:sep)=([,;|\t ])"?[,;\t]*\r?\n`)
+// file is text whose layout is yet to be found.
+type file struct {
+	Format
+	top        string // enough for the sample
+	rest       io.Reader
+	bareQuotes bool // it has quotes, as in 5" pipe, but none opens a cell
+}
+
+var (
+	sepLine      = regexp.MustCompile(`^"?(?i:sep)=([,;|\t ])"?[,;\t]*\r?\n`)
+	openingQuote = regexp.MustCompile(`(^|[\n,;|\t]) *"`)
+)
+
+// openFile obeys Excel's sep= line and the lines to skip.
+func openFile(src io.Reader, f Format) (file, error) {
+	in := bufio.NewReader(lineEnds{bufio.NewReader(transform.NewReader(src, unicode.BOMOverride(transform.Nop)))})
+	// The transformer repeats an error, so ReadAll reports any that is passed over here.
+	start, _ := in.Peek(512)
+	if line, _, _ := bytes.Cut(start, []byte("\n")); f.Skip == 0 && bytes.IndexByte(line, 0) >= 0 {
+		return file{}, errors.New("the file is not text (a workbook, an archive, or UTF-16 with no byte-order mark?); save it as CSV in UTF-8")
+	} else if m := sepLine.FindSubmatch(start); m != nil {
+		f.Delimiter, f.Skip = cmp.Or(f.Delimiter, string(m[1])), max(f.Skip, 1)
+	}
+	for skipped := 0; skipped < f.Skip; {
+		if _, err := in.ReadSlice('\n'); err == nil {
+			skipped++
+		} else if !errors.Is(err, bufio.ErrBufferFull) {
+			break
+		}
+	}
+	text, err := io.ReadAll(io.LimitReader(in, 2*(maxRowBytes+readAhead)))
+	top := string(text)
+	return file{f, top, in, strings.Contains(top, `"`) && !openingQuote.MatchString(top)}, err
+}
 
 // Open finds the layout of a table and reads its header. Names that the header is
 // expected to hold help to tell it from titles and data. A file with nothing in it
@@ -57,100 +83,74 @@ func Open(src io.Reader, f Format, expected ...string) (*Reader, error) {
 	if err := f.Validate(); err != nil {
 		return nil, err
 	}
-	r := &Reader{format: f, expected: expected}
-	in := bufio.NewReaderSize(lineEnds{bufio.NewReader(transform.NewReader(src, unicode.BOMOverride(transform.Nop)))}, bufferSize)
-	text, err := r.top(in)
+	r, folded := &Reader{format: f, expected: map[string]bool{}}, map[string]bool{}
+	for _, name := range expected {
+		r.expected[name], folded[fold(name)] = true, name != ""
+	}
+	file, err := openFile(src, f)
 	if err != nil {
 		return nil, err
 	}
-	folded := map[string]bool{}
-	for _, name := range expected {
-		folded[fold(name)] = name != ""
-	}
-	s := bestSample(text, r.lines, r.format, folded)
-	if len(s.records) == 0 {
+	s := file.bestSample(folded)
+	if s.isEmpty() {
 		return nil, ErrEmpty
+	} else if len(s.records) == 0 {
+		return nil, s.err
 	}
 	top, hasHeader, err := s.locate(f, folded)
+	// Where no header shows that the table starts below it, a faulty line may be data.
+	for i := top; i == top || i >= 0 && !hasHeader; i-- {
+		err = cmp.Or(s.records[i].err, err)
+	}
 	if err != nil {
 		return nil, err
 	}
-	first := s.records[top]
-	if len(first.Cells) > MaxColumns {
-		return nil, fmt.Errorf("line %d has more than the limit of %d columns", first.Line, MaxColumns)
+	first, rows := s.records[top], s.records[top:]
+	if len(first.Cells) > maxColumns {
+		return nil, fmt.Errorf("line %d has more than the limit of %d columns", first.Line, maxColumns)
 	}
-	if first.end-first.start > MaxRowBytes {
-		return nil, longRow(first.Line)
-	}
-	start := first.start
 	r.header, r.headless = make([]string, len(first.Cells)), !hasHeader
-	if hasHeader {
-		start = first.end
+	if r.width = first.width; hasHeader {
 		for j, cell := range first.Cells {
 			r.header[j] = unescape(cell, true)
 		}
-		if s.hasRowLabels(top) {
-			r.header = slices.Insert(r.header, 0, "")
-		} else if s.delimiter == ' ' && r.header[0] == "#" && first.width > s.width { // NumPy's savetxt
-			r.header = r.header[1:]
+		if rows = rows[1:]; s.hasRowLabels(top) {
+			r.header, r.width = slices.Insert(r.header, 0, ""), r.width+1
+		} else if s.Comma == ' ' && r.header[0] == "#" && first.width > s.width { // NumPy's savetxt
+			r.header, r.width = r.header[1:], r.width-1
 		}
 	}
 	// Separators that end every line make no column.
-	r.width = trim(r.header)
-	for _, rec := range s.records[top:] {
-		if rec.start >= start {
-			r.width = max(r.width, min(rec.width, len(r.header)))
-		}
+	for _, rec := range rows {
+		r.width = max(r.width, min(rec.width, len(r.header)))
 	}
-	r.header, r.styles = r.header[:r.width], make([]style, r.width)
-
-	r.lines += bytes.Count(text[:start], newline)
-	r.lastLine, r.window = r.lines, &window{in: io.MultiReader(bytes.NewReader(text[start:]), in)}
-	r.csv = newCSV(bufio.NewReaderSize(r.window, bufferSize), s.delimiter)
-	r.readHead()
+	r.header, r.numbers, r.rows = r.header[:r.width], make([]*numberStyle, r.width), s.splitter
+	r.readHead(rows, s.err)
 	r.nameColumns()
 	return r, nil
 }
 
-// top obeys Excel's sep= line and the lines to skip, and returns enough of what
-// follows to hold a header and a row.
-func (r *Reader) top(in *bufio.Reader) ([]byte, error) {
-	start, err := in.Peek(512)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	if line, _, _ := bytes.Cut(start, newline); r.format.Skip == 0 && bytes.IndexByte(line, 0) >= 0 {
-		return nil, errors.New("the file is not text (a workbook, an archive, or UTF-16 with no byte-order mark?); save it as CSV in UTF-8")
-	}
-	if m := sepLine.FindSubmatch(start); m != nil {
-		r.format.Delimiter, r.format.Skip = cmp.Or(r.format.Delimiter, string(m[1])), max(r.format.Skip, 1)
-	}
-	for r.lines < r.format.Skip {
-		if _, err := in.ReadSlice('\n'); err == nil {
-			r.lines++
-		} else if errors.Is(err, io.EOF) {
-			break
-		} else if !errors.Is(err, bufio.ErrBufferFull) {
-			return nil, err
-		}
-	}
-	return io.ReadAll(io.LimitReader(in, 2*MaxRowBytes))
-}
-
-func (r *Reader) readHead() {
-	var votes markVotes
-	for r.headErr == nil && len(r.head) < headRows && r.headBytes < MaxRowBytes {
+// readHead takes the sample's rows, which ended with err, and reads on.
+func (r *Reader) readHead(sampled []record, err error) {
+	var seen marks
+	for i := 0; i < len(sampled) || err != nil || i < headRows && r.rows.InputOffset() < maxRowBytes; i++ {
 		var row Row
-		if row, r.headErr = r.read(); r.headErr != nil {
+		if i < len(sampled) {
+			row, r.headErr = r.check(sampled[i].Row, sampled[i].width, sampled[i].err)
+		} else if r.headErr = err; err == nil {
+			row, r.headErr = r.check(r.rows.next())
+			row.Cells = slices.Clone(row.Cells)
+		}
+		if r.headErr != nil {
 			break
 		}
-		r.head, r.headBytes = append(r.head, Row{row.Line, slices.Clone(row.Cells)}), r.csv.InputOffset()
-		for j := 0; j < r.width && votes.point+votes.comma < sampleRows; j++ {
-			votes.add(row.Cells[j])
+		r.head = append(r.head, row)
+		for j := 0; j < r.width && !seen.enough(); j++ {
+			seen.add(row.Cells[j])
 		}
 	}
 	// Semicolons come from countries where 1.234 is a thousand and more.
-	if r.mark = votes.winner(0); r.mark == 0 && r.csv.Comma != ';' {
+	if r.mark = seen.commoner(); r.mark == 0 && r.rows.Comma != ';' {
 		r.mark = '.'
 	}
 }
@@ -164,45 +164,23 @@ func (r *Reader) Next() (Row, error) {
 	if r.headErr != nil {
 		return Row{}, r.headErr
 	}
-	return r.read()
+	return r.check(r.rows.next())
 }
 
-func (r *Reader) read() (Row, error) {
-	for {
-		offset := r.csv.InputOffset()
-		cells, err := r.csv.Read()
-		raw := r.window.take(int(r.csv.InputOffset() - offset))
-		if errors.Is(err, errLongRow) || len(raw) > MaxRowBytes {
-			return Row{}, longRow(r.lastLine + 1)
-		}
-		var line int
-		if err == nil {
-			line, _ = r.csv.FieldPos(0)
-		} else if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-			line = bad.StartLine
-			// Only within one line: an open quote must not swallow the rows below.
-			if cells, _ = splitLoosely(raw, r.csv.Comma); bad.Line != line || strings.HasSuffix(cells[len(cells)-1], "\n") {
-				return Row{}, fmt.Errorf("line %d has a quote that is not closed properly", r.lines+line)
-			}
-		} else {
-			return Row{}, err
-		}
-		r.lastLine = r.lines + line
-		width := trim(cells)
-		if width == 0 {
-			continue
-		}
-		if width > r.width || len(cells) < r.width {
-			return Row{}, fmt.Errorf("line %d, %s, has %d cells where the table has %d columns; correct it, or check --delimiter and --skip",
-				r.lastLine, quote(strings.Join(cells, string(r.csv.Comma))), len(cells), r.width)
-		}
-		for j, cell := range cells {
-			if cell != "" && cell[0] == '\'' {
-				cells[j] = unescape(cell, false)
-			}
-		}
-		return Row{r.lastLine, cells[:r.width]}, nil
+// check gives a row the table's width, and undoes what a Writer escaped.
+func (r *Reader) check(row Row, width int, err error) (Row, error) {
+	if err != nil {
+		return Row{}, err
+	} else if width > r.width || len(row.Cells) < r.width {
+		return Row{}, fmt.Errorf("line %d, %s, has %d cells where the table has %d columns; correct it, or check --delimiter and --skip",
+			row.Line, quote(strings.Join(row.Cells, string(r.rows.Comma))), len(row.Cells), r.width)
 	}
+	for j, cell := range row.Cells {
+		if cell != "" && cell[0] == '\'' {
+			row.Cells[j] = unescape(cell, false)
+		}
+	}
+	return Row{row.Line, row.Cells[:r.width]}, nil
 }
 
 // cellError places a problem, if there is one, at cell j of row.

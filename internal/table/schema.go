@@ -1,7 +1,6 @@
 package table
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -22,7 +21,7 @@ type Column struct {
 // or a number with a decimal point.
 func (c Column) Parse(text string) (float64, error) {
 	text = strings.TrimSpace(text)
-	v, ok := parsePlain(text, '.')
+	v, ok := parsePlain(text)
 	var err error
 	switch {
 	case len(c.Levels) > 0:
@@ -30,9 +29,9 @@ func (c Column) Parse(text string) (float64, error) {
 			err = c.unknownLevel()
 		}
 	case c.Date:
-		v, err = parseDate(text, "")
+		v, err = new(dateStyle).parse(text)
 	case !ok:
-		err = errors.New("is not a finite number")
+		err = errNotFinite
 	}
 	if err != nil {
 		return 0, fmt.Errorf("column %s: %s %w", quote(c.Name), quote(text), err)
@@ -46,9 +45,9 @@ func (c Column) Format(v float64) string {
 	case v >= 0 && v < float64(len(c.Levels)):
 		return c.Levels[int(v)]
 	case c.Date && v == math.Trunc(v):
-		return time.Unix(int64(v)*secondsPerDay, 0).UTC().Format(time.DateOnly)
+		return Time(v).Format(time.DateOnly)
 	case c.Date:
-		return time.UnixMilli(int64(math.Round(v * secondsPerDay * 1000))).UTC().Format(time.RFC3339Nano)
+		return Time(v).Format(time.RFC3339Nano)
 	}
 	return string(appendFloat(nil, v))
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"slices"
 )
 
@@ -50,8 +49,7 @@ func ReadTraining(src io.Reader, f Format, sel Selection) (*Training, error) {
 		return nil, err
 	}
 
-	rows := r.estimateRows(src)
-	data := Data{X: make([]float64, 0, rows*len(d.inputs)), Y: make([]float64, 0, rows), Lines: make([]int, 0, rows)}
+	var data Data
 	for err == nil {
 		_, err = d.next(&data)
 	}
@@ -68,24 +66,13 @@ func ReadTraining(src io.Reader, f Format, sel Selection) (*Training, error) {
 		slices.Sort(column.Levels)
 		rank := make([]float64, len(column.Levels))
 		for i, name := range column.Levels {
-			rank[d.levels[k][name]] = float64(i)
+			rank[d.inputs[k].levels[name]] = float64(i)
 		}
 		for i := k; i < len(data.X); i += len(d.inputs) {
 			data.X[i] = rank[int(data.X[i])]
 		}
 	}
 	return &Training{d.schema, data, d.dropped}, nil
-}
-
-// estimateRows guesses from a file's size how many rows it has, to save regrowing the slices.
-func (r *Reader) estimateRows(src io.Reader) int {
-	if file, ok := src.(fs.File); ok && r.headErr == nil {
-		if info, err := file.Stat(); err == nil {
-			const most = 1 << 26 // cells that are worth reserving on a guess
-			return int(min(1.02*float64(info.Size())/float64(r.headBytes)*float64(len(r.head)), most/float64(r.width)))
-		}
-	}
-	return len(r.head)
 }
 
 // decoder gives each column of r its role.
@@ -148,22 +135,20 @@ func (sel Selection) decoder(r *Reader) (*decoder, error) {
 		return nil, fmt.Errorf("a fit needs an input and a target, but the table has only %s; check --delimiter, --inputs and --ignore", list(r.names))
 	}
 
-	d := &decoder{Reader: r, inputs: inputs, target: target[0], noise: -1, learn: true, dropMissing: sel.DropMissing}
+	d := &decoder{Reader: r, target: target[0], noise: -1, learn: true, dropMissing: sel.DropMissing}
 	if !sel.ExactLevels {
 		d.spellings = map[spelling]string{}
 	}
-	d.schema.Target, d.levels = r.names[d.target], make([]map[string]int, len(inputs))
-	for k, j := range inputs {
-		column := Column{Name: r.names[j]}
-		if slices.Contains(categorical, j) {
-			d.levels[k] = map[string]int{}
-		} else {
+	d.schema.Target = r.names[d.target]
+	for _, j := range inputs {
+		column, labels := Column{Name: r.names[j]}, slices.Contains(categorical, j)
+		if !labels {
 			var err error
 			if column.Date, err = r.holdsDates(j, "treat it as labels with --categorical, or leave it out with --inputs or --ignore"); err != nil {
 				return nil, err
 			}
 		}
-		d.schema.Inputs = append(d.schema.Inputs, column)
+		d.schema.Inputs, d.inputs = append(d.schema.Inputs, column), append(d.inputs, r.input(j, column, labels))
 	}
 	if noise != nil {
 		d.noise, d.schema.Noise, d.schema.NoiseIsSD = noise[0], r.names[noise[0]], sel.NoiseSD != ""
@@ -187,11 +172,14 @@ func (r *Reader) needsName(j int) error {
 // holdsDates reports whether column j starts with more dates than numbers. If it
 // has neither, the error gives the advice.
 func (r *Reader) holdsDates(j int, advice string) (bool, error) {
+	const majority = 20 // a cell of the other kind is an error either way
 	var numbers, dates int
 	example := r.head[0]
 	for _, row := range r.head {
+		if max(numbers, dates) == majority {
+			break
+		}
 		switch cell := row.Cells[j]; {
-		case numbers+dates == sampleRows:
 		case isNumber(cell):
 			numbers++
 		case isDate(cell):

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -62,8 +61,7 @@ var savedAs = map[string]string{
 	"decimal commas":        "a;b;y\n1,5;−2;10\n2,5;3;20,25\n4;5;30\n",
 	"quoted decimal commas": "a,b,y\n\"1,5\",-2,10\n\"2,5\",3,\"20,25\"\n4,5,30\n",
 	"quotes":                "\"a\", \"b\",\"y\"\n\"1.5\",\"-2\",\"10\"\n2.5,3,20.25\n4,5,30\n",
-	"spaces after quotes":   "\"a\" ; \"b\" ; \"y\" \r\n\"1,5\" ; -2 ; \"10\" \r\n2,5 ; 3 ; 20,25\r\n4;5;\"30\" ",
-	"open quote in a title": "\"Trial 7\n" + clean,
+	"quotes in a title":     "\"Trial 7\" by me\n\"a\"" + clean[1:],
 	"sep line":              "sep=;\r\n" + strings.ReplaceAll(clean, ",", ";"),
 	"title":                 "Trial 7; 5\" pipe, March\n2021\n\n" + clean,
 	"padded title":          "Report,,\n,,\n" + clean,
@@ -131,6 +129,8 @@ func TestTraining(t *testing.T) {
 		{name: "case tells apart", text: "t,T,y\n1,2,3", sel: Selection{Inputs: []string{"T"}}, names: "T y", x: row{2}, y: row{3}},
 		{name: "row numbers on request", text: ",y\n7,3", sel: Selection{Inputs: []string{"column1"}}, names: "column1 y", x: row{7}, y: row{3}},
 		{name: "times", text: "t,y\n1970-01-02T12:00:00+06:00,1\n1969-12-31 06:00,2\n1970-01-01T18:00:00.000Z,3\n3 Jan 1970,4", names: "t y", x: row{1.25, -0.75, 0.75, 2}, y: row{1, 2, 3, 4}},
+		{name: "times alone", text: "t,y\n06:00,1\n18:00:00,2\n12:00:00+06:00,3", names: "t y", x: row{0.25, 0.75, 0.25}, y: row{1, 2, 3}},
+		{name: "other separators", text: "x;y\n1'234,5;1 234,567\n−1,5e−1;2\u00a0000", names: "x y", x: row{1234.5, -0.15}, y: row{1234.567, 2000}},
 		{name: "day first", text: "t,y\n02/01/1970,1\n13/01/1970,2", names: "t y", x: row{1, 12}, y: row{1, 2}},
 		{name: "month first", text: "t,y\n2/1/1970 6:00 PM,1\n1/13/1970,2", names: "t y", x: row{31.75, 12}, y: row{1, 2}},
 		{name: "--date-order", text: "t,y\n02.01.70,1", f: Format{DateOrder: "dmy"}, names: "t y", x: row{1}, y: row{1}},
@@ -166,6 +166,10 @@ func TestTrainingErrors(t *testing.T) {
 		{text: "x,y\n1,0,5\n2,0,7\n", want: "line 1|2 names|3 cells"},
 		{text: "x,y,n\n1,2,\"open\n3,4,b\n", sel: Selection{Ignore: []string{"n"}}, want: "line 2|quote"},
 		{text: "x,y,n\n1,2,\"a\" b\n3,4,\"c\"\n", sel: Selection{Ignore: []string{"n"}}, want: "line 2|quote"},
+		{text: "\"x\" ,\"y\"\n1,2\n", want: "line 1|closing quote"},
+		{text: "\"1\" ,2\n3,4\n", want: "line 1|closing quote"},
+		{text: "\"Trial 7\n" + clean, want: "line 1|closing quote"},
+		{text: "x,y,n\n1,2,\"a\"\n3,4,5\" pipe\n", sel: Selection{Ignore: []string{"n"}}, want: "line 3|written twice"},
 		{text: "x,y\nm,kg\n1,2\n", want: "line 1|line 2|--skip 1"},
 		{text: "0,1\n0.5,2\n", want: "--no-header|--header"},
 		{text: "400,y\n1,2\n", want: `line 1|"y"|--header`},
@@ -257,7 +261,7 @@ type endless struct {
 }
 
 func (e *endless) Read(p []byte) (int, error) {
-	if e.read += len(p); e.read > 4*MaxRowBytes {
+	if e.read += len(p); e.read > 4*maxRowBytes {
 		return 0, errors.New("read too far")
 	}
 	for i := range p {
@@ -272,10 +276,10 @@ func TestLimits(t *testing.T) {
 		assert.ErrorContains(t, err, "limit of 1 MiB")
 	}
 	wide := func(n int) string { return strings.Repeat("1,", n-1) + "2\n" }
-	got, err := train(wide(MaxColumns), Format{}, Selection{})
+	got, err := train(wide(maxColumns), Format{}, Selection{})
 	require.NoError(t, err)
-	assert.Len(t, got.X, MaxColumns-1)
-	_, err = train(wide(MaxColumns+1), Format{}, Selection{})
+	assert.Len(t, got.X, maxColumns-1)
+	_, err = train(wide(maxColumns+1), Format{}, Selection{})
 	assert.ErrorContains(t, err, "limit of 10000 columns")
 
 	text := []byte("g,y\n")
@@ -287,7 +291,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestFaultsPastTheFirstRows(t *testing.T) {
-	const n = 2 * MaxRowBytes / 100
+	const n = 2 * maxRowBytes / 100
 	long := "x;n;y\r\n" + strings.Repeat("1;"+strings.Repeat("n", 100)+";2\r\n", n)
 	sel := Selection{Ignore: []string{"n"}}
 	got, err := train(long+"0,5;;3\r\n1,234;;4", Format{}, sel)
@@ -295,35 +299,12 @@ func TestFaultsPastTheFirstRows(t *testing.T) {
 	assert.Equal(t, []float64{1, 0.5, 1.234}, got.X[n-1:])
 	assert.Equal(t, n+3, got.Lines[n+1])
 
+	_, err = train(long[:8]+";5\" pipe;2\n"+long[7:]+"1;\"open;2\n1;6\";2\n", Format{}, sel)
+	assertMentions(t, err, fmt.Sprint("line ", n+3), "quote")
+
 	broken := errors.New("disk failed")
-	_, err = ReadTraining(io.MultiReader(strings.NewReader(long), iotest.ErrReader(broken)), Format{}, sel)
-	assert.ErrorIs(t, err, broken)
-}
-
-// BenchmarkReadTraining reads a file of a million rows of six full-precision numbers.
-func BenchmarkReadTraining(b *testing.B) {
-	file, err := os.Create(filepath.Join(b.TempDir(), "large.csv"))
-	require.NoError(b, err)
-	defer func() { require.NoError(b, file.Close()) }()
-	require.NoError(b, writeLarge(file))
-	for b.Loop() {
-		_, err := file.Seek(0, io.SeekStart)
-		require.NoError(b, err)
-		got, err := ReadTraining(file, Format{}, Selection{})
-		require.NoError(b, err)
-		require.Len(b, got.Y, 1_000_000)
+	for _, text := range []string{"", "x;n;y\n1;;2\n", long} {
+		_, err = ReadTraining(io.MultiReader(strings.NewReader(text), iotest.ErrReader(broken)), Format{}, sel)
+		assert.ErrorIs(t, err, broken)
 	}
-}
-
-func writeLarge(dst io.Writer) error {
-	w, random := NewWriter(dst), rand.New(rand.NewPCG(1, 2))
-	w.Header(strings.Fields("a b c d e y"))
-	row := make([]float64, 6)
-	for range 1_000_000 {
-		for j := range row {
-			row[j] = random.Float64()
-		}
-		w.Row(nil, row...)
-	}
-	return w.Flush()
 }

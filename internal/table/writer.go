@@ -18,7 +18,7 @@ type Writer struct {
 }
 
 // NewWriter returns a Writer that buffers its output to w.
-func NewWriter(w io.Writer) *Writer { return &Writer{out: bufio.NewWriterSize(w, bufferSize)} }
+func NewWriter(w io.Writer) *Writer { return &Writer{out: bufio.NewWriter(w)} }
 
 // Header writes a row of column names.
 func (w *Writer) Header(names []string) { w.write(names, nil, true) }
@@ -35,8 +35,7 @@ func (w *Writer) write(cells []string, numbers []float64, header bool) {
 		if needsEscape(cell, header) {
 			cell = "'" + cell
 		}
-		// Other delimiters are quoted too, for programs that guess at them.
-		if strings.ContainsAny(cell, ",\"\n\r;\t|") || len(cells)+len(numbers) == 1 && strings.Contains(cell, " ") {
+		if needsQuotes(cell) || len(cells)+len(numbers) == 1 && strings.Contains(cell, " ") {
 			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
 		}
 		b = append(append(b, cell...), ',')
@@ -46,6 +45,17 @@ func (w *Writer) write(cells []string, numbers []float64, header bool) {
 	}
 	w.line = append(b[:max(len(b)-1, 0)], '\n')
 	_, _ = w.out.Write(w.line) // bufio keeps the error for Flush
+}
+
+// needsQuotes counts other delimiters too, for programs that guess at them.
+func needsQuotes(cell string) bool {
+	for i := range len(cell) {
+		switch cell[i] {
+		case ',', '"', '\n', '\r', ';', '\t', '|':
+			return true
+		}
+	}
+	return false
 }
 
 // appendFloat avoids an exponent where people would, as in timestamps.
@@ -59,6 +69,9 @@ func appendFloat(b []byte, v float64) []byte {
 // needsEscape reports whether text would be taken for a formula or, in a header,
 // for data. It looks past apostrophes, so that escaping can always be undone.
 func needsEscape(text string, header bool) bool {
+	if !header && text != "" && '0' <= text[0] && text[0] <= '9' {
+		return false
+	}
 	bare := strings.TrimSpace(strings.TrimLeft(text, "'"))
 	switch first, _ := utf8.DecodeRuneInString(bare); first {
 	case '=', '@', '＝', '＠', '＋', '－':

@@ -81,10 +81,3 @@ func TestWrittenTablesReadBack(t *testing.T) {
 		}
 	}
 }
-
-// BenchmarkWriter writes a million rows of six full-precision numbers.
-func BenchmarkWriter(b *testing.B) {
-	for b.Loop() {
-		require.NoError(b, writeLarge(io.Discard))
-	}
-}
