@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"runtime"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
@@ -82,7 +81,7 @@ func hasKnownNoise(model kernfit.Model) bool {
 
 // batch is some rows of a table, with their predictions.
 type batch struct {
-	table.Batch
+	*table.Batch
 	x *mat.Dense
 	gp.Prediction
 }
@@ -132,17 +131,11 @@ func eachBatch[T any](ctx context.Context, p points, prepare func(*batch) (T, er
 	}
 }
 
-// next returns a batch that stays valid while later ones are read.
 func (p points) next() (*batch, error) {
 	read, err := p.Next(min(batchRows, batchCells/len(p.Header())))
 	if err != nil {
 		return nil, err
 	}
-	rows, b := len(read.Lines), &batch{}
-	b.x = mat.NewDense(rows, len(read.X)/rows, slices.Clone(read.X))
-	b.Y, b.NoiseVar, b.Lines = slices.Clone(read.Y), slices.Clone(read.NoiseVar), slices.Clone(read.Lines)
-	if len(read.Cells) > 0 {
-		b.Cells = slices.Collect(slices.Chunk(slices.Concat(read.Cells...), len(read.Cells[0])))
-	}
-	return b, nil
+	rows := len(read.Lines)
+	return &batch{Batch: read, x: mat.NewDense(rows, len(read.X)/rows, read.X)}, nil
 }

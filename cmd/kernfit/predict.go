@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -82,39 +81,35 @@ func (p predictions) header(cmd *cobra.Command) []string {
 
 func (p predictions) write(ctx context.Context, w io.Writer, header []string) error {
 	// The header waits for the first rows, so that a table that fails at once prints nothing.
-	top := table.NewWriter(w)
-	top.Header(header)
-	err := eachBatch(ctx, p.points, p.format, func(text []byte) error {
-		if err := top.Flush(); err != nil {
-			return err
-		}
-		_, err := w.Write(text)
-		return err
-	})
-	if err != nil {
+	top := table.AppendHeader(nil, header)
+	write := func(rows []byte) error {
+		_, headerErr := w.Write(top)
+		_, err := w.Write(rows)
+		top = nil
+		return cmp.Or(headerErr, err)
+	}
+	if err := eachBatch(ctx, p.points, p.format, write); err != nil {
 		return err
 	}
-	return top.Flush()
+	return write(nil)
 }
 
-func (p predictions) format(b *batch) (_ []byte, err error) {
+func (p predictions) format(b *batch) (text []byte, err error) {
 	var weights *mat.Dense
 	if p.gated != nil {
 		if weights, err = p.gated.Weights(b.x); err != nil {
 			return nil, err
 		}
 	}
-	const cellBytes = 20 // a guess, which saves growing the buffer
-	text := bytes.NewBuffer(make([]byte, 0, len(b.Cells)*(len(b.Cells[0])+5)*cellBytes))
 	var numbers []float64
-	w := table.NewWriter(text)
 	for i, cells := range b.Cells {
 		numbers = append(numbers[:0], b.Mean[i], b.SD[i], b.SDObs[i], b.Quantile(i, 0.025), b.Quantile(i, 0.975))
 		if weights != nil {
 			numbers = append(numbers, weights.RawRowView(i)...)
 		}
-		w.Row(cells, numbers...)
+		if text = table.AppendRow(text, cells, numbers...); i == 0 {
+			text = slices.Grow(text, len(text)*len(b.Cells)*9/8) // the rest are much like the first
+		}
 	}
-	err = w.Flush()
-	return text.Bytes(), err
+	return text, nil
 }

@@ -66,7 +66,7 @@ func (l *trialLog) resume(cmd *cobra.Command, study *tune.Study, ignored []strin
 	} else if len(content) == limit {
 		return 0, fmt.Errorf("it has reached the limit of %d MiB for a log", limit>>20)
 	}
-	header := csvLine(func(w *table.Writer) { w.Header(append(paramNames(l.params), valueColumn)) })
+	header := table.AppendHeader(nil, append(paramNames(l.params), valueColumn))
 	if rest, ok := bytes.CutPrefix(header, content); ok {
 		l.opening = rest
 		return 0, nil
@@ -141,7 +141,7 @@ func (l *trialLog) add(x []float64, value float64) error {
 	for k, cell := range append(pointCells(paramColumns(l.params), x), table.Column{}.Format(value)) {
 		cells[l.columns[k]] = cell
 	}
-	line := csvLine(func(w *table.Writer) { w.Row(cells) })
+	line := table.AppendRow(nil, cells)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.broken == nil {
@@ -168,12 +168,4 @@ func appendDurably(file *os.File, data []byte) error {
 		_, _ = dir.Sync(), dir.Close() // not every system can sync a directory
 	}
 	return nil
-}
-
-func csvLine(write func(*table.Writer)) []byte {
-	var line bytes.Buffer
-	w := table.NewWriter(&line)
-	write(w)
-	_ = w.Flush() // a buffer takes everything
-	return line.Bytes()
 }

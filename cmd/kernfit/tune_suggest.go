@@ -71,13 +71,13 @@ func (f *suggestFlags) run(cmd *cobra.Command, path string) error {
 	} else if err != nil {
 		return err
 	}
+	text, columns := table.AppendHeader(nil, paramNames(f.params)), paramColumns(f.params)
+	for _, x := range points {
+		text = table.AppendRow(text, pointCells(columns, x))
+	}
 	return writeOutput(cmd, "-", func(w io.Writer) error {
-		out, columns := table.NewWriter(w), paramColumns(f.params)
-		out.Header(paramNames(f.params))
-		for _, x := range points {
-			out.Row(pointCells(columns, x))
-		}
-		return out.Flush()
+		_, err := w.Write(text)
+		return err
 	})
 }
 

@@ -167,7 +167,7 @@ func (r *Reader) Next() (Row, error) {
 	return r.check(r.rows.next())
 }
 
-// check gives a row the table's width, and undoes what a Writer escaped.
+// check gives a row the table's width, and undoes what AppendRow escaped.
 func (r *Reader) check(row Row, width int, err error) (Row, error) {
 	if err != nil {
 		return Row{}, err

@@ -141,11 +141,10 @@ func BenchmarkWrite(b *testing.B) {
 					}
 				}
 				beside(b, func() {
-					w := NewWriter(io.Discard)
+					var line []byte
 					for _, row := range rows {
-						w.Row(row, numbers...)
+						line = AppendRow(line[:0], row, numbers...)
 					}
-					require.NoError(b, w.Flush())
 				}, func() {
 					w, line := csv.NewWriter(io.Discard), []string{}
 					for _, row := range rows {

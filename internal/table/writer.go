@@ -1,36 +1,24 @@
 package table
 
 import (
-	"bufio"
-	"io"
 	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 )
 
-// Writer writes comma-separated UTF-8. Text that a spreadsheet would run as a
+// AppendHeader appends a line of column names, as [AppendRow] does cells.
+func AppendHeader(b []byte, names []string) []byte { return appendLine(b, names, nil, true) }
+
+// AppendRow appends a line of comma-separated cells, followed by numbers in the
+// fewest digits that read back exactly. Text that a spreadsheet would run as a
 // formula gets a leading apostrophe, which this package's readers remove.
-// Errors are held until Flush.
-type Writer struct {
-	out  *bufio.Writer
-	line []byte
+func AppendRow(b []byte, cells []string, numbers ...float64) []byte {
+	return appendLine(b, cells, numbers, false)
 }
 
-// NewWriter returns a Writer that buffers its output to w.
-func NewWriter(w io.Writer) *Writer { return &Writer{out: bufio.NewWriter(w)} }
-
-// Header writes a row of column names.
-func (w *Writer) Header(names []string) { w.write(names, nil, true) }
-
-// Row writes a row of cells, followed by numbers in the fewest digits that read back exactly.
-func (w *Writer) Row(cells []string, numbers ...float64) { w.write(cells, numbers, false) }
-
-// Flush writes what is buffered, and returns the first error of any write.
-func (w *Writer) Flush() error { return w.out.Flush() }
-
-func (w *Writer) write(cells []string, numbers []float64, header bool) {
-	b := w.line[:0]
+func appendLine(b []byte, cells []string, numbers []float64, header bool) []byte {
+	start := len(b)
 	for _, cell := range cells {
 		if needsEscape(cell, header) {
 			cell = "'" + cell
@@ -43,8 +31,7 @@ func (w *Writer) write(cells []string, numbers []float64, header bool) {
 	for _, v := range numbers {
 		b = append(appendFloat(b, v), ',')
 	}
-	w.line = append(b[:max(len(b)-1, 0)], '\n')
-	_, _ = w.out.Write(w.line) // bufio keeps the error for Flush
+	return append(b[:max(len(b)-1, start)], '\n')
 }
 
 // needsQuotes counts other delimiters too, for programs that guess at them.

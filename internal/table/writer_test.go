@@ -1,9 +1,7 @@
 package table
 
 import (
-	"bytes"
 	"encoding/csv"
-	"io"
 	"math"
 	"math/rand/v2"
 	"strconv"
@@ -14,22 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestWriter(t *testing.T) {
-	var out strings.Builder
-	w := NewWriter(&out)
-	w.Header([]string{"=cmd()", "a,b", "2019", "-x"})
-	w.Row([]string{"-1.5", "-1+2", "@me", "+44 20", " =1", `say "hi"`, "a;=b", "'tis", ""}, -0.1, 1.7e12, 1e-9, math.NaN())
-	require.NoError(t, w.Flush())
+func TestWrittenTextStaysText(t *testing.T) {
+	out := AppendHeader(nil, []string{"=cmd()", "a,b", "2019", "-x"})
+	out = AppendRow(out, []string{"-1.5", "-1+2", "@me", "+44 20", " =1", `say "hi"`, "a;=b", "'tis", ""}, -0.1, 1.7e12, 1e-9, math.NaN())
 	assert.Equal(t, `'=cmd(),"a,b",'2019,'-x`+"\n"+
-		`-1.5,'-1+2,'@me,'+44 20,' =1,"say ""hi""","a;=b",'tis,,-0.1,1700000000000,1e-09,NaN`+"\n", out.String())
-}
-
-func TestWriterReportsFailure(t *testing.T) {
-	r, pipe := io.Pipe()
-	require.NoError(t, r.Close())
-	w := NewWriter(pipe)
-	w.Row(nil, 1)
-	assert.ErrorIs(t, w.Flush(), io.ErrClosedPipe)
+		`-1.5,'-1+2,'@me,'+44 20,' =1,"say ""hi""","a;=b",'tis,,-0.1,1700000000000,1e-09,NaN`+"\n", string(out))
 }
 
 func TestWrittenTablesReadBack(t *testing.T) {
@@ -45,18 +32,16 @@ func TestWrittenTablesReadBack(t *testing.T) {
 		return s
 	}
 	for range 3000 {
-		var out bytes.Buffer
-		header, w := []string{text(), text(), "y"}[random.IntN(2):], NewWriter(&out)
-		w.Header(header)
+		header := []string{text(), text(), "y"}[random.IntN(2):]
+		out := AppendHeader(nil, header)
 		var cells [][]string
 		var numbers []float64
 		for i := range 1 + random.IntN(3) {
 			cells = append(cells, []string{text(), text()}[:len(header)-1])
 			numbers = append(numbers, random.NormFloat64()*math.Pow10(random.IntN(40)-20))
-			w.Row(cells[i], numbers[i])
+			out = AppendRow(out, cells[i], numbers[i])
 		}
-		require.NoError(t, w.Flush())
-		written := out.String()
+		written := string(out)
 
 		records, err := csv.NewReader(strings.NewReader(written)).ReadAll()
 		require.NoError(t, err, written)
@@ -68,7 +53,7 @@ func TestWrittenTablesReadBack(t *testing.T) {
 			}
 		}
 
-		r, err := Open(&out, Format{})
+		r, err := Open(strings.NewReader(written), Format{})
 		require.NoError(t, err, written)
 		require.Equal(t, header, r.Header(), written)
 		for i, want := range numbers {
