@@ -26,7 +26,7 @@ type compareFlags struct {
 	ofTable []string
 }
 
-func compareCommands() []*cobra.Command {
+func compareCommand() *cobra.Command {
 	var f compareFlags
 	cmd := &cobra.Command{
 		Use:   "compare [DATA]",
@@ -45,7 +45,7 @@ those of the suite. Ctrl-C shows the methods that had finished.`, benchmarks.Def
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) { f.ofTable = append(f.ofTable, flag.Name) })
 	f.model.registerSearch(cmd)
 	f.register(cmd)
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func (f *compareFlags) register(cmd *cobra.Command) {
@@ -100,13 +100,10 @@ func (f *compareFlags) run(cmd *cobra.Command, args []string) error {
 	if err == nil && f.result.page != "" { // a partial comparison replaces no page
 		err = writeOutput(cmd, f.result.page, func(w io.Writer) error { return report.ComparisonPage(w, result) })
 	}
-	switch {
-	case f.result.json:
-		return errors.Join(err, printJSON(cmd, comparisonJSONOf(result, cmd.Context().Err() != nil)))
-	case isStdout(f.result.page):
-		return err
+	if f.result.json {
+		return errors.Join(err, printJSON(cmd, describeComparison(result, cmd.Context().Err() != nil)))
 	}
-	return errors.Join(err, writeOutput(cmd, "-", func(w io.Writer) error { return report.Comparison(w, result) }))
+	return errors.Join(err, f.result.printText(cmd, func(w io.Writer) error { return report.Comparison(w, result) }))
 }
 
 func (f *compareFlags) check(cmd *cobra.Command, args []string) error {

@@ -62,23 +62,23 @@ type traceStepJSON struct {
 	NLL jsonFloat `json:"nll"`
 }
 
-func comparisonJSONOf(r benchmarks.Result, interrupted bool) comparisonJSON {
+func describeComparison(r benchmarks.Result, interrupted bool) comparisonJSON {
 	o := r.Options
 	out := comparisonJSON{Seed: o.Seed, Restarts: o.Starts, Budget: o.Budget, Tolerance: o.Tolerance, Interrupted: interrupted, Versions: versions()}
 	for _, s := range r.Overall() {
-		out.Methods = append(out.Methods, methodScoreOf(benchmarks.Outcome{Summary: s}))
+		out.Methods = append(out.Methods, describeMethod(benchmarks.Outcome{Summary: s}))
 	}
 	for _, p := range r.Problems {
 		standings := standingsJSON{Name: p.Name, Best: jsonFloat(p.Best), Target: jsonFloat(p.Target)}
 		for _, outcome := range p.Methods {
-			standings.Methods = append(standings.Methods, methodScoreOf(outcome))
+			standings.Methods = append(standings.Methods, describeMethod(outcome))
 		}
 		out.Problems = append(out.Problems, standings)
 	}
 	return out
 }
 
-func methodScoreOf(o benchmarks.Outcome) methodScoreJSON {
+func describeMethod(o benchmarks.Outcome) methodScoreJSON {
 	interval := func(e benchmarks.Estimate) [2]jsonFloat { return [2]jsonFloat{jsonFloat(e.Low), jsonFloat(e.High)} }
 	message := func(err error) string {
 		if err == nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/report"
 	"github.com/kernfit/kernfit/internal/table"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/objective"
@@ -156,7 +158,7 @@ func (f *modelFlags) check() error {
 	case o.Workers > maxWorkers:
 		return fmt.Errorf("--workers can be at most %d", maxWorkers)
 	case o.Shard.Count > o.Restarts:
-		return fmt.Errorf("--shard needs --restarts, with at least one start for each of the %s", counted(o.Shard.Count, "shard"))
+		return fmt.Errorf("--shard needs --restarts, with at least one start for each of the %s", report.Plural(o.Shard.Count, "shard"))
 	case o.Shard.Count > 0 && f.mixture:
 		return errors.New("--shard divides the starts of one Gaussian process, and so does not go with --experts")
 	}
@@ -179,9 +181,10 @@ func (f *modelFlags) completeColumn(cmd *cobra.Command, args []string, typed str
 	var names []string
 	if len(args) > 0 && statRegular(args[0], nil) != nil { // a pipe would block the shell
 		before := typed[:strings.LastIndex(typed, ",")+1]
-		header, _ := readInput(cmd, args[0], headerReader(f.format)) // a bad table completes nothing
-		for _, name := range header {
-			names = append(names, before+name)
+		if r, err := readInput(cmd, args[0], func(src io.Reader) (*table.Reader, error) { return table.Open(src, f.format) }); err == nil {
+			for _, name := range r.Header() {
+				names = append(names, before+name)
+			}
 		}
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp

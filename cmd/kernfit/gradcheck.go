@@ -1,19 +1,14 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
-	"math"
+	"strings"
 
 	"github.com/spf13/cobra"
-	"gonum.org/v1/gonum/optimize"
 
-	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/gradcheck"
-	"github.com/kernfit/kernfit/objective"
+	"github.com/kernfit/kernfit/internal/nllcheck"
 )
 
 func gradcheckCommand() *cobra.Command {
@@ -38,14 +33,16 @@ has exit status 1; one that is inconclusive has 0.`,
 			if err != nil {
 				return err
 			}
-			check, err := interruptible(cmd.Context(), func() (*gradientCheck, error) { return checkGradient(cmd.Context(), t) })
+			check, err := interruptible(cmd.Context(), func() (*nllcheck.Result, error) {
+				return nllcheck.Run(cmd.Context(), t.x, t.y, t.options.Objective())
+			})
 			if err != nil {
 				return t.explain(err)
 			}
 			if asJSON {
-				err = printJSON(cmd, check.json())
+				err = printJSON(cmd, describeCheck(check))
 			} else {
-				err = writeOutput(cmd, "-", check.text)
+				err = printCheck(cmd, check)
 			}
 			if err == nil && check.Verdict == gradcheck.Fail {
 				return errors.New("the gradient check failed")
@@ -59,85 +56,16 @@ has exit status 1; one that is inconclusive has 0.`,
 	return cmd
 }
 
-// gradientCheck holds derivatives with respect to the parameters themselves.
-type gradientCheck struct {
-	gradcheck.Report
-	nll   float64
-	names []string
-	at    gp.Params
-}
-
-func checkGradient(ctx context.Context, t *training) (*gradientCheck, error) {
-	options := t.options.Objective()
-	if noise, given := options.Start["noise"]; given && noise == 0 {
-		// Zero has no logarithm, so a search would start elsewhere.
-		options.Fix = gp.Params{"noise": 0}
-		maps.Copy(options.Fix, t.options.Fix)
+func printCheck(cmd *cobra.Command, c *nllcheck.Result) error {
+	point := fmt.Sprintf("nll %.10g at", c.NLL)
+	for _, name := range c.Names {
+		point += fmt.Sprintf(" %s=%.6g", name, c.At[name])
 	}
-	obj, err := objective.New(t.x, t.y, options)
-	if err != nil {
-		return nil, err
+	rows := [][]string{{point}}
+	for line := range strings.SplitSeq(c.String(), "\n") {
+		rows = append(rows, []string{line})
 	}
-	x := obj.Start()
-	if len(x) == 0 {
-		return nil, errors.New("every parameter is fixed, so there is no gradient to check: use --start in place of --fix")
-	}
-	check := &gradientCheck{names: obj.AllNames(), at: paramsAt(obj, x)}
-	if check.nll, err = obj.Value(ctx, check.at); err != nil {
-		return nil, fmt.Errorf("at the starting values: %w", err)
-	}
-	problem := obj.Problem()
-	if len(t.options.Priors) == 0 {
-		problem = plainProblem(ctx, obj)
-	}
-	check.Report, err = gradcheck.Check(problem, x, gradcheck.Options{Names: obj.Names()})
-	for i := range check.Parameters {
-		p := &check.Parameters[i]
-		v := check.at[p.Name]
-		p.Analytic, p.Numeric, p.Error = p.Analytic/v, p.Numeric/v, p.Error/v
-	}
-	return check, err
-}
-
-// paramsAt is obj.Params without the bounds and the noise floor.
-func paramsAt(obj *objective.Objective, x []float64) gp.Params {
-	params := maps.Clone(obj.Params(x))
-	for i, name := range obj.Names() {
-		params[name] = math.Exp(x[i])
-	}
-	return params
-}
-
-// plainProblem is obj.Problem without the bounds and the noise floor, which
-// would put a kink in the function or move the point that was asked for.
-func plainProblem(ctx context.Context, obj *objective.Objective) optimize.Problem {
-	return optimize.Problem{
-		Func: func(x []float64) float64 {
-			nll, err := obj.Value(ctx, paramsAt(obj, x))
-			if err != nil {
-				return math.Inf(1)
-			}
-			return nll
-		},
-		Grad: func(grad, x []float64) {
-			params := paramsAt(obj, x)
-			_, gradient, err := obj.Evaluate(params)
-			for i, name := range obj.Names() {
-				if grad[i] = gradient[name] * params[name]; err != nil {
-					grad[i] = math.NaN()
-				}
-			}
-		},
-	}
-}
-
-func (c *gradientCheck) text(w io.Writer) error {
-	fmt.Fprintf(w, "nll %.10g at", c.nll)
-	for _, name := range c.names {
-		fmt.Fprintf(w, " %s=%.6g", name, c.at[name])
-	}
-	_, err := fmt.Fprintf(w, "\n%v\n", c.Report)
-	return err
+	return printRows(cmd, rows)
 }
 
 type gradcheckJSON struct {
@@ -155,8 +83,8 @@ type derivativeJSON struct {
 	Reason   string            `json:"reason,omitempty"`
 }
 
-func (c *gradientCheck) json() gradcheckJSON {
-	out := gradcheckJSON{jsonFloat(c.nll), c.Verdict, jsonParams(c.at), map[string]derivativeJSON{}}
+func describeCheck(c *nllcheck.Result) gradcheckJSON {
+	out := gradcheckJSON{jsonFloat(c.NLL), c.Verdict, jsonParams(c.At), map[string]derivativeJSON{}}
 	for _, p := range c.Parameters {
 		out.Gradient[p.Name] = derivativeJSON{jsonFloat(p.Analytic), jsonFloat(p.Numeric), jsonFloat(p.Error), p.Verdict, p.Reason}
 	}

@@ -12,8 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit"
-	"github.com/kernfit/kernfit/gp"
-	"github.com/kernfit/kernfit/internal/table"
+	"github.com/kernfit/kernfit/internal/report"
 	"github.com/kernfit/kernfit/objective"
 )
 
@@ -90,16 +89,6 @@ func oneStdin(paths ...string) error {
 	return nil
 }
 
-func headerReader(format table.Format) func(io.Reader) ([]string, error) {
-	return func(src io.Reader) ([]string, error) {
-		r, err := table.Open(src, format)
-		if err != nil {
-			return nil, err
-		}
-		return r.Header(), nil
-	}
-}
-
 // atLines rewords an error about rows with their lines in the file.
 func atLines(lines []int, err error) error {
 	var bad *objective.RowError
@@ -114,20 +103,11 @@ func atLines(lines []int, err error) error {
 
 func noteDropped(cmd *cobra.Command, path string, dropped int) {
 	if dropped > 0 {
-		notef(cmd, "%s: dropped %s with a missing value", inputName(path), counted(dropped, "row"))
+		notef(cmd, "%s: dropped %s with a missing value", inputName(path), report.Plural(dropped, "row"))
 	}
 }
 
 // loadModel reads a model file.
 func loadModel(cmd *cobra.Command, path string) (kernfit.Model, error) {
 	return readInput(cmd, path, kernfit.Load)
-}
-
-// schemaOf returns the columns that a model was fitted to.
-func schemaOf(o gp.Options) table.Schema {
-	schema := table.Schema{Target: o.Source.Target, Noise: o.Source.Noise, NoiseIsSD: o.Source.NoiseIsSD}
-	for _, name := range o.Names {
-		schema.Inputs = append(schema.Inputs, table.Column{Name: name, Date: slices.Contains(o.Source.Dates, name), Levels: o.Levels[name]})
-	}
-	return schema
 }

@@ -67,10 +67,8 @@ usage.`,
 		SilenceUsage:      true,
 	}
 	cobra.EnableCommandSorting = false
-	root.AddCommand(fitCommand(), predictCommand(), scoreCommand(), gradcheckCommand())
-	root.AddCommand(compareCommands()...)
-	root.AddCommand(tuneCommands()...)
-	root.AddCommand(mergeCommand())
+	root.AddCommand(fitCommand(), predictCommand(), scoreCommand(), gradcheckCommand(), mergeCommand(),
+		compareCommand(), optimumCommand(), suggestCommand(), tuneCommand())
 	for _, cmd := range root.Commands() {
 		cmd.Flags().SortFlags = false
 		cmd.RunE = markFailures(cmd.RunE)
@@ -134,10 +132,7 @@ func notef(cmd *cobra.Command, format string, args ...any) {
 	cmd.PrintErrf("kernfit: "+format+"\n", args...)
 }
 
-// counted spells a number of things, as in "1 row" and "2 rows".
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+// notesOf is notef, for a package that knows nothing of commands.
+func notesOf(cmd *cobra.Command) func(string, ...any) {
+	return func(format string, args ...any) { notef(cmd, format, args...) }
 }

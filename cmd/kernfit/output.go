@@ -3,12 +3,10 @@ package main
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -144,28 +142,4 @@ func cannotWrite(path string, err error) error {
 		path = "standard output"
 	}
 	return fileError{path, fmt.Errorf("cannot write: %w", err)}
-}
-
-// printJSON writes a result to standard output. Use jsonFloat for its numbers.
-func printJSON[T any](cmd *cobra.Command, result T) error {
-	return writeOutput(cmd, "-", func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(result)
-	})
-}
-
-// jsonFloat is null where JSON has no number: for NaN and the infinities.
-type jsonFloat float64
-
-func (v jsonFloat) MarshalJSON() ([]byte, error) {
-	if math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) {
-		return []byte("null"), nil
-	}
-	return json.Marshal(float64(v))
-}
-
-func jsonFlag(cmd *cobra.Command, dst *bool) {
-	cmd.Flags().BoolVar(dst, "json", false, "print the result as JSON")
 }

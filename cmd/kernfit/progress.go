@@ -29,9 +29,9 @@ type progress struct {
 // startProgress begins to count things, such as "starts". Call stop before printing.
 func startProgress(cmd *cobra.Command, things string) *progress {
 	p := &progress{}
-	if file, ok := cmd.ErrOrStderr().(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+	if isTerminal(cmd.ErrOrStderr()) && os.Getenv("TERM") != "dumb" {
 		began := time.Now()
-		time.AfterFunc(progressDelay, func() { p.show(file, cmd.Name(), things, began) })
+		time.AfterFunc(progressDelay, func() { p.show(cmd.ErrOrStderr(), cmd.Name(), things, began) })
 	}
 	return p
 }
@@ -77,4 +77,9 @@ func (p *progress) stop() {
 		p.display.Wait()
 		p.bar = nil
 	}
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }

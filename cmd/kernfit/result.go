@@ -6,7 +6,6 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -98,10 +97,9 @@ func (f *resultFlags) printText(cmd *cobra.Command, write func(io.Writer) error)
 }
 
 func listParams(w io.Writer, model kernfit.Model) error {
-	columns, params := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0), model.Params()
-	fmt.Fprintf(columns, "kernel\t%v\nnll\t%.6g\n", model.Options().Kernel, model.NLL())
+	rows, params := [][]string{{"kernel", model.Options().Kernel.String()}, {"nll", fmt.Sprintf("%.6g", model.NLL())}}, model.Params()
 	for _, name := range model.ParamNames() {
-		fmt.Fprintf(columns, "%s\t%.4g\n", name, params[name])
+		rows = append(rows, []string{name, fmt.Sprintf("%.4g", params[name])})
 	}
-	return columns.Flush()
+	return report.Rows(w, rows)
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"math"
 
 	"github.com/spf13/cobra"
@@ -68,8 +67,8 @@ func printScore(cmd *cobra.Command, s gp.Score, asJSON bool) error {
 	if asJSON {
 		return printJSON(cmd, describeScore(s))
 	}
-	return writeOutput(cmd, "-", func(w io.Writer) error {
-		_, err := fmt.Fprintf(w, "rows      %d\nrmse      %.5g\nnlpd      %.5g\ncoverage  %.3f of the 95%% interval\n", s.Rows(), s.RMSE(), s.NLPD(), s.Coverage())
-		return err
+	return printRows(cmd, [][]string{
+		{"rows", fmt.Sprint(s.Rows())}, {"rmse", fmt.Sprintf("%.5g", s.RMSE())}, {"nlpd", fmt.Sprintf("%.5g", s.NLPD())},
+		{"coverage", fmt.Sprintf("%.3f of the 95%% interval", s.Coverage())},
 	})
 }

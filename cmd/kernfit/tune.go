@@ -5,27 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
-	"os"
 	"os/signal"
 	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
-	"syscall"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
+	"github.com/kernfit/kernfit/internal/report"
+	"github.com/kernfit/kernfit/internal/trials"
 	"github.com/kernfit/kernfit/tune"
 )
-
-func tuneCommands() []*cobra.Command {
-	return []*cobra.Command{optimumCommand(), suggestCommand(), tuneCommand()}
-}
 
 type tuneFlags struct {
 	studyFlags
@@ -75,32 +68,31 @@ and the run goes on. To resume or extend a run, repeat it with the same log.`,
 	return cmd
 }
 
-// stopSignals end a run. Trials have process groups of their own, so they hear
-// nothing from the terminal, and this process must live to end them.
-var stopSignals = []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
-
 func (f *tuneFlags) run(cmd *cobra.Command, command []string) (err error) {
-	study, err := f.study(valueColumn)
+	study, err := f.study(trials.ValueColumn)
 	if err = cmp.Or(err, f.check(cmd, command)); err != nil {
 		return err
 	}
-	log, err := openLog(cmd, f.log, f.params)
-	if err != nil {
-		return err
-	}
-	defer func() { err = cmp.Or(err, log.file.Close()) }()
-	done, err := log.resume(cmd, study, f.ignored)
+	log, err := trials.OpenLog(f.log, f.params, notesOf(cmd))
 	if err != nil {
 		return inFile(f.log, err)
 	}
+	defer func() { err = cmp.Or(err, log.Close()) }()
+	done, pending, err := log.Resume(study, f.ignored)
+	if err != nil {
+		return inFile(f.log, err)
+	}
+	if pending > 0 {
+		notef(cmd, "%s: %s with no value will be avoided as pending, and not run", f.log, report.Plural(pending, "row"))
+	}
 	if done > 0 {
-		notef(cmd, "%s: resuming after %s", f.log, counted(done, "trial"))
+		notef(cmd, "%s: resuming after %s", f.log, report.Plural(done, "trial"))
 	}
 
-	ctx, stop := signal.NotifyContext(cmd.Context(), slices.DeleteFunc(slices.Clone(stopSignals), signal.Ignored)...)
+	ctx, stop := signal.NotifyContext(cmd.Context(), slices.DeleteFunc(slices.Clone(trials.StopSignals), signal.Ignored)...)
 	err = study.Run(ctx, f.trial(cmd, command, log, done), max(f.trials-done, 0))
 	if stop(); errors.Is(err, context.Canceled) {
-		err = fmt.Errorf("%w: %s holds %s, and the same command resumes the run", errInterrupted, f.log, counted(len(study.Trials()), "trial"))
+		err = fmt.Errorf("%w: %s holds %s, and the same command resumes the run", errInterrupted, f.log, report.Plural(len(study.Trials()), "trial"))
 	}
 	best, failure := study.Best(context.WithoutCancel(ctx))
 	if failure == nil {
@@ -113,8 +105,10 @@ func (f *tuneFlags) check(cmd *cobra.Command, command []string) error {
 	switch {
 	case f.trials == 0 || f.log == "":
 		return usageError{errors.New("give both --trials and --log")}
-	case f.trials > maxTrials || f.options.Jobs > maxBatch:
-		return usageError{fmt.Errorf("--trials can be at most %d, and --jobs at most %d", maxTrials, maxBatch)}
+	case isStream(f.log):
+		return usageError{errors.New("--log must be a file of its own, so that the run can be resumed")}
+	case f.trials > trials.Max || f.options.Jobs > maxBatch:
+		return usageError{fmt.Errorf("--trials can be at most %d, and --jobs at most %d", trials.Max, maxBatch)}
 	}
 	for _, p := range f.params {
 		if !slices.ContainsFunc(command, func(arg string) bool { return strings.Contains(arg, "{"+p.Name+"}") }) {
@@ -126,27 +120,27 @@ func (f *tuneFlags) check(cmd *cobra.Command, command []string) error {
 
 // trial returns the function that runs the command at a point, and logs the
 // result before the study learns of it.
-func (f *tuneFlags) trial(cmd *cobra.Command, command []string, log *trialLog, done int) tune.Func {
+func (f *tuneFlags) trial(cmd *cobra.Command, command []string, log *trials.Log, done int) tune.Func {
 	var finished atomic.Int64
 	finished.Store(int64(done))
-	columns, stderr := paramColumns(f.params), cmd.ErrOrStderr()
+	columns, stderr := trials.Columns(f.params), cmd.ErrOrStderr()
 	return func(ctx context.Context, x []float64) (float64, error) {
 		var replacements, setting []string
-		for k, cell := range pointCells(columns, x) {
+		for k, cell := range trials.Cells(columns, x) {
 			replacements, setting = append(replacements, "{"+columns[k].Name+"}", cell), append(setting, columns[k].Name+"="+cell)
 		}
 		args, replacer := make([]string, len(command)), strings.NewReplacer(replacements...)
 		for i, arg := range command {
 			args[i] = replacer.Replace(arg)
 		}
-		value, err := runTrial(ctx, args, f.timeout, stderr)
+		value, err := trials.Run(ctx, args, f.timeout, stderr)
 		outcome := fmt.Sprint("gave ", value)
-		if errors.As(err, &trialFailure{}) {
+		if errors.As(err, &trials.Failure{}) {
 			value, outcome = math.NaN(), fmt.Sprint("failed: ", err)
 		} else if err != nil {
 			return 0, err
 		}
-		if err := log.add(x, value); err != nil {
+		if err := log.Add(x, value); err != nil {
 			notef(cmd, "%v", err) // a run returns only one error, and each of these holds a trial
 			return 0, errors.New("stopped, since trials cannot be logged")
 		}
@@ -158,14 +152,9 @@ func (f *tuneFlags) trial(cmd *cobra.Command, command []string, log *trialLog, d
 	}
 }
 
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-func (f *tuneFlags) print(cmd *cobra.Command, best *tune.Result, trials []tune.Trial) error {
-	all, params := len(trials), paramColumns(f.params)
-	failed := all - len(slices.DeleteFunc(trials, func(t tune.Trial) bool { return math.IsNaN(t.Value) }))
+func (f *tuneFlags) print(cmd *cobra.Command, best *tune.Result, done []tune.Trial) error {
+	all, params := len(done), trials.Columns(f.params)
+	failed := all - len(slices.DeleteFunc(done, func(t tune.Trial) bool { return math.IsNaN(t.Value) }))
 	if f.json {
 		return printJSON(cmd, struct {
 			X      map[string]cellJSON `json:"x"`
@@ -177,14 +166,10 @@ func (f *tuneFlags) print(cmd *cobra.Command, best *tune.Result, trials []tune.T
 			Failed int                 `json:"failed"`
 		}{pointJSON(params, best.X), jsonFloat(best.Value), jsonFloat(best.Mean), jsonFloat(best.SD), best.Noisy, all, failed})
 	}
-	return writeOutput(cmd, "-", func(w io.Writer) error {
-		columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-		fmt.Fprintf(columns, "trials\t%d, of which %d failed\nvalue\t%v\n", all, failed, best.Value)
-		if best.Noisy {
-			fmt.Fprintf(columns, "mean\t%.10g (the values are noisy, so this is the trial with the best mean)\nsd\t%.3g\n", best.Mean, best.SD)
-		}
-		fmt.Fprint(columns, "at\n")
-		listPoint(columns, params, best.X)
-		return columns.Flush()
-	})
+	rows := [][]string{{"trials", fmt.Sprintf("%d, of which %d failed", all, failed)}, {"value", fmt.Sprint(best.Value)}}
+	if best.Noisy {
+		rows = append(rows, []string{"mean", fmt.Sprintf("%.10g (the values are noisy, so this is the trial with the best mean)", best.Mean)},
+			[]string{"sd", fmt.Sprintf("%.3g", best.SD)})
+	}
+	return printRows(cmd, append(rows, pointRows(params, best.X)...))
 }

@@ -41,10 +41,10 @@ func comparisonTerms(r benchmarks.Result) string {
 	}
 	if len(r.Problems) > 1 {
 		return fmt.Sprintf("%d problems, %s each, seed %d. A hit is within %g of the best value known.",
-			len(r.Problems), plural(searches, "start"), r.Options.Seed, r.Options.Tolerance)
+			len(r.Problems), Plural(searches, "start"), r.Options.Seed, r.Options.Tolerance)
 	}
 	return fmt.Sprintf("%s: %s, seed %d. A hit is within %.3g of the best value known, %.3f.",
-		p.Name, plural(searches, "start"), r.Options.Seed, p.Target-p.Best, p.Best)
+		p.Name, Plural(searches, "start"), r.Options.Seed, p.Target-p.Best, p.Best)
 }
 
 func comparisonTables(r benchmarks.Result) []scoreTable {

@@ -5,25 +5,15 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
+	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/objective"
 )
-
-// Model is a fitted model of any kind.
-type Model interface {
-	gp.Fitted
-	NLL() float64
-	Params() gp.Params
-	ParamNames() []string
-	Dims() (rows, inputs int)
-}
 
 // fact is a line of a summary.
 type fact struct{ Name, Value string }
@@ -37,7 +27,7 @@ type grid struct {
 // fit is a model and its diagnosis, to be put into words and pictures.
 type fit struct {
 	*gp.Diagnosis
-	model  Model
+	model  kernfit.Model
 	opts   gp.Options
 	record gp.Record
 
@@ -45,7 +35,7 @@ type fit struct {
 	experts []experts.Expert
 }
 
-func newFit(m Model, d *gp.Diagnosis) *fit {
+func newFit(m kernfit.Model, d *gp.Diagnosis) *fit {
 	f := &fit{Diagnosis: d, model: m}
 	if mixture, ok := m.(*experts.Mixture); ok && mixture.Count() == 1 {
 		f.experts = mixture.Experts()
@@ -68,7 +58,7 @@ func (f *fit) overview() []fact {
 	}
 	for k, name := range inputs {
 		if levels := len(f.opts.Levels[name]); levels > 0 {
-			inputs[k] += " (" + plural(levels, "level") + ")"
+			inputs[k] += " (" + Plural(levels, "level") + ")"
 		}
 	}
 	count, _ := f.model.Dims()
@@ -135,7 +125,7 @@ func (f *fit) value(params gp.Params, name string) string {
 	if v >= objective.Unused {
 		return "unused"
 	}
-	position, role, column := splitParam(name)
+	position, role, column := SplitParam(name)
 	// A periodic kernel's length has no unit.
 	_, periodic := params[position+"period."+column]
 	if slices.Contains(f.opts.Source.Dates, column) && (role == "period" || role == "length" && !periodic) {
@@ -144,8 +134,8 @@ func (f *fit) value(params gp.Params, name string) string {
 	return number(v)
 }
 
-// splitParam splits a name such as "k3.period.year" into "k3.", "period" and "year".
-func splitParam(name string) (position, role, column string) {
+// SplitParam splits a name such as "k3.period.year" into "k3.", "period" and "year".
+func SplitParam(name string) (position, role, column string) {
 	if first, rest, found := strings.Cut(name, "."); found && strings.HasPrefix(first, "k") {
 		position, name = first+".", rest
 	}
@@ -180,7 +170,7 @@ func (f *fit) verdict() (findings []gp.Finding) {
 
 // idle reports whether a parameter is left open because its input does nothing.
 func (f *fit) idle(name string, interval gp.Interval) bool {
-	_, role, column := splitParam(name)
+	_, role, column := SplitParam(name)
 	_, free := f.Intervals[name]
 	return free && !interval.Identified && role == "length" && f.unused(column)
 }
@@ -206,7 +196,7 @@ func (f *fit) validation() string {
 	}
 	text := fmt.Sprintf("RMSE %s, R² %s, coverage %s of the 95%% intervals", number(f.Score.RMSE()), r2(f.R2), percent(f.Score.Coverage()))
 	if rows, _ := f.model.Dims(); f.Score.Rows() < rows {
-		text += fmt.Sprintf(" (on %s)", plural(f.Score.Rows(), "row"))
+		text += fmt.Sprintf(" (on %s)", Plural(f.Score.Rows(), "row"))
 	}
 	return text
 }
@@ -219,7 +209,7 @@ func (f *fit) search() string {
 	if f.mixture != nil {
 		best = "their expert's best optimum"
 	}
-	return fmt.Sprintf("%d of %s agreed on %s, in %s", f.Agreed, plural(f.Starts, "start"), best, plural(f.record.Evaluations, "evaluation"))
+	return fmt.Sprintf("%d of %s agreed on %s, in %s", f.Agreed, Plural(f.Starts, "start"), best, Plural(f.record.Evaluations, "evaluation"))
 }
 
 // ranking lists the kernels that were tried, if there were several.
@@ -239,43 +229,4 @@ func (f *fit) ranking() []grid {
 		table.Rows = append(table.Rows, []string{s.Kernel, fmt.Sprintf("%.2f", s.Optima()[0].Best.NLL), behind})
 	}
 	return []grid{table}
-}
-
-// number gives four significant digits, without an exponent at everyday sizes.
-func number(v float64) string {
-	if size := math.Abs(v); 1000 <= size && size < 1e7 {
-		return strconv.FormatFloat(v, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(v, 'g', 4, 64)
-}
-
-func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
-
-// r2 keeps a good fit from being rounded to a perfect one.
-func r2(v float64) string {
-	if v > 0.999 {
-		return fmt.Sprintf("%.5f", v)
-	}
-	return fmt.Sprintf("%.3f", v)
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// printable spells out the characters that would act on a terminal, or reorder
-// the text around them.
-func printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return out.String()
 }

@@ -11,8 +11,6 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
-
-	"github.com/kernfit/kernfit/gp"
 )
 
 // mappable reports whether exactly two inputs vary, and neither is categorical.
@@ -32,7 +30,7 @@ func (t *terrain) plane(across, up input) plane {
 		across, up = up, across
 	}
 	p := plane{across: across.padded(), up: up.padded(), side: 96}
-	if len(t.y) > gp.ExactFitLimit { // each prediction costs more
+	if len(t.y) > 1000 { // each prediction costs more
 		p.side = 56
 	}
 	p.points = mat.NewDense(p.side*p.side, len(t.typical), slices.Repeat(t.typical, p.side*p.side))

@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-	"strings"
 
+	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/gp"
 )
 
 // Page writes the fit as one HTML page that needs no other file. Its size does
 // not grow with the number of rows.
-func Page(ctx context.Context, w io.Writer, m Model, d *gp.Diagnosis) error {
+func Page(ctx context.Context, w io.Writer, m kernfit.Model, d *gp.Diagnosis) error {
 	f := newFit(m, d)
 	t := newTerrain(f)
 	view, err := t.view(ctx)
@@ -24,7 +24,7 @@ func Page(ctx context.Context, w io.Writer, m Model, d *gp.Diagnosis) error {
 		Verdict: "No findings: the fit passed every check.", Sections: []section{view},
 	}
 	if len(d.Findings) > 0 {
-		doc.Verdict = plural(len(doc.Findings), "finding")
+		doc.Verdict = Plural(len(doc.Findings), "finding")
 	}
 	if f.mixture != nil {
 		regions, err := t.expertSection()
@@ -73,13 +73,6 @@ func (f *fit) title() string {
 		return fmt.Sprintf("%s from %d inputs", f.target(), len(f.opts.Names))
 	}
 	return f.target() + " from " + inWords(f.opts.Names)
-}
-
-func inWords(items []string) string {
-	if last := len(items) - 1; last > 0 {
-		return strings.Join(items[:last], ", ") + " and " + items[last]
-	}
-	return strings.Join(items, "")
 }
 
 func (f *fit) lead() string {

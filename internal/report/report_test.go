@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/kernel"
@@ -43,11 +44,6 @@ func simulate(rows int, opts gp.Options) (*mat.Dense, []float64) {
 	return x, y
 }
 
-type diagnosable interface {
-	Model
-	Diagnose(context.Context) (*gp.Diagnosis, error)
-}
-
 func fitted(t *testing.T, rows int, opts gp.Options) *gp.Model {
 	t.Helper()
 	x, y := simulate(rows, opts)
@@ -59,7 +55,7 @@ func fitted(t *testing.T, rows int, opts gp.Options) *gp.Model {
 var drawings = regexp.MustCompile(`(?s)<svg.*?</svg>`)
 
 // present returns the summary and the page, having checked what must hold of any.
-func present(t *testing.T, m diagnosable) (summary, page string) {
+func present(t *testing.T, m kernfit.Model) (summary, page string) {
 	t.Helper()
 	d, err := m.Diagnose(t.Context())
 	require.NoError(t, err)

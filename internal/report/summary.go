@@ -8,11 +8,12 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/gp"
 )
 
 // Summary writes the fit as text, by column name.
-func Summary(w io.Writer, m Model, d *gp.Diagnosis) error {
+func Summary(w io.Writer, m kernfit.Model, d *gp.Diagnosis) error {
 	f := newFit(m, d)
 	blocks := []grid{listing(f.overview())}
 	if f.mixture != nil {
@@ -46,6 +47,9 @@ func (f *fit) relevanceBars() grid {
 	}
 	return table
 }
+
+// Rows writes text in aligned columns, with nothing that would act on a terminal.
+func Rows(w io.Writer, rows [][]string) error { return writeText(w, []grid{{Rows: rows}}) }
 
 // writeText aligns each table's columns, and parts the tables by empty lines.
 func writeText(w io.Writer, tables []grid) error {

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"gonum.org/v1/plot"
+
+	"github.com/kernfit/kernfit/internal/table"
 )
 
 // roundStep is the least of 1, 2 and 5 times a power of ten that is at least step.
@@ -69,14 +71,10 @@ func decadeTicks(low, high float64) []plot.Tick {
 
 const secondsPerDay = 86400
 
-func timeOf(days float64) time.Time {
-	return time.UnixMilli(int64(math.Round(days * secondsPerDay * 1000))).UTC()
-}
-
 // dateTicks label an axis of days since 1970, at round dates.
 func dateTicks(low, high float64) (ticks []plot.Tick) {
 	as := func(layout string) func(float64) string {
-		return func(days float64) string { return timeOf(days).Format(layout) }
+		return func(days float64) string { return table.Time(days).Format(layout) }
 	}
 	if high-low > 100 {
 		months, layout := int(math.Ceil((high-low)/30/4)), "2006-01"
@@ -85,7 +83,7 @@ func dateTicks(low, high float64) (ticks []plot.Tick) {
 		} else if months == 5 {
 			months = 6
 		}
-		start := timeOf(low)
+		start := table.Time(low)
 		for month := (12*start.Year() + int(start.Month()) - 1) / months * months; ; month += months {
 			days := float64(time.Date(0, time.Month(month+1), 1, 0, 0, 0, 0, time.UTC).Unix()) / secondsPerDay
 			if days > high {

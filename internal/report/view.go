@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -13,10 +14,14 @@ import (
 	"gonum.org/v1/plot"
 
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/table"
 )
 
 // mostLevels is how many levels of a categorical input are drawn.
 const mostLevels = 12
+
+// How many predictions draw the fit along its one input, a slice, and the gate.
+const curveSteps, sliceSteps, gateSteps = 600, 80, 200
 
 // terrain is where a fit's rows lie.
 type terrain struct {
@@ -97,19 +102,11 @@ func (in input) format(v float64) string {
 	case in.levels != nil:
 		return in.levels[int(v)]
 	case in.date && v == math.Trunc(v):
-		return timeOf(v).Format("2006-01-02")
+		return table.Time(v).Format(time.DateOnly)
 	case in.date:
-		return timeOf(v).Format("2006-01-02 15:04:05")
+		return table.Time(v).Format(time.DateTime)
 	}
 	return numberWithin(v, in.high-in.low)
-}
-
-// numberWithin keeps the digits that place v within a range of that width.
-func numberWithin(v, width float64) string {
-	if width > 0 && math.Abs(v) > 10*width {
-		return fmt.Sprintf("%.*g", min(17, 4+int(math.Log10(math.Abs(v)/width))), v)
-	}
-	return number(v)
 }
 
 // label sets an axis to the input's dates or levels, with room for so many letters.
@@ -143,7 +140,7 @@ func (t *terrain) view(ctx context.Context) (section, error) {
 	}
 	const bands = "The line is the mean, the dark band holds the function and the light band a new observation, each with 95% probability."
 	if len(t.inputs) == 1 {
-		c, err := t.slice(t.inputs[0], 600, 120)
+		c, err := t.slice(t.inputs[0], curveSteps, 120)
 		if err != nil {
 			return section{}, err
 		}
@@ -158,7 +155,7 @@ func (t *terrain) view(ctx context.Context) (section, error) {
 	var charts []chart
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, in := range inputs {
-		c, err := t.slice(in, 80, 18*int(width))
+		c, err := t.slice(in, sliceSteps, 18*int(width))
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return section{}, err
 		}

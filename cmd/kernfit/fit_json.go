@@ -72,11 +72,3 @@ func (out *fitJSON) add(d *gp.Diagnosis) {
 		out.LeaveOneOut.R2 = new(jsonFloat(d.R2))
 	}
 }
-
-func jsonParams(params gp.Params) map[string]jsonFloat {
-	out := make(map[string]jsonFloat, len(params))
-	for name, v := range params {
-		out[name] = jsonFloat(v)
-	}
-	return out
-}

@@ -2,10 +2,8 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -70,15 +68,11 @@ func (f *optimumFlags) run(cmd *cobra.Command, path string) error {
 			Findings []gp.Finding        `json:"findings"`
 		}{pointJSON(inputs, best.X), jsonFloat(best.Mean), jsonFloat(best.SD), append([]gp.Finding{}, best.Findings...)})
 	}
-	return writeOutput(cmd, "-", func(w io.Writer) error {
-		columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-		fmt.Fprintf(columns, "mean\t%.10g\nsd\t%.3g\nat\n", best.Mean, best.SD)
-		listPoint(columns, inputs, best.X)
-		for _, finding := range best.Findings {
-			fmt.Fprintf(columns, "\n%s: %s\n", finding.Code, finding.Message)
-		}
-		return columns.Flush()
-	})
+	rows := append([][]string{{"mean", fmt.Sprintf("%.10g", best.Mean)}, {"sd", fmt.Sprintf("%.3g", best.SD)}}, pointRows(inputs, best.X)...)
+	for _, finding := range best.Findings {
+		rows = append(rows, []string{""}, []string{finding.Code + ": " + finding.Message})
+	}
+	return printRows(cmd, rows)
 }
 
 // limit reads the ranges and the held values, each as its input spells them.
@@ -118,8 +112,9 @@ func (f *optimumFlags) limit(inputs []table.Column) error {
 func cutInput(inputs []table.Column, text string) (table.Column, string, error) {
 	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
 		for at := strings.LastIndex(text, "="); at >= 0; at = strings.LastIndex(text[:at], "=") {
-			if k := onlyMatch(inputs, func(c table.Column) bool { return same(c.Name, strings.TrimSpace(text[:at])) }); k >= 0 {
-				return inputs[k], text[at+1:], nil
+			found := slices.DeleteFunc(slices.Clone(inputs), func(c table.Column) bool { return !same(c.Name, strings.TrimSpace(text[:at])) })
+			if len(found) == 1 {
+				return found[0], text[at+1:], nil
 			}
 		}
 	}
@@ -129,13 +124,4 @@ func cutInput(inputs []table.Column, text string) (table.Column, string, error) 
 	}
 	name, _, _ := strings.Cut(text, "=")
 	return table.Column{}, "", fmt.Errorf("the model has no input %q: its inputs are %s", name, strings.Join(names, ", "))
-}
-
-// onlyMatch returns the index of the one element that matches, or else −1.
-func onlyMatch[T any](all []T, matches func(T) bool) int {
-	i := slices.IndexFunc(all, matches)
-	if slices.ContainsFunc(all[i+1:], matches) {
-		return -1
-	}
-	return i
 }

@@ -1,4 +1,4 @@
-package main
+package trials
 
 import (
 	"bytes"
@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"os/exec"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -17,11 +19,15 @@ import (
 // how long one that has ended may leave its output open.
 const grace = 2 * time.Second
 
-// trialFailure is why a trial gave no value. Unlike other errors, it does not end the run.
-type trialFailure struct{ error }
+// StopSignals end a run. Trials have process groups of their own, so they hear
+// nothing from the terminal, and this process must live to end them.
+var StopSignals = []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 
-// runTrial runs a command and returns the number on the last line of its output.
-func runTrial(ctx context.Context, args []string, timeout time.Duration, stderr io.Writer) (float64, error) {
+// Failure is why a trial gave no value. Unlike other errors, it does not end the run.
+type Failure struct{ error }
+
+// Run runs a command and returns the number on the last line of its output.
+func Run(ctx context.Context, args []string, timeout time.Duration, stderr io.Writer) (float64, error) {
 	limited := ctx
 	if timeout > 0 {
 		var cancel context.CancelFunc
@@ -55,7 +61,7 @@ func runTrial(ctx context.Context, args []string, timeout time.Duration, stderr 
 	} else if limited.Err() != nil {
 		err = fmt.Errorf("timed out after %v", timeout)
 	}
-	return 0, trialFailure{err}
+	return 0, Failure{err}
 }
 
 // lastLine keeps the last line written to it that is not blank. A carriage
@@ -89,9 +95,9 @@ func (l *lastLine) value() (float64, error) {
 	v, err := strconv.ParseFloat(text, 64)
 	switch {
 	case len(l.last) == 0:
-		return 0, trialFailure{errors.New("it printed nothing")}
+		return 0, Failure{errors.New("it printed nothing")}
 	case err != nil || math.IsNaN(v) || math.IsInf(v, 0) || len(l.last) == maxLine:
-		return 0, trialFailure{fmt.Errorf("its last line, %.80q, is not a finite number", text)}
+		return 0, Failure{fmt.Errorf("its last line, %.80q, is not a finite number", text)}
 	}
 	return v, nil
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package main
+package trials
 
 import (
 	"errors"
@@ -22,14 +22,14 @@ func stopGroup(p *os.Process) error {
 
 func killGroup(p *os.Process) { _ = unix.Kill(-p.Pid, unix.SIGKILL) } // it may be gone already
 
-// wasInterrupted reports whether one of stopSignals ended a process, or a shell
+// wasInterrupted reports whether one of StopSignals ended a process, or a shell
 // or srun says that one ended its command.
 func wasInterrupted(state *os.ProcessState) bool {
 	signal := syscall.Signal(state.ExitCode() - 128)
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		signal = status.Signal()
 	}
-	return slices.Contains(stopSignals, os.Signal(signal))
+	return slices.Contains(StopSignals, os.Signal(signal))
 }
 
 // lockFile holds the file until it is closed, or the process dies.

@@ -1,15 +1,15 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernfit/kernfit/internal/report"
 	"github.com/kernfit/kernfit/internal/table"
+	"github.com/kernfit/kernfit/internal/trials"
 	"github.com/kernfit/kernfit/tune"
 )
 
@@ -53,8 +53,10 @@ func (f *suggestFlags) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	_, err = readInput(cmd, path, func(src io.Reader) (*trialTable, error) { return f.read(cmd, src, study) })
-	if err != nil && !errors.Is(err, table.ErrEmpty) {
+	_, err = readInput(cmd, path, func(src io.Reader) (*tune.Study, error) {
+		return study, trials.Read(study, f.params, src, f.format, f.target, notesOf(cmd))
+	})
+	if err != nil {
 		return err
 	}
 	bar := startProgress(cmd, "points")
@@ -67,58 +69,16 @@ func (f *suggestFlags) run(cmd *cobra.Command, path string) error {
 		}
 	}
 	if bar.stop(); errors.Is(err, tune.ErrAllPending) && len(points) > 0 {
-		notef(cmd, "only %s can be suggested: every other is pending", counted(len(points), "point"))
+		notef(cmd, "only %s can be suggested: every other is pending", report.Plural(len(points), "point"))
 	} else if err != nil {
 		return err
 	}
-	text, columns := table.AppendHeader(nil, paramNames(f.params)), paramColumns(f.params)
+	text, columns := table.AppendHeader(nil, trials.Names(f.params)), trials.Columns(f.params)
 	for _, x := range points {
-		text = table.AppendRow(text, pointCells(columns, x))
+		text = table.AppendRow(text, trials.Cells(columns, x))
 	}
 	return writeOutput(cmd, "-", func(w io.Writer) error {
 		_, err := w.Write(text)
 		return err
 	})
-}
-
-// read tells the study the trials of a table.
-func (f *suggestFlags) read(cmd *cobra.Command, src io.Reader, study *tune.Study) (*trialTable, error) {
-	name := cmp.Or(f.target, valueColumn)
-	t, err := openTrials(src, f.format, f.params, name)
-	if err != nil {
-		return nil, err
-	}
-	t.target, err = t.Index(name)
-	if f.target == "" && (errors.Is(err, table.ErrNoColumn) || err == nil && slices.Contains(t.columns, t.target)) {
-		return t, t.tellLast(cmd, study)
-	} else if err != nil {
-		return nil, err
-	}
-	return t, t.tell(study)
-}
-
-// tellLast takes the results from the last column, unless that is in doubt.
-func (t *trialTable) tellLast(cmd *cobra.Command, study *tune.Study) error {
-	var others []string
-	header := t.Header()
-	for j, name := range header {
-		if name != "" && !slices.Contains(t.columns, j) {
-			others = append(others, name)
-		}
-	}
-	unclear := fmt.Errorf("name the column of results with --target: the table has %q besides the parameters", others)
-	if t.target = len(header) - 1; slices.Contains(t.columns, t.target) {
-		if t.target = -1; len(others) > 0 {
-			return unclear
-		}
-	}
-	err := t.tell(study)
-	switch cell := new(table.CellError); {
-	case len(others) < 2:
-	case err == nil && t.pending > 0 && t.succeeded == 0, errors.As(err, &cell) && cell.Column == header[t.target]:
-		return errors.Join(err, unclear)
-	case err == nil:
-		notef(cmd, "taking the results from the last column, %q; --target names another", header[t.target])
-	}
-	return err
 }

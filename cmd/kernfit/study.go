@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit/internal/table"
+	"github.com/kernfit/kernfit/internal/trials"
 	"github.com/kernfit/kernfit/tune"
 )
 
@@ -42,7 +42,7 @@ func (f *studyFlags) study(target string) (*tune.Study, error) {
 	if len(f.params) == 0 {
 		return nil, usageError{errors.New("give at least one --param: " + rangeForms)}
 	}
-	if slices.Contains(paramNames(f.params), target) {
+	if slices.Contains(trials.Names(f.params), target) {
 		return nil, usageError{fmt.Errorf("%q is the column of results, so a parameter needs another name", target)}
 	}
 	study, err := tune.NewStudy(f.params, f.options)
@@ -97,36 +97,13 @@ func parseRange(column table.Column, text string) (tune.Param, error) {
 	return p, err
 }
 
-func paramNames(params []tune.Param) []string {
-	names := make([]string, len(params))
-	for k, p := range params {
-		names[k] = p.Name
+// pointRows lists a point under the heading "at".
+func pointRows(columns []table.Column, x []float64) [][]string {
+	rows := [][]string{{"at"}}
+	for k, cell := range trials.Cells(columns, x) {
+		rows = append(rows, []string{"  " + columns[k].Name, cell})
 	}
-	return names
-}
-
-func paramColumns(params []tune.Param) []table.Column {
-	columns := make([]table.Column, len(params))
-	for k, p := range params {
-		columns[k] = table.Column{Name: p.Name, Levels: p.Levels}
-	}
-	return columns
-}
-
-// pointCells spells each value of a point.
-func pointCells(columns []table.Column, x []float64) []string {
-	cells := make([]string, len(x))
-	for k, v := range x {
-		cells[k] = columns[k].Format(v)
-	}
-	return cells
-}
-
-// listPoint writes a line of two columns for each value of a point.
-func listPoint(w io.Writer, columns []table.Column, x []float64) {
-	for k, cell := range pointCells(columns, x) {
-		fmt.Fprintf(w, "  %s\t%s\n", columns[k].Name, cell)
-	}
+	return rows
 }
 
 // cellJSON is a number, or the text of a level or a date.

@@ -1,6 +1,9 @@
-package main
+// Package trials is the outside world of a tune.Study: tables of earlier trials,
+// the log that a run adds to, and the processes that give the values.
+package trials
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -15,8 +18,14 @@ import (
 	"github.com/kernfit/kernfit/tune"
 )
 
-// valueColumn holds the results in a log, and by default in any table of trials.
-const valueColumn = "value"
+// ValueColumn holds the results in a log, and by default in any table of trials.
+const ValueColumn = "value"
+
+// Max is far past the number of trials for which a Gaussian process is the right way to tune.
+const Max = 20_000
+
+// Notef tells the user something that is no error.
+type Notef func(format string, args ...any)
 
 // trialTable is a table of trials, matched to a study's parameters.
 type trialTable struct {
@@ -29,9 +38,54 @@ type trialTable struct {
 	hasBlank                   []bool // for each column, whether any trial leaves it empty
 }
 
+// Read tells the study the trials of a table. If target is empty, the results are
+// in ValueColumn, or else in the last column. An empty file holds no trials.
+func Read(study *tune.Study, params []tune.Param, src io.Reader, format table.Format, target string, notef Notef) error {
+	name := cmp.Or(target, ValueColumn)
+	t, err := openTrials(src, format, params, name)
+	if errors.Is(err, table.ErrEmpty) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	t.target, err = t.Index(name)
+	if target == "" && (errors.Is(err, table.ErrNoColumn) || err == nil && slices.Contains(t.columns, t.target)) {
+		return t.tellLast(study, notef)
+	} else if err != nil {
+		return err
+	}
+	return t.tell(study)
+}
+
+// tellLast takes the results from the last column, unless that is in doubt.
+func (t *trialTable) tellLast(study *tune.Study, notef Notef) error {
+	var others []string
+	header := t.Header()
+	for j, name := range header {
+		if name != "" && !slices.Contains(t.columns, j) {
+			others = append(others, name)
+		}
+	}
+	unclear := fmt.Errorf("name the column of results with --target: the table has %q besides the parameters", others)
+	if t.target = len(header) - 1; slices.Contains(t.columns, t.target) {
+		if t.target = -1; len(others) > 0 {
+			return unclear
+		}
+	}
+	err := t.tell(study)
+	switch cell := new(table.CellError); {
+	case len(others) < 2:
+	case err == nil && t.pending > 0 && t.succeeded == 0, errors.As(err, &cell) && cell.Column == header[t.target]:
+		return errors.Join(err, unclear)
+	case err == nil:
+		notef("taking the results from the last column, %q; --target names another", header[t.target])
+	}
+	return err
+}
+
 // openTrials finds the parameters' columns. The caller sets target.
 func openTrials(src io.Reader, format table.Format, params []tune.Param, target string) (*trialTable, error) {
-	reader, err := table.Open(src, format, append(paramNames(params), target)...)
+	reader, err := table.Open(src, format, append(Names(params), target)...)
 	if err != nil {
 		return nil, err
 	}
@@ -74,8 +128,8 @@ func (t *trialTable) tellRow(study *tune.Study, row table.Row) error {
 	if result == "" && !slices.ContainsFunc(t.columns, func(j int) bool { return row.Cells[j] != "" }) {
 		return nil // only a remark, or a run number written out in advance
 	}
-	if t.succeeded+t.failed+t.pending >= maxTrials {
-		return fmt.Errorf("line %d: there are more than the limit of %d trials", row.Line, maxTrials)
+	if t.succeeded+t.failed+t.pending >= Max {
+		return fmt.Errorf("line %d: there are more than the limit of %d trials", row.Line, Max)
 	}
 	for j, cell := range row.Cells {
 		t.hasBlank[j] = t.hasBlank[j] || cell == ""
@@ -105,9 +159,6 @@ func (t *trialTable) tellRow(study *tune.Study, row table.Row) error {
 	return nil
 }
 
-// maxTrials is far past where a Gaussian process is the right way to tune.
-const maxTrials = 20_000
-
 func (t *trialTable) point(row table.Row) (x []float64, err error) {
 	x = make([]float64, len(t.params))
 	for k, p := range t.params {
@@ -130,17 +181,16 @@ func (t *trialTable) level(row table.Row, j int, p tune.Param) (float64, error) 
 	i := slices.Index(p.Levels, cell)
 	if i < 0 {
 		number, notNumber := t.Number(row, j)
-		i = onlyMatch(p.Levels, func(level string) bool {
+		alike := func(level string) bool {
 			v, err := strconv.ParseFloat(level, 64)
 			return strings.EqualFold(norm.NFC.String(level), norm.NFC.String(cell)) || err == nil && notNumber == nil && v == number
-		})
+		}
+		if i = slices.IndexFunc(p.Levels, alike); slices.ContainsFunc(p.Levels[i+1:], alike) {
+			i = -1
+		}
 	}
 	if i < 0 {
 		return 0, &table.CellError{Line: row.Line, Column: p.Name, Cell: cell, Problem: "is not in the list that --param gives"}
 	}
 	return float64(i), nil
-}
-
-func (t *trialTable) String() string {
-	return fmt.Sprintf("%d succeeded, %d failed, %d pending", t.succeeded, t.failed, t.pending)
 }

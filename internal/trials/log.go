@@ -1,4 +1,4 @@
-package main
+package trials
 
 import (
 	"bytes"
@@ -11,17 +11,16 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/spf13/cobra"
-
 	"github.com/kernfit/kernfit/internal/table"
 	"github.com/kernfit/kernfit/tune"
 )
 
-// trialLog is a CSV file with a line for each finished trial. A line counts only
+// Log is a CSV file with a line for each finished trial. A line counts only
 // once its line end is there, and lines are only ever added.
-type trialLog struct {
+type Log struct {
 	path   string
 	params []tune.Param
+	notef  Notef
 
 	mu      sync.Mutex
 	file    *os.File
@@ -35,41 +34,41 @@ type trialLog struct {
 
 var errLogInUse = errors.New("another kernfit tune is using this log; wait for it, or give this run a log of its own")
 
-// openLog creates the log if need be, and holds it until it is closed.
-func openLog(cmd *cobra.Command, path string, params []tune.Param) (*trialLog, error) {
-	if isStream(path) {
-		return nil, usageError{errors.New("--log must be a file of its own, so that the run can be resumed")}
-	}
+// OpenLog creates the log if need be, and holds it until it is closed.
+func OpenLog(path string, params []tune.Param, notef Notef) (*Log, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
-		return nil, cannotWrite(path, err)
+		return nil, fmt.Errorf("cannot write: %w", errors.Unwrap(err))
 	}
 	if err := lockFile(file); errors.Is(err, errLogInUse) {
-		return nil, errors.Join(inFile(path, err), file.Close())
+		return nil, errors.Join(err, file.Close())
 	} else if err != nil {
-		notef(cmd, "%s cannot be locked (%v), so a second run on it would not be noticed", path, err)
+		notef("%s cannot be locked (%v), so a second run on it would not be noticed", path, err)
 	}
-	l := &trialLog{path: path, params: params, file: file, width: len(params) + 1}
+	l := &Log{path: path, params: params, notef: notef, file: file, width: len(params) + 1}
 	for j := range l.width {
 		l.columns = append(l.columns, j)
 	}
 	return l, nil
 }
 
-// resume tells the study what the log holds, and returns the number of finished
-// trials. It changes nothing in a file that it refuses.
-func (l *trialLog) resume(cmd *cobra.Command, study *tune.Study, ignored []string) (int, error) {
+// Close lets another run take the log.
+func (l *Log) Close() error { return l.file.Close() }
+
+// Resume tells the study what the log holds, and counts its trials.
+// It changes nothing in a file that it refuses.
+func (l *Log) Resume(study *tune.Study, ignored []string) (finished, pending int, err error) {
 	const limit = 1 << 28
 	content, err := io.ReadAll(io.LimitReader(l.file, limit))
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	} else if len(content) == limit {
-		return 0, fmt.Errorf("it has reached the limit of %d MiB for a log", limit>>20)
+		return 0, 0, fmt.Errorf("it has reached the limit of %d MiB for a log", limit>>20)
 	}
-	header := table.AppendHeader(nil, append(paramNames(l.params), valueColumn))
+	header := table.AppendHeader(nil, append(Names(l.params), ValueColumn))
 	if rest, ok := bytes.CutPrefix(header, content); ok {
 		l.opening = rest
-		return 0, nil
+		return 0, 0, nil
 	}
 	whole := bytes.LastIndexAny(content, "\r\n") + 1
 	if whole == 0 { // only a header, which is no trial and so cannot be mistaken for one
@@ -78,32 +77,29 @@ func (l *trialLog) resume(cmd *cobra.Command, study *tune.Study, ignored []strin
 	t, err := l.read(content[:whole], study, ignored)
 	if errors.Is(err, table.ErrEmpty) && len(bytes.TrimSpace(content[whole:])) == 0 {
 		l.opening = append(l.opening, header...)
-		return 0, nil
+		return 0, 0, nil
 	} else if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	if tail := content[whole:]; len(bytes.TrimSpace(tail)) > 0 {
 		if err := l.setAside(tail, whole); err != nil {
-			return 0, err
+			return 0, 0, err
 		}
-		notef(cmd, "%s: the last line, %.200q, has no line end, so it may be cut short and does not count. It is now in %s; if it is complete, move it back with its line end",
+		l.notef("%s: the last line, %.200q, has no line end, so it may be cut short and does not count. It is now in %s; if it is complete, move it back with its line end",
 			l.path, tail, l.asidePath())
 	}
-	if t.pending > 0 {
-		notef(cmd, "%s: %s with no value will be avoided as pending, and not run", l.path, counted(t.pending, "row"))
-	}
-	return t.succeeded + t.failed, nil
+	return t.succeeded + t.failed, t.pending, nil
 }
 
 // read takes in complete lines, if more like them can safely be added.
-func (l *trialLog) read(content []byte, study *tune.Study, ignored []string) (*trialTable, error) {
-	const advice = "a log is comma-separated UTF-8, with a column for each --param and one named " + valueColumn
+func (l *Log) read(content []byte, study *tune.Study, ignored []string) (*trialTable, error) {
+	const advice = "a log is comma-separated UTF-8, with a column for each --param and one named " + ValueColumn
 	if bytes.IndexByte(content, 0) >= 0 {
 		return nil, errors.New("it has zero bytes, as a workbook or UTF-16 does; " + advice)
 	}
-	t, err := openTrials(bytes.NewReader(content), table.Format{Delimiter: "comma", Decimal: "point", Header: true}, l.params, valueColumn)
+	t, err := openTrials(bytes.NewReader(content), table.Format{Delimiter: "comma", Decimal: "point", Header: true}, l.params, ValueColumn)
 	if err == nil {
-		t.target, err = t.Index(valueColumn)
+		t.target, err = t.Index(ValueColumn)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w; %s", err, advice)
@@ -121,24 +117,24 @@ func (l *trialLog) read(content []byte, study *tune.Study, ignored []string) (*t
 	return t, nil
 }
 
-func (l *trialLog) asidePath() string { return l.path + ".unfinished" }
+func (l *Log) asidePath() string { return l.path + ".unfinished" }
 
 // setAside moves the log's tail, which begins at offset, to a file beside it.
-func (l *trialLog) setAside(tail []byte, offset int) error {
+func (l *Log) setAside(tail []byte, offset int) error {
 	aside, err := os.OpenFile(l.asidePath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err == nil {
 		err = errors.Join(appendDurably(aside, slices.Concat(tail, []byte("\n"))), aside.Close())
 	}
 	if err != nil {
-		return cannotWrite(l.asidePath(), err)
+		return fmt.Errorf("cannot move its unfinished last line to %s: %w", l.asidePath(), err)
 	}
 	return os.Truncate(l.path, int64(offset)) // Windows truncates no file that is open for appending
 }
 
-// add returns once the trial is on disk. If it cannot be, the error quotes it.
-func (l *trialLog) add(x []float64, value float64) error {
+// Add returns once the trial is on disk. If it cannot be, the error quotes it.
+func (l *Log) Add(x []float64, value float64) error {
 	cells := make([]string, l.width)
-	for k, cell := range append(pointCells(paramColumns(l.params), x), table.Column{}.Format(value)) {
+	for k, cell := range append(Cells(Columns(l.params), x), table.Column{}.Format(value)) {
 		cells[l.columns[k]] = cell
 	}
 	line := table.AppendRow(nil, cells)
@@ -147,13 +143,19 @@ func (l *trialLog) add(x []float64, value float64) error {
 	if l.broken == nil {
 		l.broken = appendDurably(l.file, append(l.opening, line...))
 	}
-	if l.opening = nil; l.broken == nil && !isOpenAs(l.path, l.file) {
+	if l.opening = nil; l.broken == nil && !l.isInPlace() {
 		l.broken = errors.New("it was moved or replaced during the run")
 	}
 	if l.broken != nil {
-		return fmt.Errorf("%w; add this trial by hand: %s", cannotWrite(l.path, l.broken), strings.TrimSpace(string(line)))
+		return fmt.Errorf("%s: cannot write: %w; add this trial by hand: %s", l.path, l.broken, strings.TrimSpace(string(line)))
 	}
 	return nil
+}
+
+func (l *Log) isInPlace() bool {
+	named, errNamed := os.Stat(l.path)
+	open, errOpen := l.file.Stat()
+	return errNamed == nil && errOpen == nil && os.SameFile(named, open)
 }
 
 // appendDurably syncs the file and its name, which may be new.
@@ -164,7 +166,8 @@ func appendDurably(file *os.File, data []byte) error {
 	if err := file.Sync(); err != nil {
 		return err
 	}
-	if dir, err := os.Open(filepath.Dir(resolve(file.Name()))); err == nil {
+	path, _ := filepath.EvalSymlinks(file.Name()) // a file that is gone has no name to sync
+	if dir, err := os.Open(filepath.Dir(path)); err == nil {
 		_, _ = dir.Sync(), dir.Close() // not every system can sync a directory
 	}
 	return nil

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"encoding/json"
+	"io"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/report"
+)
+
+// printRows writes a result to standard output, in aligned columns.
+func printRows(cmd *cobra.Command, rows [][]string) error {
+	return writeOutput(cmd, "-", func(w io.Writer) error { return report.Rows(w, rows) })
+}
+
+// printJSON writes a result to standard output. Use jsonFloat for its numbers.
+func printJSON[T any](cmd *cobra.Command, result T) error {
+	return writeOutput(cmd, "-", func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(result)
+	})
+}
+
+// jsonFloat is null where JSON has no number: for NaN and the infinities.
+type jsonFloat float64
+
+func (v jsonFloat) MarshalJSON() ([]byte, error) {
+	if math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(v))
+}
+
+func jsonFlag(cmd *cobra.Command, dst *bool) {
+	cmd.Flags().BoolVar(dst, "json", false, "print the result as JSON")
+}
+
+func jsonParams(params gp.Params) map[string]jsonFloat {
+	out := make(map[string]jsonFloat, len(params))
+	for name, v := range params {
+		out[name] = jsonFloat(v)
+	}
+	return out
+}

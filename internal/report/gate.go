@@ -1,0 +1,141 @@
+package report
+
+import (
+	"image/color"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/text"
+)
+
+// mostExperts is how many experts a drawing tells apart.
+const mostExperts = 40
+
+// dividers lists the inputs that bound regions, those that bound most first.
+func (t *terrain) dividers() []input {
+	uses := map[string]int{}
+	for _, e := range t.experts {
+		for _, l := range e.Region {
+			uses[l.Input]++
+		}
+	}
+	inputs := slices.Clone(t.inputs)
+	if len(uses) > 0 {
+		inputs = slices.DeleteFunc(inputs, func(in input) bool { return uses[in.name] == 0 })
+	}
+	slices.SortStableFunc(inputs, func(a, b input) int { return uses[b.name] - uses[a.name] })
+	return inputs
+}
+
+func (t *terrain) expertSection() (section, error) {
+	s := section{Title: "The experts", Tables: []grid{t.regions().head(mostTableRows)}}
+	if t.averaged() {
+		s.Note = "The boundaries are uncertain, so several ways to divide the rows are averaged. An expert's weight is its share well inside its region."
+	}
+	inputs := t.dividers()
+	var drawing figure
+	var err error
+	if len(inputs) > 1 && inputs[0].levels == nil && inputs[1].levels == nil {
+		drawing, err = t.regionMap(t.plane(inputs[0], inputs[1]))
+		inputs = inputs[2:]
+	} else {
+		drawing, err = t.gateChart(inputs[0])
+		inputs = inputs[1:]
+	}
+	if len(inputs) > 0 {
+		drawing.Caption += " The other inputs are held at a central row."
+	}
+	s.Figures = []figure{drawing}
+	return s, err
+}
+
+// gateChart stacks the experts' weights along one input.
+func (t *terrain) gateChart(in input) (figure, error) {
+	at := in.steps(gateSteps)
+	weights, err := t.mixture.Weights(t.through(in, at))
+	if err != nil {
+		return figure{}, err
+	}
+	c, below := newChart(in.name, "weight"), make([]float64, len(at))
+	var labels plotter.XYLabels
+	for k := range t.experts {
+		w, above := mat.Col(nil, k, weights), make([]float64, len(at))
+		floats.AddTo(above, below, w)
+		// Only the stretch where it has any weight, which keeps many experts small.
+		felt := func(w float64) bool { return w > 1e-3 }
+		from, to := slices.IndexFunc(w, felt), len(w)
+		for to > 0 && !felt(w[to-1]) {
+			to--
+		}
+		if from >= 0 {
+			from, to = max(0, from-1), min(len(w), to+1)
+			in.pieces(at[from:to], func(x []float64, of func([]float64) []float64) {
+				c.band(x, of(below[from:to]), of(above[from:to]), tint(hue(k), 0.45))
+			})
+		}
+		if peak := slices.Max(w); peak > 0.08 && len(t.experts) <= mostExperts {
+			var high []int
+			for i := range w {
+				if w[i] >= 0.95*peak {
+					high = append(high, i)
+				}
+			}
+			i := high[len(high)/2]
+			labels.XYs, labels.Labels = append(labels.XYs, plotter.XY{X: at[i], Y: below[i] + w[i]/2}), append(labels.Labels, strconv.Itoa(k+1))
+		}
+		below = above
+	}
+	in.label(&c.X, 120)
+	c.Y.Min, c.Y.Max = 0, 1
+	err = c.write(labels)
+	return c.figure(full, 190, "How the gate shares each prediction among the numbered experts."), err
+}
+
+// regionMap mixes the experts' colours by their weights.
+func (t *terrain) regionMap(p plane) (figure, error) {
+	weights, err := t.mixture.Weights(p.points)
+	if err != nil {
+		return figure{}, err
+	}
+	centres, areas := make(plotter.XYs, len(t.experts)), make([]float64, len(t.experts))
+	c := p.chart(func(i int) color.NRGBA {
+		var r, g, b float64
+		for k, w := range weights.RawRowView(i) {
+			if w == 0 {
+				continue
+			}
+			shade := tint(hue(k), 0.45)
+			r, g, b = r+w*float64(shade.R), g+w*float64(shade.G), b+w*float64(shade.B)
+			centres[k].X, centres[k].Y, areas[k] = centres[k].X+w*p.points.At(i, p.across.index), centres[k].Y+w*p.points.At(i, p.up.index), areas[k]+w
+		}
+		return color.NRGBA{uint8(r), uint8(g), uint8(b), 0xff}
+	})
+	across, _ := t.shown(p.across, 600)
+	up, _ := t.shown(p.up, 600)
+	c.dots(across, up, color.White, 2.5)
+	var labels plotter.XYLabels
+	for k, area := range areas {
+		if area > 0.005*float64(p.side*p.side) {
+			labels.XYs, labels.Labels = append(labels.XYs, plotter.XY{X: centres[k].X / area, Y: centres[k].Y / area}), append(labels.Labels, strconv.Itoa(k+1))
+		}
+	}
+	err = c.write(labels)
+	return c.figure(full, 320, "Where the gate turns to each numbered expert. White dots are rows."), err
+}
+
+// write centres each label on its point.
+func (c chart) write(at plotter.XYLabels) error {
+	labels, err := plotter.NewLabels(at)
+	if err != nil {
+		return err
+	}
+	for i := range labels.TextStyle {
+		labels.TextStyle[i] = c.X.Label.TextStyle
+		labels.TextStyle[i].XAlign, labels.TextStyle[i].YAlign = text.XCenter, text.YCenter
+	}
+	c.Add(labels)
+	return nil
+}

@@ -1,0 +1,64 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// number gives four significant digits, without an exponent at everyday sizes.
+func number(v float64) string {
+	if size := math.Abs(v); 1000 <= size && size < 1e7 {
+		return strconv.FormatFloat(v, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(v, 'g', 4, 64)
+}
+
+// numberWithin keeps the digits that place v within a range of that width.
+func numberWithin(v, width float64) string {
+	if width > 0 && math.Abs(v) > 10*width {
+		return fmt.Sprintf("%.*g", min(17, 4+int(math.Log10(math.Abs(v)/width))), v)
+	}
+	return number(v)
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+
+// r2 keeps a good fit from being rounded to a perfect one.
+func r2(v float64) string {
+	if v > 0.999 {
+		return fmt.Sprintf("%.5f", v)
+	}
+	return fmt.Sprintf("%.3f", v)
+}
+
+// Plural spells a number of things, as in "1 row" and "2 rows".
+func Plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func inWords(items []string) string {
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return strings.Join(items, "")
+}
+
+// printable spells out the characters that would act on a terminal, or reorder
+// the text around them.
+func printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,33 @@
+package trials
+
+import (
+	"github.com/kernfit/kernfit/internal/table"
+	"github.com/kernfit/kernfit/tune"
+)
+
+// Names lists the parameters' names.
+func Names(params []tune.Param) []string {
+	names := make([]string, len(params))
+	for k, p := range params {
+		names[k] = p.Name
+	}
+	return names
+}
+
+// Columns describes each parameter as a column.
+func Columns(params []tune.Param) []table.Column {
+	columns := make([]table.Column, len(params))
+	for k, p := range params {
+		columns[k] = table.Column{Name: p.Name, Levels: p.Levels}
+	}
+	return columns
+}
+
+// Cells spells each value of a point.
+func Cells(columns []table.Column, x []float64) []string {
+	cells := make([]string, len(x))
+	for k, v := range x {
+		cells[k] = columns[k].Format(v)
+	}
+	return cells
+}
