@@ -73,25 +73,34 @@ func (s *search) apart(spots []spot, n int, radius float64) []spot {
 	return picked
 }
 
+// distinct sorts the spots, and keeps the lowest of those that have run together.
+func (s *search) distinct(spots []spot) []spot {
+	slices.SortStableFunc(spots, byHeight)
+	return s.apart(spots, len(spots), 0.01)
+}
+
 // descend returns the local minima below the starts, the lowest first. Integers
 // first move as if continuous. After that, steps between discrete values
 // alternate with slides of the continuous ones.
 func (s *search) descend(ctx context.Context, starts []spot) ([]spot, error) {
 	moving, err := s.slide(ctx, starts, true)
 	var settled []spot
+	if !slices.ContainsFunc(s.space, func(a axis) bool { return a.discrete() }) {
+		moving, settled = nil, moving
+	}
 	if err == nil && slices.ContainsFunc(s.space, func(a axis) bool { return a.Int }) {
 		rounded := make([][]float64, len(moving))
 		for i, at := range moving {
 			rounded[i] = s.space.snap(at.u)
 		}
 		if moving, err = s.survey(rounded); err == nil {
-			moving, err = s.slide(ctx, moving, false)
+			moving, err = s.slide(ctx, s.distinct(moving), false)
 		}
 	}
 	const rounds = 8
 	for round := 0; round < rounds && len(moving) > 0 && err == nil; round++ {
 		var moved []spot
-		for _, from := range moving {
+		for _, from := range s.distinct(moving) {
 			to, err := s.step(ctx, from)
 			if err != nil {
 				return nil, err
@@ -102,7 +111,7 @@ func (s *search) descend(ctx context.Context, starts []spot) ([]spot, error) {
 				moved = append(moved, to)
 			}
 		}
-		moving, err = s.slide(ctx, moved, false)
+		moving, err = s.slide(ctx, s.distinct(moved), false)
 	}
 	settled = append(settled, moving...)
 	slices.SortStableFunc(settled, byHeight)
