@@ -72,7 +72,7 @@ func (s *Study) Best(ctx context.Context) (*Result, error) {
 // noisy compares the model with some that have next to no noise.
 func (s *Study) noisy(ctx context.Context, model *surrogate, trials []trial) (bool, error) {
 	const faint = 1e-5
-	if p := model.Params(); p["noise"] < 10*faint*max(1, p["sigma_f"]) {
+	if p := model.Params(); p["noise"] < 10*faint*max(1, signal(p)) {
 		return false, nil
 	}
 	us, ys := columns(thin(trials, fitRows))
@@ -84,7 +84,8 @@ func (s *Study) noisy(ctx context.Context, model *surrogate, trials []trial) (bo
 	delete(opts.Priors, "noise")
 	opts.Fix, opts.Restarts = gp.Params{"noise": faint}, 2
 	// A rough function is not a noisy one.
-	for _, opts.Kernel = range []kernel.Kernel{kernel.Matern52(), kernel.Matern32(), kernel.Matern12()} {
+	for _, family := range []func(...string) kernel.Kernel{kernel.Matern52, kernel.Matern32, kernel.Matern12} {
+		opts.Kernel = s.space.kernel(family)
 		without, err := gp.Fit(ctx, x, zs, opts)
 		if err != nil || without.NLL() < with.NLL()+noiseEvidence {
 			return false, err

@@ -203,6 +203,11 @@ func (s space) count() float64 {
 	return n
 }
 
+// hasLevels reports whether any parameter offers a choice of levels.
+func (s space) hasLevels() bool {
+	return slices.ContainsFunc(s, func(a axis) bool { return len(a.Levels) > 1 })
+}
+
 // check accepts any point that has coordinates, even outside the ranges.
 func (s space) check(x []float64) error {
 	if len(x) != len(s) {

@@ -26,7 +26,7 @@ const (
 // with a standard deviation of 1. The priors matter only while trials are few.
 func (s space) modelOptions(opts Options) gp.Options {
 	o := gp.Options{
-		Kernel: kernel.Matern52(), Levels: map[string][]string{}, KeepCopies: true, Exact: true, Seed: opts.Seed, Workers: opts.Workers,
+		Kernel: s.kernel(kernel.Matern52), Levels: map[string][]string{}, KeepCopies: true, Exact: true, Seed: opts.Seed, Workers: opts.Workers,
 		Priors: map[string]objective.Prior{
 			"length":  {Median: 0.3 * math.Sqrt(float64(len(s))), LogSD: 1},
 			"sigma_f": {Median: 1, LogSD: 1},
@@ -34,13 +34,39 @@ func (s space) modelOptions(opts Options) gp.Options {
 		},
 	}
 	for k := range s {
-		name := "u" + strconv.Itoa(k) // a user's name might read as part of a parameter's
+		name := inputName(k)
 		if o.Names = append(o.Names, name); s[k].categorical() {
 			o.Levels[name] = s[k].Levels
 			o.Priors["length."+name] = objective.Prior{Median: 1.5, LogSD: 1}
 		}
 	}
 	return o
+}
+
+// inputName is what models call axis k. A user's name might read as part of a
+// hyperparameter's.
+func inputName(k int) string { return "u" + strconv.Itoa(k) }
+
+// kernel returns a kernel of a family. Where numbers meet levels, a second term
+// in the numbers alone carries what is learnt at one level over to the others.
+// With one term, the few numbers that interact with a level would make the levels
+// look unrelated, and each would have to be searched from nothing.
+func (s space) kernel(family func(columns ...string) kernel.Kernel) kernel.Kernel {
+	var numeric []string
+	for k := range s {
+		if !s[k].categorical() && s[k].count() > 1 {
+			numeric = append(numeric, inputName(k))
+		}
+	}
+	if len(numeric) == 0 || !s.hasLevels() {
+		return family()
+	}
+	return kernel.Sum(family(), family(numeric...))
+}
+
+// signal is the standard deviation of a process with such a kernel.
+func signal(p gp.Params) float64 {
+	return p["sigma_f"] + math.Hypot(p["k1.sigma_f"], p["k2.sigma_f"]) // absent names are zero
 }
 
 // A surrogate is a model of the values of some trials.
@@ -126,7 +152,7 @@ func (s *surrogate) believing(us [][]float64) (*gp.Model, []float64, error) {
 	}
 	x, y, _ := s.Data()
 	params, opts := s.Params(), s.Options()
-	floor := objective.NoiseFloor * params["sigma_f"] * params["sigma_f"]
+	floor := objective.NoiseFloor * signal(params) * signal(params)
 	opts.NoiseVar = slices.Concat(slices.Repeat([]float64{params["noise"] * params["noise"]}, len(y)), slices.Repeat([]float64{floor}, len(us)))
 	opts.Start, opts.Priors, params["noise"] = nil, nil, 0
 	m, err := gp.New(matrix(append(rowsOf(x), us...)), append(y, means...), params, opts)

@@ -50,8 +50,11 @@ func (t turn) choose() (u []float64, err error) {
 	land, err := t.space.fill(t.whole, t.good)
 	if err != nil {
 		return nil, err
-	} else if land.trials == nil {
-		return t.pick(t.whole, t.good, daring)
+	}
+	if land.trials == nil || t.space.hasLevels() {
+		if best, err := t.pick(t.whole, t.good, daring); err != nil || land.trials == nil || gain(best) > promising {
+			return best.u, err
+		}
 	}
 	if land.bestGone {
 		// Its values may agree only by chance. And it deserves its last digits, the
@@ -60,7 +63,7 @@ func (t turn) choose() (u []float64, err error) {
 		if daring == greedy || land.filled > 1 {
 			worthwhile = polished
 		}
-		if best, err := t.seek(t.whole, t.good, greedy, nil); err == nil && math.Exp(-best.height) > worthwhile && !t.crowded(best.u) {
+		if best, err := t.seek(t.whole, t.good, greedy, nil); err == nil && gain(best) > worthwhile && !t.crowded(best.u) {
 			return best.u, nil
 		}
 		daring = 1
@@ -68,17 +71,21 @@ func (t turn) choose() (u []float64, err error) {
 	if t.rest, err = t.space.refit(t.ctx, t.rest, land.trials, age, opts); err != nil {
 		return nil, err
 	}
-	return t.pick(t.rest, land.trials, daring)
+	best, err := t.pick(t.rest, land.trials, daring)
+	return best.u, err
 }
+
+// gain is the improvement expected at a spot of an acquisition.
+func gain(at spot) float64 { return math.Exp(-at.height) }
 
 // pick seeks over the whole space. It explores after all if a pending trial is
 // exploiting the same place already.
-func (t turn) pick(model *surrogate, trials []trial, daring float64) ([]float64, error) {
+func (t turn) pick(model *surrogate, trials []trial, daring float64) (spot, error) {
 	best, err := t.seek(model, trials, daring, t.draws)
 	if err == nil && daring == greedy && t.crowded(best.u) {
-		best, err = t.seek(model, trials, 1, t.draws)
+		return t.seek(model, trials, 1, t.draws)
 	}
-	return best.u, err
+	return best, err
 }
 
 func (s *Study) crowded(u []float64) bool { return s.space.room(u, s.pending) < 0.1*0.1 }

@@ -10,6 +10,10 @@ const (
 	// settled is the spread of a valley's three best values, or the improvement
 	// still expected there, below which its floor counts as found.
 	settled = 0.01
+	// promising is the improvement, expected anywhere, that puts off filling in a
+	// space with levels. A valley reaches across levels, and filling it would bury
+	// a better level's foothills along with it.
+	promising = 3e-4
 	// polished is the improvement that is not worth having even in the best valley.
 	polished = 1e-7
 	// ridge is the least rise that parts two valleys.
