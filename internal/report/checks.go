@@ -14,14 +14,15 @@ import (
 	"github.com/kernfit/kernfit/gp"
 )
 
-// Limits that keep a page small.
+// Limits that keep a page small and quick.
 const (
 	mostDots   = 1500
 	mostInputs = 24
 	mostStarts = 32
 	mostSteps  = 60
 
-	mostTableRows = 100
+	mostTableRows  = 100
+	mostCalibrated = 10_000 // rows, which place the curve to within a point
 )
 
 const chartHeight = 250
@@ -39,6 +40,11 @@ func dotSize(count int) vg.Length { return vg.Length(min(4, max(2, 45/math.Sqrt(
 
 func dashed(l *plotter.Line) { l.Dashes = []vg.Length{4, 4} }
 
+// levelNeeded is the level, in per cent, of the narrowest interval that holds left-out row i.
+func (f *fit) levelNeeded(i int) float64 {
+	return 100 * math.Abs(2*f.LeftOut.CDF(i, f.LeftOut.Y[i])-1)
+}
+
 func (f *fit) predictedAgainstActual() figure {
 	c, held := newChart("actual "+f.target(), "predicted from the other rows"), f.LeftOut
 	scale := func(y float64) float64 { return y }
@@ -49,7 +55,7 @@ func (f *fit) predictedAgainstActual() figure {
 	shown := thin(len(held.Y), mostDots)
 	for _, i := range shown {
 		side := 0
-		if y := held.Y[i]; y < held.Quantile(i, 0.025) || y > held.Quantile(i, 0.975) {
+		if f.levelNeeded(i) > 95 {
 			side = 1
 		}
 		actual[side], predicted[side] = append(actual[side], scale(held.Y[i])), append(predicted[side], scale(held.Mean[i]))
@@ -70,10 +76,9 @@ func sampled(shown, of int) string {
 }
 
 func (f *fit) calibration() figure {
-	held := f.LeftOut
-	needed := make([]float64, len(held.Y)) // the level of the narrowest interval that holds each row
-	for i, y := range held.Y {
-		needed[i] = 100 * math.Abs(2*held.CDF(i, y)-1)
+	var needed []float64
+	for _, i := range thin(len(f.LeftOut.Y), mostCalibrated) {
+		needed = append(needed, f.levelNeeded(i))
 	}
 	slices.Sort(needed)
 	levels, n := floats.Span(make([]float64, 51), 0, 100), float64(len(needed))
@@ -87,7 +92,8 @@ func (f *fit) calibration() figure {
 	c.band(levels, low, high, faint)
 	dashed(c.line(levels, levels, grey, 1))
 	c.line(levels, inside, blue, 2)
-	return c.figure(half, chartHeight, "Calibration. Honest intervals keep near the grey band: below it they are too narrow, and above it too wide.")
+	return c.figure(half, chartHeight, "Calibration. Honest intervals keep near the grey band: below it they are too narrow, and above it too wide."+
+		sampled(len(needed), len(f.LeftOut.Y)))
 }
 
 func (f *fit) relevanceChart() figure {

@@ -16,17 +16,22 @@ import (
 // predictPage makes the predictions that a page of numeric inputs draws.
 func predictPage(b *testing.B, t *terrain) {
 	var err error
-	switch {
-	case t.mappable():
+	if t.mappable() {
 		_, err = t.model.Predict(t.plane(t.inputs[0], t.inputs[1]).points)
-	case len(t.inputs) == 1:
-		_, err = t.model.Predict(t.through(t.inputs[0], t.inputs[0].steps(curveSteps)))
-	default:
+		require.NoError(b, err)
+	} else {
+		steps := sliceSteps
+		if len(t.inputs) == 1 {
+			steps = curveSteps
+		}
 		for _, in := range t.inputs[:min(len(t.inputs), mostInputs)] {
-			_, err = t.model.Predict(t.through(in, in.steps(sliceSteps)))
+			p, err := t.model.Predict(t.through(in, in.steps(steps)))
+			require.NoError(b, err)
+			for i := range steps {
+				require.Less(b, p.Quantile(i, 0.025), p.Quantile(i, 0.975))
+			}
 		}
 	}
-	require.NoError(b, err)
 	if t.mixture == nil {
 		return
 	}
