@@ -2,8 +2,8 @@ package objective
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -126,7 +126,7 @@ func (s *Search) problem(ctx context.Context, e *evaluation, curvature *mat.SymD
 		Func: func(x []float64) float64 {
 			f, err := s.space.valueAt(ctx, e, x)
 			if note(err); err == nil && s.space.pinned >= 0 {
-				s.scales.Store(fmt.Sprintf("%b", x), e.scale)
+				s.scales.Store(key(x), e.scale)
 			}
 			if err != nil {
 				return math.Inf(1)
@@ -144,6 +144,11 @@ func (s *Search) problem(ctx context.Context, e *evaluation, curvature *mat.SymD
 		},
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, failure },
 	}
+}
+
+func key(x []float64) string {
+	bits, _ := binary.Append(nil, binary.NativeEndian, x) // fails only for types of no fixed size
+	return string(bits)
 }
 
 // Vector returns the coordinates of params, moved inside the bounds.
@@ -192,7 +197,7 @@ func (s *Search) Params(x []float64) Params {
 	if s.space.floor(values); s.space.pinned < 0 {
 		return s.space.named(values)
 	}
-	stored, _ := s.scales.Load(fmt.Sprintf("%b", x))
+	stored, _ := s.scales.Load(key(x))
 	scale, ok := stored.(float64)
 	if !ok {
 		return nil
