@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/objective"
 )
 
@@ -26,9 +25,9 @@ func wavy(rng *rand.Rand, n, d int) (*mat.Dense, []float64) {
 	return x, y
 }
 
-func benchmarkEvaluation(b *testing.B, n, d int, opts objective.Options) {
+func benchmarkEvaluation(b *testing.B, n, d int) {
 	x, y := wavy(rand.New(rand.NewPCG(1, 1)), n, d)
-	obj, err := objective.New(x, y, opts)
+	obj, err := objective.New(x, y, objective.Options{})
 	require.NoError(b, err)
 	p, at, grad := obj.Problem(), obj.Start(), make([]float64, len(obj.Names()))
 	p.Grad(grad, at)
@@ -38,29 +37,13 @@ func benchmarkEvaluation(b *testing.B, n, d int, opts objective.Options) {
 		p.Func(at)
 		p.Grad(grad, at)
 	}
-	if opts.Neighbors == 0 {
-		b.ReportMetric(math.Pow(float64(n), 3)*float64(b.N)/b.Elapsed().Seconds()/1e9, "GFLOP/s")
-	}
+	b.ReportMetric(math.Pow(float64(n), 3)*float64(b.N)/b.Elapsed().Seconds()/1e9, "GFLOP/s")
 }
 
 func BenchmarkValueAndGradient(b *testing.B) {
 	for _, size := range [][2]int{{100, 8}, {500, 8}, {1000, 8}, {2000, 8}, {2000, 50}, {4000, 8}} {
 		b.Run(fmt.Sprintf("n=%d/d=%d", size[0], size[1]), func(b *testing.B) {
-			benchmarkEvaluation(b, size[0], size[1], objective.Options{})
+			benchmarkEvaluation(b, size[0], size[1])
 		})
 	}
-}
-
-func BenchmarkKernels(b *testing.B) {
-	for _, expression := range []string{"se", "matern12", "matern32", "matern52", "rq", "periodic", "linear"} {
-		b.Run(expression, func(b *testing.B) {
-			k, err := kernel.Parse(expression)
-			require.NoError(b, err)
-			benchmarkEvaluation(b, 2000, 8, objective.Options{Kernel: k})
-		})
-	}
-}
-
-func BenchmarkNeighbors(b *testing.B) {
-	benchmarkEvaluation(b, 10_000, 5, objective.Options{Neighbors: 30})
 }

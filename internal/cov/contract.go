@@ -63,20 +63,16 @@ func (w *Worker) distribute(n *node, weights, a, b []float64, leaf func(w *Worke
 	}
 }
 
-// slopeOf returns a stationary leaf's slope.
-func (w *Worker) slopeOf(n *node, size int) []float64 {
-	if n.kind == kernel.KindSE || n.kind == kernel.KindPeriodic {
-		return w.value(n, size)
-	}
-	return w.slope(n, size)
-}
+// isOwnSlope reports whether a stationary leaf's slope is its value, and so is not kept apart.
+func (n *node) isOwnSlope() bool { return n.kind == kernel.KindSE || n.kind == kernel.KindPeriodic }
+
+var minusTwo = []float64{-2}
 
 func (w *Worker) contractParams(n *node, weights, a, b []float64) {
 	size := len(weights)
 	t := w.spare(0, size)
-	if n.amplitude >= 0 {
-		mul(t, weights, w.value(n, size), -2)
-		simd.VecMulSub(w.paramSum(n.amplitude), ones, 0, t)
+	if mul(t, weights, w.value(n, size), 1); n.amplitude >= 0 {
+		simd.VecMulSub(w.paramSum(n.amplitude), minusTwo, 0, t)
 	}
 	switch n.kind {
 	case kernel.KindLinear: // ∂k/∂log ℓ = −2·σ²·u·u'
@@ -104,7 +100,9 @@ func (w *Worker) contractParams(n *node, weights, a, b []float64) {
 		mul(t, weights, w.shapeSlope(n, size), -1)
 		simd.VecMulSub(w.paramSum(n.shapes), ones, 0, t)
 	}
-	mul(t, weights, w.slopeOf(n, size), 1)
+	if !n.isOwnSlope() {
+		mul(t, weights, w.slope(n, size), 1)
+	}
 	simd.Moments(n.of(w.sums), t, n.of(a), n.of(b), n.of(a), n.of(b), w.capsOf(n))
 	if n.kind == kernel.KindPeriodic {
 		tangents := node{from: n.to, to: 2*n.to - n.from}

@@ -30,8 +30,11 @@ func (w *Worker) InputTotal(grad, a []float64) {
 
 func (w *Worker) contractInputs(n *node, weights, a, b []float64) {
 	if n.kind != kernel.KindLinear && n.kind != kernel.KindCustom { // ∂k/∂u = −g·(u − u')
-		t := w.spare(1, len(weights))
-		mul(t, weights, w.slopeOf(n, len(weights)), -1)
+		t, slope := w.spare(1, len(weights)), w.slope(n, len(weights))
+		if n.isOwnSlope() {
+			slope = w.value(n, len(weights))
+		}
+		mul(t, weights, slope, -1)
 		for f := n.from; f < n.to; f += width { // a second factor of 1 − 0 leaves first moments
 			part := node{from: f, to: min(f+width, n.to)}
 			simd.Moments(part.of(w.sums), t, part.of(a), part.of(b), ones, zeros, nil)

@@ -58,10 +58,10 @@ func (v isa) unary(name string, f func(x batch) batch) {
 
 // horner evaluates Σ coefficient(k)·xᵏ for k up to degree.
 func (v isa) horner(x batch, degree int, coefficient func(k int) float64) batch {
-	top := v.load(constant(coefficient(degree)))
+	top := v.constant(coefficient(degree))
 	p := v.derive(func(_ int, out reg.VecVirtual) { VMOVAPD(top, out) })
 	for k := degree - 1; k >= 0; k-- {
-		c := v.load(constant(coefficient(k)))
+		c := v.constant(coefficient(k))
 		p.each(func(i int, p reg.VecVirtual) { VFMADD213PD(c, x[i], p) })
 	}
 	return p
@@ -75,14 +75,18 @@ func (v isa) exp() {
 	const ln2Hi = 0x1.62e42fefa39efp-1
 	v.batch *= 2 // its chain of steps is long, and it holds few vectors at once
 	v.unary("exp", func(r batch) batch {
-		r.each(func(_ int, x reg.VecVirtual) { VMAXPD(constant(-300), x, x) }) // flushes to zero all the same
+		least := v.constant(-300) // flushes to zero all the same
+		r.each(func(_ int, x reg.VecVirtual) { VMAXPD(least, x, x) })
+		shift, log2e := v.constant(shifter), v.constant(math.Log2E)
 		bits := v.derive(func(i int, out reg.VecVirtual) {
-			VMOVUPD(constant(shifter), out)
-			VFMADD231PD(constant(math.Log2E), r[i], out)
+			VMOVAPD(shift, out)
+			VFMADD231PD(log2e, r[i], out)
 		})
-		k := v.derive(func(i int, out reg.VecVirtual) { VSUBPD(constant(shifter), bits[i], out) })
-		r.each(func(i int, x reg.VecVirtual) { VFNMADD231PD(constant(ln2Hi), k[i], x) })
-		r.each(func(i int, x reg.VecVirtual) { VFNMADD231PD(constant(math.Ln2-ln2Hi), k[i], x) })
+		k := v.derive(func(i int, out reg.VecVirtual) { VSUBPD(shift, bits[i], out) })
+		for _, part := range []float64{ln2Hi, math.Ln2 - ln2Hi} {
+			ln2 := v.constant(part)
+			r.each(func(i int, x reg.VecVirtual) { VFNMADD231PD(ln2, k[i], x) })
+		}
 		p := v.horner(r, 13, func(k int) float64 {
 			factorial := 1.0
 			for ; k > 1; k-- {
@@ -93,8 +97,8 @@ func (v isa) exp() {
 		p.each(func(i int, x reg.VecVirtual) {
 			VPSLLQ(U8(52), bits[i], bits[i])
 			VPADDQ(bits[i], x, x)
-			flush(x)
 		})
+		v.flush(p)
 		return p
 	})
 }
@@ -104,26 +108,26 @@ func (v isa) exp() {
 func (v isa) log1p() {
 	v.unary("log1p", func(f batch) batch {
 		k := v.derive(func(i int, k reg.VecVirtual) {
-			VADDPD(constant(1), f[i], k)
-			VPSUBQ(constant(math.Sqrt2/2), k, k)
+			VADDPD(v.constant(1), f[i], k)
+			VPSUBQ(v.constant(math.Sqrt2/2), k, k)
 			VPSRLQ(U8(52), k, k)
-			exponent, down := v.register(), v.load(constant(1))
+			exponent, down := v.register(), v.constant(1)
 			VPSLLQ(U8(52), k, exponent)
 			VPSUBQ(exponent, down, down) // 2⁻ᵏ
-			VSUBPD(constant(1), down, exponent)
+			VSUBPD(v.constant(1), down, exponent)
 			VFMADD213PD(exponent, down, f[i])
-			VPADDQ(constant(shifter), k, k)
-			VSUBPD(constant(shifter), k, k)
+			VPADDQ(v.constant(shifter), k, k)
+			VSUBPD(v.constant(shifter), k, k)
 		})
 		square := v.derive(func(i int, out reg.VecVirtual) {
-			VADDPD(constant(2), f[i], out)
+			VADDPD(v.constant(2), f[i], out)
 			VDIVPD(out, f[i], f[i])
 			VMULPD(f[i], f[i], out)
 		})
 		p := v.horner(square, 10, func(k int) float64 { return 2 / float64(2*k+1) })
 		p.each(func(i int, x reg.VecVirtual) {
 			VMULPD(f[i], x, x)
-			VFMADD231PD(constant(math.Ln2), k[i], x)
+			VFMADD231PD(v.constant(math.Ln2), k[i], x)
 		})
 		return p
 	})
@@ -132,7 +136,7 @@ func (v isa) log1p() {
 func (v isa) sqrt() {
 	v.unary("sqrt", func(b batch) batch {
 		b.each(func(_ int, x reg.VecVirtual) {
-			VADDPD(constant(1e-200), x, x)
+			VADDPD(v.constant(1e-200), x, x)
 			VSQRTPD(x, x)
 		})
 		return b

@@ -105,32 +105,29 @@ func (v isa) broadcast(m Op) reg.VecVirtual {
 	return r
 }
 
-func (v isa) zero() reg.VecVirtual { return v.load(constant(0)) }
+func (v isa) zero() reg.VecVirtual { return v.constant(0) }
 
 // scalar broadcasts a float64 parameter.
 func (v isa) scalar(name string) reg.VecVirtual { return v.broadcast(Load(Param(name), XMM())) }
 
 var constants = map[uint64]Mem{}
 
-// constant is a vector of copies of x in memory, wide enough for every isa.
-func constant(x float64) Mem { return constantBits(math.Float64bits(x)) }
-
-func constantBits(bits uint64) Mem {
-	m, ok := constants[bits]
-	if !ok {
-		m = GLOBL(fmt.Sprintf("c%016x", bits), RODATA|NOPTR)
-		for i := range 8 {
-			DATA(8*i, U64(bits))
-		}
-		constants[bits] = m
+// constant broadcasts x. A whole vector in memory could straddle two cache lines.
+func (v isa) constant(x float64) reg.VecVirtual {
+	bits := math.Float64bits(x)
+	if _, ok := constants[bits]; !ok {
+		constants[bits] = ConstData(fmt.Sprintf("c%016x", bits), U64(bits))
 	}
-	return m
+	return v.broadcast(constants[bits])
 }
 
 // flush rounds away what is below 1e-100.
-func flush(x reg.VecVirtual) {
-	VADDPD(constant(0x1p-280), x, x)
-	VSUBPD(constant(0x1p-280), x, x)
+func (v isa) flush(vectors []reg.VecVirtual) {
+	absorber := v.constant(0x1p-280)
+	for _, x := range vectors {
+		VADDPD(absorber, x, x)
+		VSUBPD(absorber, x, x)
+	}
 }
 
 // block is a rectangle of a tile held in registers, by rows.

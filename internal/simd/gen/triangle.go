@@ -27,9 +27,7 @@ func (v isa) substitute(t, u, reciprocal Mem, top, height, wide int) {
 			VMULPD(s, x, x)
 		}
 		v.subOuter(acc[r+1:], u.Offset((top+r)*rowBytes+8*(top+r+1)), solved)
-		for _, x := range solved {
-			flush(x)
-		}
+		v.flush(solved)
 	}
 	v.store(acc, t.Offset(top*rowBytes))
 }
@@ -68,7 +66,7 @@ func (v isa) factor() {
 			for r := range acc {
 				row, home := acc[r][0], at(t, top+r, top)
 				VMOVUPD(row, home)
-				root, inverse, scaled := v.broadcast(home.Offset(8*r)), v.load(constant(1)), v.register()
+				root, inverse, scaled := v.broadcast(home.Offset(8*r)), v.constant(1), v.register()
 				VDIVPD(root, inverse, inverse)
 				VMULPD(inverse, row, scaled)
 				v.subOuter(acc[r+1:], home.Offset(8*(r+1)), []reg.VecVirtual{scaled})
