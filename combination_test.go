@@ -137,8 +137,12 @@ func (c *combination) draw(rng *rand.Rand) (x *mat.Dense, y, truth []float64) {
 		} else if c.GP.NoiseVar != nil {
 			sd = math.Sqrt(c.GP.NoiseVar[i])
 		}
-		truth = append(truth, 2+math.Sin(3*a)+0.3*b)
-		y = append(y, truth[i]+sd*rng.NormFloat64())
+		// Every kernel can express this, on the scale that is modelled.
+		f := 2 + math.Sin(3*a) + 0.3*b
+		if c.has("log target") {
+			f = math.Exp(f/2 - 1)
+		}
+		truth, y = append(truth, f), append(y, f+sd*rng.NormFloat64())
 	}
 	return x, y, truth
 }
@@ -174,9 +178,7 @@ func TestFeaturesInCombination(t *testing.T) {
 			held := 0
 			for i, want := range truth {
 				require.True(t, 0 <= p.SD[i] && p.SD[i] <= p.SDObs[i] && !math.IsInf(p.SDObs[i], 0), "sd %g, sd_obs %g", p.SD[i], p.SDObs[i])
-				// Without noise, errors far below this are the kernel's bias, which no interval knows of.
-				const slight = 1e-3
-				if p.Quantile(i, 0.025)-slight <= want && want <= p.Quantile(i, 0.975)+slight {
+				if p.Quantile(i, 0.025) <= want && want <= p.Quantile(i, 0.975) {
 					held++
 				}
 			}

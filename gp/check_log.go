@@ -7,7 +7,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -68,10 +67,8 @@ func (e *exam) mightLog() bool {
 }
 
 func scalesTarget(name string) bool {
-	if position, rest, found := strings.Cut(name, "."); found && strings.HasPrefix(position, "k") {
-		name = rest
-	}
-	return name == "noise" || name == "sigma_f"
+	_, family, _ := objective.SplitName(name)
+	return family == "noise" || family == "sigma_f"
 }
 
 // logGain is how far the nll of the rows, which are the model's or a sample of

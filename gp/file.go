@@ -80,8 +80,8 @@ func restore(saved *modelfile.GP) (*Model, error) {
 	if err == nil {
 		m, err = newModel(obj, saved.Params, opts, record)
 	}
-	// A large factor takes seconds, and Merger and warm starts never need it.
-	if err == nil && obj.Distinct() <= ExactFitLimit {
+	// A large factor takes seconds, and warm starts and most shards never need it.
+	if err == nil && obj.Distinct() <= ExactFitLimit && opts.Shard.Count == 0 {
 		err = m.posterior.Prepare(context.Background())
 	}
 	if err != nil {

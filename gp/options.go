@@ -60,7 +60,7 @@ type Options struct {
 	Method optim.Method
 	// Restarts, if positive, is the exact number of starts. Start is start 0.
 	Restarts int
-	// Shard runs a share of the Restarts, for Merge to join.
+	// Shard runs a share of the Restarts, for a Merger to join.
 	Shard restarts.Shard
 	Seed  uint64
 	// Workers limits the cores in use, and changes no result. The default is GOMAXPROCS.

@@ -99,7 +99,7 @@ func (m *Model) Mean(x mat.Matrix) ([]float64, error) {
 }
 
 // Slope is the function's mean and standard deviation at one point, with their
-// gradients. Those are zero for categorical inputs, and DSD where SD is.
+// gradients. Those are zero for categorical inputs, and DSD where SD is lost in rounding.
 type Slope struct {
 	Mean, SD   float64
 	DMean, DSD []float64

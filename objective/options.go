@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/kernel"
@@ -17,6 +18,16 @@ import (
 // Wherever you give a name, you may leave out the position or the column to
 // address all that match; the more specific name wins.
 type Params map[string]float64
+
+// SplitName splits a parameter's name, such as "k3.period.year", into "k3.",
+// "period" and "year". The first and the last may be empty.
+func SplitName(name string) (position, family, column string) {
+	if first, rest, found := strings.Cut(name, "."); found && len(first) > 1 && strings.TrimRight(first, "0123456789") == "k" {
+		position, name = first+".", rest
+	}
+	family, column, _ = strings.Cut(name, ".")
+	return position, family, column
+}
 
 // Unused is the length of an input that never varies in the training data. It
 // is so long that predictions ignore the input.

@@ -167,7 +167,7 @@ func (o *Objective) redundant() []int {
 // specific names first.
 func assign[V float64 | Bound | Prior](o *Objective, values map[string]V, set func(*param, V) error) error {
 	used, failure := map[string]bool{}, error(nil)
-	for i := range o.params {
+	for i := 0; i < len(o.params) && len(values) > 0; i++ {
 		p := &o.params[i]
 		for _, name := range p.aliases() {
 			if v, ok := values[name]; ok && failure == nil {
@@ -184,11 +184,13 @@ func assign[V float64 | Bound | Prior](o *Objective, values map[string]V, set fu
 }
 
 // aliases lists the names that address p, the least specific first.
-func (p *param) aliases() []string {
-	position := fmt.Sprintf("k%d.", p.Leaf+1)
-	name := strings.TrimPrefix(p.Name, position)
-	family, _, _ := strings.Cut(name, ".")
-	return []string{family, position + family, name, position + name}
+func (p *param) aliases() [4]string {
+	position, family, _ := SplitName(p.Name)
+	name := p.Name[len(position):]
+	if position == "" && p.Role != noiseRole { // of the only kernel
+		position = "k1."
+	}
+	return [...]string{family, position + family, name, position + name}
 }
 
 // complete lists a value for every parameter: the given one, or else the fixed one.

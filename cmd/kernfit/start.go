@@ -10,7 +10,6 @@ import (
 
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
-	"github.com/kernfit/kernfit/internal/report"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/objective"
 )
@@ -46,10 +45,7 @@ func startingParams(cmd *cobra.Command, path string) (gp.Params, error) {
 // dropUnknown deletes and lists the parameters that o's model lacks, so that a
 // model of other inputs or another kernel can still give a start.
 func dropUnknown(params gp.Params, x *mat.Dense, o gp.Options) (dropped []string) {
-	if o.Kernel.Kind() == kernel.KindAuto {
-		o.Kernel = kernel.RQ() // it has every parameter that a candidate has
-	}
-	obj, err := objective.New(x.Slice(0, 1, 0, len(o.Names)), []float64{1}, objective.Options{Names: o.Names, Levels: o.Levels, Kernel: o.Kernel})
+	obj, err := objective.New(x.Slice(0, 1, 0, len(o.Names)), []float64{1}, objective.Options{Names: o.Names, Levels: o.Levels, Kernel: o.Kernel.Widest()})
 	if err != nil {
 		return nil // the fit reports it
 	}
@@ -68,7 +64,7 @@ func dropUnknown(params gp.Params, x *mat.Dense, o gp.Options) (dropped []string
 }
 
 func withoutPosition(name string) string {
-	position, _, _ := report.SplitParam(name)
+	position, _, _ := objective.SplitName(name)
 	return name[len(position):]
 }
 

@@ -28,8 +28,13 @@ func (f *fit) variance(s *scratch) float64 {
 	copy(s.u, s.h)
 	f.Z.SubVecMul(s.u, s.v)
 	clear(s.gamma)
-	return max(0, s.Diagonal(s.point.Group(0), 0)-floats.Dot(s.v, s.v)+f.trend.AddSolve(s.gamma, s.u))
+	prior := s.Diagonal(s.point.Group(0), 0)
+	return max(resolution*prior, prior-floats.Dot(s.v, s.v)+f.trend.AddSolve(s.gamma, s.u))
 }
+
+// resolution is the least share of the prior variance that a subtraction from it
+// can show. To report less would claim a certainty that the mean does not have.
+const resolution = 0x1p-50
 
 // Slope returns the mean at x and sets dMean to its gradient. Unless dVariance
 // is nil, it does the same for the variance.
@@ -57,7 +62,9 @@ func (p *Posterior) Slope(x, dMean, dVariance []float64) (mean, variance float64
 	s.tile[0] = 1
 	s.ContractInputs(s.tile[:width], s.point.Group(0), s.point.Group(0))
 	f.slope(s, dVariance, s.v, s.gamma)
-	floats.Scale(2, dVariance)
+	if floats.Scale(2, dVariance); variance <= resolution*s.Diagonal(s.point.Group(0), 0) {
+		clear(dVariance)
+	}
 	return mean, variance, nil
 }
 

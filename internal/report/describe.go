@@ -125,22 +125,13 @@ func (f *fit) value(params gp.Params, name string) string {
 	if v >= objective.Unused {
 		return "unused"
 	}
-	position, role, column := SplitParam(name)
+	position, role, column := objective.SplitName(name)
 	// A periodic kernel's length has no unit.
 	_, periodic := params[position+"period."+column]
 	if slices.Contains(f.opts.Source.Dates, column) && (role == "period" || role == "length" && !periodic) {
 		return number(v) + " days"
 	}
 	return number(v)
-}
-
-// SplitParam splits a name such as "k3.period.year" into "k3.", "period" and "year".
-func SplitParam(name string) (position, role, column string) {
-	if first, rest, found := strings.Cut(name, "."); found && strings.HasPrefix(first, "k") {
-		position, name = first+".", rest
-	}
-	role, column, _ = strings.Cut(name, ".")
-	return position, role, column
 }
 
 // unused reports whether a finding says that the input does nothing.
@@ -170,7 +161,7 @@ func (f *fit) verdict() (findings []gp.Finding) {
 
 // idle reports whether a parameter is left open because its input does nothing.
 func (f *fit) idle(name string, interval gp.Interval) bool {
-	_, role, column := SplitParam(name)
+	_, role, column := objective.SplitName(name)
 	_, free := f.Intervals[name]
 	return free && !interval.Identified && role == "length" && f.unused(column)
 }
