@@ -2,6 +2,7 @@ package kernfit_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"math"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
 )
 
@@ -27,9 +29,10 @@ func modelFile(t testing.TB, name string) string {
 // These files were written by format version 1, and are never written again.
 func TestSavedFilesStillPredictTheSame(t *testing.T) {
 	for name, want := range map[string]struct{ x, mean, sdObs []float64 }{
-		"gp":       {[]float64{0.2, 0, 0.55, 1}, []float64{3.006863651, 1.273119851}, []float64{0.1032398492, 0.09709782915}},
-		"tree":     {[]float64{0.2, 0, 0.55, 1}, []float64{3.004648, 1.341531261}, []float64{0.1217877218, 0.2381922725}},
-		"centroid": {[]float64{2, 5.5}, []float64{1.882622028, 4.279912874}, []float64{0.4087724483, 0.635510989}},
+		"gp":        {[]float64{0.2, 0, 0.55, 1}, []float64{3.006863651, 1.273119851}, []float64{0.1032398492, 0.09709782915}},
+		"neighbors": {[]float64{19785, 0.4, 19997, 0.9}, []float64{2.921397636, 5.107625692}, []float64{0.1040469756, 0.1983224498}},
+		"tree":      {[]float64{0.2, 0, 0.55, 1}, []float64{3.004648, 1.341531261}, []float64{0.1217877218, 0.2381922725}},
+		"centroid":  {[]float64{2, 5.5}, []float64{1.882622028, 4.279912874}, []float64{0.4087724483, 0.635510989}},
 	} {
 		m, err := kernfit.Load(strings.NewReader(modelFile(t, name)))
 		require.NoError(t, err, name)
@@ -58,6 +61,10 @@ func TestDamagedMixturesAreRefused(t *testing.T) {
 		{"centroid", `"rows":\[7\]`, `"rows":[9000000000000]`, "not numbered from 0"},
 		{"centroid", `"rows":\[7\]`, `"rows":[6]`, "differ about the rows"},
 		{"centroid", `"y":\[8\]`, `"y":[8],"noise_var":[1]`, "differ about the rows"},
+		{"centroid", `"x":\[8\]`, `"x":[null]`, "in place of a number"},
+		{"centroid", `"x":\[8\]`, `"x":[[8]]`, "in place of a number"},
+		{"centroid", `"x":\[8\]`, `"x":[1e999]`, "in place of a number"},
+		{"centroid", `"x":\[8\]`, `"x":"8"`, "damaged"},
 		{"centroid", `"x":\[8\]`, `"x":[8,9]`, "expert 5: "},
 		{"centroid", `"inputs":\["x1"\]`, `"inputs":["z"]`, "different columns"},
 		{"centroid", `"trend":"zero"`, `"trend":"zero","log_target":true`, "different columns"},
@@ -76,12 +83,30 @@ func TestDamagedMixturesAreRefused(t *testing.T) {
 	}
 }
 
-func TestGPLoadPointsToLoad(t *testing.T) {
+func TestEachKindLoadsOnlyItsOwn(t *testing.T) {
 	_, err := gp.Load(strings.NewReader(modelFile(t, "tree")))
 	assert.ErrorContains(t, err, "use kernfit.Load")
+	_, err = experts.Load(strings.NewReader(modelFile(t, "gp")))
+	assert.ErrorContains(t, err, "use kernfit.Load")
+	m, err := experts.Load(strings.NewReader(modelFile(t, "centroid")))
+	require.NoError(t, err)
+	assert.Equal(t, 5, m.Count())
 }
 
-var modelNames = []string{"gp", "tree", "centroid"}
+func TestAReformattedFileLoadsTheSame(t *testing.T) {
+	var indented bytes.Buffer
+	require.NoError(t, json.Indent(&indented, []byte(modelFile(t, "gp")), "", "\t"))
+	m, err := kernfit.Load(strings.NewReader(strings.ReplaceAll(indented.String(), "\n", "\r\n")))
+	require.NoError(t, err)
+	var plain struct {
+		GP struct{ Data struct{ X []float64 } }
+	}
+	require.NoError(t, json.Unmarshal(indented.Bytes(), &plain))
+	x, _, _ := m.Data()
+	assert.Equal(t, plain.GP.Data.X, x.RawMatrix().Data)
+}
+
+var modelNames = []string{"gp", "tree", "centroid", "neighbors"}
 
 func FuzzLoad(f *testing.F) {
 	for _, name := range modelNames {

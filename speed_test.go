@@ -208,7 +208,9 @@ func BenchmarkLocalModel(b *testing.B) {
 			local := func(count float64) func() float64 {
 				return func() float64 { return count*factoring(near, inputs, 3) + searching(count, rows, inputs, 160) }
 			}
-			building := func() float64 { return 2*sorting(rows) + terms*factoring(32, inputs, 2) + searching(terms, rows/2, inputs, 31) }
+			building := func() float64 {
+				return 2*sorting(rows) + terms*factoring(32, inputs, 2) + searching(terms, rows/2, inputs, 31)
+			}
 			runAll(b, append([]job{
 				{"New", func() error { return failure(gp.New(x, y, given, gp.Options{})) }, building},
 				{"Predict", func() error { return m.PredictTo(p, at, nil) }, local(points)},

@@ -2,7 +2,6 @@ package gp_test
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -16,22 +15,6 @@ import (
 
 	"github.com/kernfit/kernfit/gp"
 )
-
-func ExampleModel_Findings() {
-	x, y := mat.NewDense(30, 2, nil), make([]float64, 30)
-	for i := range y {
-		x.SetRow(i, []float64{float64(i), 1013})
-		y[i] = math.Sin(float64(i) / 4)
-	}
-	model, err := gp.Fit(context.Background(), x, y, gp.Options{Names: []string{"hour", "pressure"}})
-	if err != nil {
-		panic(err)
-	}
-	for _, finding := range model.Findings() {
-		fmt.Println(finding.Code, finding.Column)
-	}
-	// Output: constant-input pressure
-}
 
 // Ishigami's function has total effects in closed form, one of them all interaction.
 func TestRelevanceIsTheTotalEffect(t *testing.T) {

@@ -3,7 +3,6 @@ package gp_test
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -318,24 +317,4 @@ func TestBadFilesAndPointsNameTheCause(t *testing.T) {
 	require.ErrorContains(t, s.PredictTo(&gp.Prediction{}, mat.NewDense(1, 2, nil), []float64{-1}), "noise variance is -1")
 	_, err = s.Add(mat.NewDense(1, 2, nil), []float64{1}, []float64{1})
 	require.ErrorContains(t, err, "if, and only if")
-}
-
-func ExampleFit() {
-	x, y := mat.NewDense(30, 1, nil), make([]float64, 30)
-	for i := range y {
-		x.Set(i, 0, float64(i))
-		y[i] = 20 + 5*math.Sin(float64(i)/4)
-	}
-	model, err := gp.Fit(context.Background(), x, y, gp.Options{Names: []string{"day"}})
-	if err != nil {
-		panic(err)
-	}
-	pred, err := model.Predict(mat.NewDense(1, 1, []float64{2 * math.Pi}))
-	if err != nil {
-		panic(err)
-	}
-	fmt.Printf("%v\n%.2f ± %.2f\n", model.ParamNames(), pred.Mean[0], pred.SD[0])
-	// Output:
-	// [sigma_f length.day noise]
-	// 25.00 ± 0.00
 }

@@ -327,6 +327,38 @@ func TestSamplesPassThroughExactData(t *testing.T) {
 	require.Greater(t, math.Abs(draws.At(0, 4)-draws.At(1, 4)), 0.01)
 }
 
+func TestNoPredictionIsSurerThanRoundingAllows(t *testing.T) {
+	x, y := mat.NewVecDense(3, []float64{0, 1, 2}), []float64{5, 7, 6}
+	model, err := gp.New(x, y, gp.Params{"sigma_f": 3, "length": 1, "noise": 0}, gp.Options{})
+	require.NoError(t, err)
+	beside := mat.NewVecDense(6, []float64{1e-12, 1 + 1e-12, 2 + 1e-12, -1e-12, 1 - 1e-12, 2 - 1e-12})
+	for _, count := range []int{3, 6} { // one at a time, and as a batch
+		p, err := model.Predict(beside.SliceVec(0, count))
+		require.NoError(t, err)
+		require.Greater(t, floats.Min(p.SD), 3e-8)
+		require.Less(t, floats.Max(p.SD), 3e-7)
+	}
+}
+
+// A model lends its factor to Intervals; one that has had rows added cannot.
+func TestIntervalsAreTheSameFromABorrowedFactor(t *testing.T) {
+	for _, seed := range []int{0, 2, 4} {
+		s := newSpecimen(t, seed, 60)
+		grown, err := gp.New(s.oracle.X.Slice(0, 59, 0, 2), s.oracle.Y[:59], s.Params(), s.opts)
+		require.NoError(t, err)
+		grown, err = grown.Add(s.oracle.X.Slice(59, 60, 0, 2), s.oracle.Y[59:], nil)
+		require.NoError(t, err)
+		want, err := grown.Intervals(t.Context())
+		require.NoError(t, err)
+		got, err := s.Intervals(t.Context())
+		require.NoError(t, err)
+		require.True(t, want["noise"].Identified)
+		for name, in := range want {
+			require.InDeltaSlice(t, []float64{in.Low, in.High}, []float64{got[name].Low, got[name].High}, 1e-7, name)
+		}
+	}
+}
+
 func TestIntervalsCoverTheTruth(t *testing.T) {
 	if testing.Short() {
 		t.Skip("200 fits")

@@ -1,0 +1,95 @@
+package gp_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernfit/kernfit/gp"
+)
+
+func ExampleFit() {
+	x, y := mat.NewDense(30, 1, nil), make([]float64, 30)
+	for i := range y {
+		x.Set(i, 0, float64(i))
+		y[i] = 20 + 5*math.Sin(float64(i)/4)
+	}
+	model, err := gp.Fit(context.Background(), x, y, gp.Options{Names: []string{"day"}})
+	if err != nil {
+		panic(err)
+	}
+	pred, err := model.Predict(mat.NewDense(1, 1, []float64{2 * math.Pi}))
+	if err != nil {
+		panic(err)
+	}
+	fmt.Printf("%v\n%.2f ± %.2f\n", model.ParamNames(), pred.Mean[0], pred.SD[0])
+	// Output:
+	// [sigma_f length.day noise]
+	// 25.00 ± 0.00
+}
+
+func ExampleModel_Findings() {
+	x, y := mat.NewDense(30, 2, nil), make([]float64, 30)
+	for i := range y {
+		x.SetRow(i, []float64{float64(i), 1013})
+		y[i] = math.Sin(float64(i) / 4)
+	}
+	model, err := gp.Fit(context.Background(), x, y, gp.Options{Names: []string{"hour", "pressure"}})
+	if err != nil {
+		panic(err)
+	}
+	for _, finding := range model.Findings() {
+		fmt.Println(finding.Code, finding.Column)
+	}
+	// Output: constant-input pressure
+}
+
+// Rows can be added, and the model saved, without another search.
+func ExampleModel_Add() {
+	params := gp.Params{"sigma_f": 2, "length": 1.5, "noise": 0.1}
+	model, err := gp.New(mat.NewVecDense(3, []float64{0, 1, 2}), []float64{1, 3, 4}, params, gp.Options{})
+	if err != nil {
+		panic(err)
+	}
+	at := mat.NewVecDense(1, []float64{5})
+	if model, err = model.Add(at, []float64{2}, nil); err != nil {
+		panic(err)
+	}
+	var file bytes.Buffer
+	if err := model.Save(&file); err != nil {
+		panic(err)
+	}
+	if model, err = gp.Load(&file); err != nil {
+		panic(err)
+	}
+	pred, err := model.Predict(at)
+	if err != nil {
+		panic(err)
+	}
+	fmt.Printf("%.1f ± %.1f\n", pred.Mean[0], pred.SD[0])
+	// Output: 2.0 ± 0.1
+}
+
+// Two models that disagree make a mixture that is less sure than either.
+func ExamplePrediction_Mix() {
+	at := mat.NewVecDense(1, []float64{0})
+	var shares []gp.Share
+	for _, y := range []float64{10, 16} {
+		model, err := gp.New(at, []float64{y}, gp.Params{"sigma_f": 1, "length": 1, "noise": 4}, gp.Options{})
+		if err != nil {
+			panic(err)
+		}
+		pred, err := model.Predict(at)
+		if err != nil {
+			panic(err)
+		}
+		shares = append(shares, gp.Share{Points: []int{0}, Weights: []float64{0.5}, Prediction: pred})
+	}
+	var mixed gp.Prediction
+	mixed.Mix(1, shares)
+	fmt.Printf("%.0f ± %.0f\n", mixed.Mean[0], mixed.SD[0])
+	// Output: 13 ± 5
+}
