@@ -26,6 +26,7 @@ type decoder struct {
 	// To recognise a row of totals at the end.
 	count     int
 	sum, last float64
+	line      int
 	label     string
 }
 
@@ -60,7 +61,7 @@ func (d *decoder) next(data *Data) (Row, error) {
 	for {
 		row, err := d.Next()
 		if errors.Is(err, io.EOF) && d.endsInTotals() {
-			err = fmt.Errorf("line %d, %s, sums up the rows above and is not data; delete it", d.rows.line, quote(d.label))
+			err = fmt.Errorf("line %d, %s, sums up the rows above and is not data; delete it", d.line, quote(d.label))
 		}
 		if err != nil {
 			return row, err
@@ -117,7 +118,8 @@ func (d *decoder) decode(row Row, data *Data) error {
 			return err
 		}
 		data.Y = append(data.Y, y)
-		d.count, d.sum, d.last, d.label = d.count+1, d.sum+d.last, y, row.Cells[0]
+		d.count, d.sum, d.last = d.count+1, d.sum+d.last, y
+		d.line, d.label = row.Line, row.Cells[0]
 	}
 	if d.noise >= 0 {
 		v, err := d.Number(row, d.noise)

@@ -45,6 +45,8 @@ func (f file) newSample(delimiter rune) *sample {
 			row.Cells, width = []string{raw}, 1
 		} else if s.err = err; err != nil {
 			break
+		} else if width == 0 {
+			continue
 		}
 		rec, found := record{Row{row.Line, slices.Clone(row.Cells)}, raw, err, width, 0, make([]bool, width)}, 0
 		for j, cell := range rec.Cells[:width] {
@@ -109,7 +111,9 @@ func (f file) bestSample(expected map[string]bool) *sample {
 	return best
 }
 
-func (s *sample) isEmpty() bool { return len(s.records) == 0 && errors.Is(s.err, io.EOF) }
+func (s *sample) isEmpty() bool {
+	return len(s.records) == 0 && (s.err == nil || errors.Is(s.err, io.EOF))
+}
 
 // isOneColumn reports whether lines such as 0,5 are known to be one number each.
 func (s *sample) isOneColumn(f Format, expected map[string]bool) bool {

@@ -1,18 +1,11 @@
 package table
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // headRows are read ahead, within maxRowBytes, to learn how columns spell their values.
@@ -39,41 +32,6 @@ type Reader struct {
 	head          []Row
 	headErr       error // what ended head, to be returned in its turn
 	served        int   // rows of head
-}
-
-// file is text whose layout is yet to be found.
-type file struct {
-	Format
-	top        string // enough for the sample
-	rest       io.Reader
-	bareQuotes bool // it has quotes, as in 5" pipe, but none opens a cell
-}
-
-var (
-	sepLine      = regexp.MustCompile(`^"?(?i:sep)=([,;|\t ])"?[,;\t]*\r?\n`)
-	openingQuote = regexp.MustCompile(`(^|[\n,;|\t]) *"`)
-)
-
-// openFile obeys Excel's sep= line and the lines to skip.
-func openFile(src io.Reader, f Format) (file, error) {
-	in := bufio.NewReader(lineEnds{bufio.NewReader(transform.NewReader(src, unicode.BOMOverride(transform.Nop)))})
-	// The transformer repeats an error, so ReadAll reports any that is passed over here.
-	start, _ := in.Peek(512)
-	if line, _, _ := bytes.Cut(start, []byte("\n")); f.Skip == 0 && bytes.IndexByte(line, 0) >= 0 {
-		return file{}, errors.New("the file is not text (a workbook, an archive, or UTF-16 with no byte-order mark?); save it as CSV in UTF-8")
-	} else if m := sepLine.FindSubmatch(start); m != nil {
-		f.Delimiter, f.Skip = cmp.Or(f.Delimiter, string(m[1])), max(f.Skip, 1)
-	}
-	for skipped := 0; skipped < f.Skip; {
-		if _, err := in.ReadSlice('\n'); err == nil {
-			skipped++
-		} else if !errors.Is(err, bufio.ErrBufferFull) {
-			break
-		}
-	}
-	text, err := io.ReadAll(io.LimitReader(in, 2*(maxRowBytes+readAhead)))
-	top := string(text)
-	return file{f, top, in, strings.Contains(top, `"`) && !openingQuote.MatchString(top)}, err
 }
 
 // Open finds the layout of a table and reads its header. Names that the header is
@@ -138,7 +96,7 @@ func (r *Reader) readHead(sampled []record, err error) {
 		if i < len(sampled) {
 			row, r.headErr = r.check(sampled[i].Row, sampled[i].width, sampled[i].err)
 		} else if r.headErr = err; err == nil {
-			row, r.headErr = r.check(r.rows.next())
+			row, r.headErr = r.read()
 			row.Cells = slices.Clone(row.Cells)
 		}
 		if r.headErr != nil {
@@ -164,7 +122,15 @@ func (r *Reader) Next() (Row, error) {
 	if r.headErr != nil {
 		return Row{}, r.headErr
 	}
-	return r.check(r.rows.next())
+	return r.read()
+}
+
+func (r *Reader) read() (Row, error) {
+	for {
+		if row, width, err := r.rows.next(); width > 0 || err != nil {
+			return r.check(row, width, err)
+		}
+	}
 }
 
 // check gives a row the table's width, and undoes what AppendRow escaped.

@@ -1,8 +1,6 @@
 package table
 
 import (
-	"bufio"
-	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -32,50 +30,31 @@ func newSplitter(in io.Reader, skipped int, delimiter rune) *splitter {
 
 var errQuote = errors.New(`has a quote out of place; a cell in quotes ends at its closing quote, and a quote inside it is written twice`)
 
-// next returns a row that is not empty, and its width less the empty cells at its
-// end. The cells are valid until the next call.
+// next returns a row, and its width less the empty cells at its end. The cells
+// are valid until the next call.
 func (s *splitter) next() (row Row, width int, err error) {
-	for width == 0 {
-		start := s.InputOffset()
-		s.in.N = maxRowBytes + readAhead
-		row.Cells, err = s.Read()
-		if s.InputOffset()-start > maxRowBytes {
-			return row, 0, fmt.Errorf("line %d starts a row or cell longer than the limit of %d MiB; is a quote left open?", s.line+1, maxRowBytes>>20)
-		} else if err == nil {
-			s.line, _ = s.FieldPos(0)
-		} else if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-			s.line = bad.StartLine
-		} else {
-			return row, 0, err
-		}
-		s.line += s.skipped
-		if row.Line = s.line; err != nil || s.LazyQuotes && slices.ContainsFunc(row.Cells, spansLines) {
-			return row, 0, fmt.Errorf("line %d %w", s.line, errQuote)
-		}
-		for j, cell := range row.Cells {
-			if row.Cells[j] = strings.TrimSpace(cell); row.Cells[j] != "" {
-				width = j + 1
-			}
+	start := s.InputOffset()
+	s.in.N = maxRowBytes + readAhead
+	row.Cells, err = s.Read()
+	if s.InputOffset()-start > maxRowBytes {
+		return row, 0, fmt.Errorf("line %d starts a row or cell longer than the limit of %d MiB; is a quote left open?", s.line+1, maxRowBytes>>20)
+	} else if err == nil {
+		row.Line, _ = s.FieldPos(0)
+	} else if bad, ok := errors.AsType[*csv.ParseError](err); ok {
+		row.Line = bad.StartLine
+	} else {
+		return row, 0, err
+	}
+	row.Line += s.skipped
+	if s.line = row.Line; err != nil || s.LazyQuotes && slices.ContainsFunc(row.Cells, spansLines) {
+		return row, 0, fmt.Errorf("line %d %w", row.Line, errQuote)
+	}
+	for j, cell := range row.Cells {
+		if row.Cells[j] = strings.TrimSpace(cell); row.Cells[j] != "" {
+			width = j + 1
 		}
 	}
 	return row, width, nil
 }
 
 func spansLines(cell string) bool { return strings.Contains(cell, "\n") }
-
-// lineEnds turns a lone CR, which encoding/csv does not take for a line end, into LF.
-type lineEnds struct{ in *bufio.Reader }
-
-func (l lineEnds) Read(p []byte) (int, error) {
-	n, err := l.in.Read(p)
-	for _, rest, found := bytes.Cut(p[:n], []byte("\r")); found; _, rest, found = bytes.Cut(rest, []byte("\r")) {
-		next := rest
-		if len(next) == 0 && err == nil {
-			next, err = l.in.Peek(1)
-		}
-		if len(next) == 0 || next[0] != '\n' {
-			p[n-len(rest)-1] = '\n'
-		}
-	}
-	return n, err
-}

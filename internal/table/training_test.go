@@ -195,7 +195,7 @@ func TestTrainingErrors(t *testing.T) {
 		{text: "g,y\nred,1\nRed,2\n", sel: labels, want: `line 3|"Red"|"red"|--exact-levels`},
 		{text: "g,y\nred,1\nred\x00\u200b,2\n", sel: labels, want: `line 3|"red"|--exact-levels`},
 		{text: "g,y\nM\xfcller,1\n", sel: labels, want: "line 2|UTF-8"},
-		{text: "g,y\na,1\nb,2\nTotal,3\n", sel: labels, want: `line 4|"Total"`},
+		{text: "g,y\na,1\nb,2\nTotal,3\n,\n", sel: labels, want: `line 4|"Total"`},
 		{text: "x,y,s\n1,2,-0.1\n", sel: noise, want: `line 2|"s"|"-0.1"|negative`},
 		{text: "x,y,s\n1,2,1e200\n", sel: noise, want: "too large"},
 		{text: "x,x,y\n1,2,3\n", want: "columns 1 and 2|rename"},
@@ -288,6 +288,14 @@ func TestLimits(t *testing.T) {
 	}
 	_, err = train(string(text), Format{}, Selection{Categorical: []string{"g"}})
 	assertMentions(t, err, "line 1002", "1000 levels")
+}
+
+// A spreadsheet saves every row that was ever formatted.
+func TestMoreEmptyRowsThanAreSampled(t *testing.T) {
+	empty := strings.Repeat(",,"+strings.Repeat(" ", 100)+"\n", 3*maxRowBytes/100)
+	got, err := train(clean+empty+"7,8,9\n", Format{}, Selection{})
+	require.NoError(t, err)
+	assert.Equal(t, []float64{10, 20.25, 30, 9}, got.Y)
 }
 
 func TestFaultsPastTheFirstRows(t *testing.T) {
