@@ -104,7 +104,7 @@ func (f *modelFlags) registerColumns(cmd *cobra.Command) {
 // registerSearch adds the search flags.
 func (f *modelFlags) registerSearch(cmd *cobra.Command) {
 	o := &f.options
-	parsedFlag(cmd, "method", "NAME", "the optimiser: "+strings.Join(methodNames(), ", ")+" (default: the first)", func(text string) (err error) {
+	parsedFlag(cmd, "method", "NAME", "the optimiser: "+methodNames()[0]+" (the default), "+strings.Join(methodNames()[1:], ", "), func(text string) (err error) {
 		o.Method, err = optim.MethodNamed(text)
 		return err
 	}, methodNames()...)

@@ -87,11 +87,16 @@ func (f *fit) expertParams() grid {
 	}
 	for k, e := range f.experts {
 		row, params := []string{strconv.Itoa(k + 1)}, e.Model.Params()
+		atUpper := e.Model.Record().AtUpper
 		for _, name := range names {
-			if _, has := params[name]; has {
-				row = append(row, f.value(params, name))
-			} else {
+			_, has := params[name]
+			switch _, role, column := SplitParam(name); {
+			case !has:
 				row = append(row, "-")
+			case role == "length" && slices.Contains(atUpper, name) && f.unused(column):
+				row = append(row, "unused")
+			default:
+				row = append(row, f.value(params, name))
 			}
 		}
 		if chosen {

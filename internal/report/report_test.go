@@ -181,6 +181,21 @@ func TestMixtures(t *testing.T) {
 	}
 }
 
+func TestAnExpertsIdleLengthIsNoNumber(t *testing.T) {
+	opts := gp.Options{Names: []string{"a", "b", "junk"}}
+	x, y := simulate(200, opts)
+	m, err := experts.Fit(t.Context(), x, y, experts.Options{Count: 2, GP: opts})
+	require.NoError(t, err)
+	summary, _ := present(t, m)
+	inOrder(t, summary, `length.junk +noise\n`, `\d +([\d.]+ +){3}unused +[\d.]+\n`)
+}
+
+func TestRowsAlignAndStayText(t *testing.T) {
+	var out strings.Builder
+	require.NoError(t, Rows(&out, [][]string{{"a\x1b", "1"}, {"b", "2\t3"}}))
+	assert.Equal(t, `a\x1b  1`+"\n"+`b      2\t3`+"\n", out.String())
+}
+
 type brokenWriter struct{}
 
 func (brokenWriter) Write([]byte) (int, error) { return 0, iotest.ErrTimeout }
