@@ -31,6 +31,7 @@ const noiseEvidence = 2
 func (s *Study) Best(ctx context.Context) (*Result, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.sort()
 	first := slices.IndexFunc(s.succeeded, func(t trial) bool { return t.inside })
 	if first < 0 {
 		return nil, ErrNoResult

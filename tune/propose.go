@@ -2,7 +2,6 @@ package tune
 
 import (
 	"context"
-	"math"
 	"slices"
 	"sort"
 
@@ -100,13 +99,4 @@ func (s *Study) farthest(candidates [][]float64, known []trial, allowed func([]f
 		}
 	}
 	return best
-}
-
-// room is the squared distance from u to the nearest of the trials.
-func (s space) room(u []float64, trials []trial) float64 {
-	least := math.Inf(1)
-	for i := range trials {
-		least = min(least, s.distance(u, trials[i].u))
-	}
-	return least
 }

@@ -10,9 +10,7 @@
 package tune
 
 import (
-	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -21,6 +19,9 @@ import (
 
 	"github.com/kernfit/kernfit/gp"
 )
+
+// MaxParams is the most parameters of a study.
+const MaxParams = 100
 
 // Options adjust a study. The zero value minimises, one trial at a time.
 type Options struct {
@@ -52,7 +53,7 @@ type Study struct {
 
 	mu      sync.Mutex
 	history []Trial
-	// Each of these is sorted, so that the order of telling changes nothing.
+	// Each of these is sorted before use, so that the order of telling changes nothing.
 	succeeded, failed, pending []trial
 	// whole and rest are the latest models of all the trials, and of those left
 	// when spent valleys are filled. They are where the next fits start.
@@ -60,32 +61,11 @@ type Study struct {
 	outcomes    *gp.Model // nil if it is out of date
 }
 
-// trial is a Trial as models see it.
-type trial struct {
-	Trial
-	u      []float64
-	y      float64 // lower is better
-	key    string
-	inside bool // whether the space contains it
-}
-
-// shrink keeps every difference of two values finite, and costs no precision.
-const shrink = 0.25
-
 func (o Options) sign() float64 {
 	if o.Maximize {
 		return -1
 	}
 	return 1
-}
-
-// key identifies a point.
-func key(x []float64) string {
-	b := make([]byte, 0, 8*len(x))
-	for _, v := range x {
-		b = binary.LittleEndian.AppendUint64(b, math.Float64bits(v+0))
-	}
-	return string(b)
 }
 
 // NewStudy returns a study of the parameters that has no trials yet.
@@ -105,14 +85,13 @@ func NewStudy(params []Param, opts Options) (*Study, error) {
 
 func (s *Study) newTrial(x []float64, value float64) trial {
 	x = slices.Clone(x)
-	return trial{Trial{x, value}, s.space.coordinates(x), s.opts.sign() * shrink * value, key(x), s.space.contains(x)}
+	return trial{Trial: Trial{x, value}, u: s.space.coordinates(x), y: s.opts.sign() * shrink * value, key: key(x), inside: s.space.contains(x)}
 }
 
-func byValue(a, b trial) int { return cmp.Or(cmp.Compare(a.y, b.y), slices.Compare(a.X, b.X)) }
-
-func insert(sorted []trial, t trial) []trial {
-	i, _ := slices.BinarySearchFunc(sorted, t, byValue)
-	return slices.Insert(sorted, i, t)
+func (s *Study) sort() {
+	for _, trials := range [][]trial{s.succeeded, s.failed, s.pending} {
+		slices.SortFunc(trials, byValue)
+	}
 }
 
 // Ask returns the next point to try, which is pending until Tell or Abandon
@@ -124,12 +103,15 @@ func (s *Study) Ask(ctx context.Context) ([]float64, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	s.sort()
 	u, err := s.propose(ctx)
 	if err != nil {
 		return nil, err
 	}
 	x := s.space.point(u)
-	s.pending = insert(s.pending, s.newTrial(x, math.NaN()))
+	t := s.newTrial(x, math.NaN())
+	t.asked = true
+	s.pending = append(s.pending, t)
 	return x, nil
 }
 
@@ -140,7 +122,7 @@ func (s *Study) Expect(x []float64) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.pending = insert(s.pending, s.newTrial(x, math.NaN()))
+	s.pending = append(s.pending, s.newTrial(x, math.NaN()))
 	return nil
 }
 
@@ -172,7 +154,7 @@ func (s *Study) Tell(x []float64, value float64) error {
 		list, value = &s.failed, math.NaN()
 	}
 	t := s.newTrial(x, value)
-	*list, s.history, s.outcomes = insert(*list, t), append(s.history, t.Trial), nil
+	*list, s.history, s.outcomes = append(*list, t), append(s.history, t.Trial), nil
 	return nil
 }
 

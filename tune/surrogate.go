@@ -183,23 +183,3 @@ func fitOutcomes(ctx context.Context, succeeded, failed []trial, opts gp.Options
 	us, signs = label(modelRows)
 	return gp.New(matrix(us), signs, m.Params(), opts)
 }
-
-// thin keeps n of the trials: the first third of n, and the others evenly
-// spaced up to the last.
-func thin(trials []trial, n int) []trial {
-	if len(trials) <= n {
-		return trials
-	}
-	kept, rest := slices.Clone(trials[:n/3]), trials[n/3:]
-	for i, more := 0, n-len(kept); i < more; i++ {
-		kept = append(kept, rest[i*(len(rest)-1)/(more-1)])
-	}
-	return kept
-}
-
-func columns(trials []trial) (us [][]float64, ys []float64) {
-	for _, t := range trials {
-		us, ys = append(us, t.u), append(ys, t.y)
-	}
-	return us, ys
-}

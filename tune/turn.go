@@ -128,21 +128,16 @@ func (t turn) seek(model *surrogate, trials []trial, daring float64, draws [][]f
 	return spot{}, ErrAllPending
 }
 
-// doomed reports whether the finished trial nearest to u failed. The values may
-// fall so steeply into a failing region that no chance of failure outweighs them.
-func (s space) doomed(u []float64, good, bad []trial) bool {
-	return len(bad) > 0 && s.room(u, bad) < s.room(u, good)
-}
-
 // acquisition returns the surface of improvement on the incumbent mean, given
 // that nothing is to be learnt where trials are pending or have failed.
 func (t turn) acquisition(model *surrogate, incumbent, daring float64) (*acquisition, error) {
-	spent, _ := columns(slices.Concat(t.pending, thin(t.bad, modelRows/2)))
+	pending := awaited(t.pending)
+	spent, _ := columns(slices.Concat(pending, thin(t.bad, modelRows/2)))
 	believer, means, err := model.believing(spent)
 	if err != nil {
 		return nil, err
 	}
-	for i, waiting := range t.pending {
+	for i, waiting := range pending {
 		if waiting.inside {
 			incumbent = min(incumbent, means[i])
 		}
@@ -152,22 +147,4 @@ func (t turn) acquisition(model *surrogate, incumbent, daring float64) (*acquisi
 		a.outcomes, a.flukes = t.outcomes, t.outcomes.Params()["noise"]
 	}
 	return a, nil
-}
-
-// around returns n points near the centres, at distances of every order of
-// magnitude. Half of them are near the first.
-func (s space) around(centres []spot, n int, rng *rand.Rand) [][]float64 {
-	us := make([][]float64, n)
-	for i := range us {
-		centre, radius := centres[i%2*rng.IntN(len(centres))].u, 0.3*math.Exp(-7*rng.Float64())
-		us[i] = s.each(func(a *axis, u float64) float64 {
-			if a.categorical() && rng.IntN(2*len(s)) == 0 {
-				return a.quantile(rng.Float64())
-			} else if a.categorical() {
-				return u
-			}
-			return a.snap(u + radius*rng.NormFloat64())
-		}, centre)
-	}
-	return us
 }

@@ -95,13 +95,3 @@ func (s space) deepest(model *surrogate, trials []trial) (valley, rest []trial, 
 	}
 	return valley, rest, nil
 }
-
-// sparse leaves out each trial that is within radius of an earlier one that is kept.
-func (s space) sparse(trials []trial, radius float64) (kept []trial) {
-	for _, t := range trials {
-		if !slices.ContainsFunc(kept, func(k trial) bool { return s.distance(k.u, t.u) < radius*radius }) {
-			kept = append(kept, t)
-		}
-	}
-	return kept
-}

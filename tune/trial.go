@@ -1,0 +1,98 @@
+package tune
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math"
+	"slices"
+)
+
+// trial is a Trial as models see it.
+type trial struct {
+	Trial
+	u      []float64
+	y      float64 // lower is better
+	key    string
+	inside bool // whether the space contains it
+	asked  bool // whether it is pending because Ask returned it
+}
+
+// shrink keeps every difference of two values finite, and costs no precision.
+const shrink = 0.25
+
+// key identifies a point.
+func key(x []float64) string {
+	b := make([]byte, 0, 8*len(x))
+	for _, v := range x {
+		b = binary.LittleEndian.AppendUint64(b, math.Float64bits(v+0))
+	}
+	return string(b)
+}
+
+func byValue(a, b trial) int { return cmp.Or(cmp.Compare(a.y, b.y), slices.Compare(a.X, b.X)) }
+
+func columns(trials []trial) (us [][]float64, ys []float64) {
+	for _, t := range trials {
+		us, ys = append(us, t.u), append(ys, t.y)
+	}
+	return us, ys
+}
+
+// thin keeps n of the trials: the first third of n, and a spread of the others.
+func thin(trials []trial, n int) []trial {
+	if len(trials) <= n {
+		return trials
+	}
+	return slices.Concat(trials[:n/3], spread(trials[n/3:], n-n/3))
+}
+
+// spread keeps n of the trials, evenly spaced from the first to the last.
+func spread(trials []trial, n int) []trial {
+	if len(trials) <= n {
+		return trials
+	}
+	kept := make([]trial, n)
+	for i := range kept {
+		kept[i] = trials[i*(len(trials)-1)/(n-1)]
+	}
+	return kept
+}
+
+// awaited returns the pending trials that a model allows for: a spread of those
+// from elsewhere, and all that were asked for, lest a batch bunch up.
+func awaited(pending []trial) []trial {
+	var asked, expected []trial
+	for _, t := range pending {
+		if t.asked {
+			asked = append(asked, t)
+		} else {
+			expected = append(expected, t)
+		}
+	}
+	return append(asked, spread(expected, modelRows)...)
+}
+
+// sparse leaves out each trial that is within radius of an earlier one that is kept.
+func (s space) sparse(trials []trial, radius float64) (kept []trial) {
+	for _, t := range trials {
+		if !slices.ContainsFunc(kept, func(k trial) bool { return s.distance(k.u, t.u) < radius*radius }) {
+			kept = append(kept, t)
+		}
+	}
+	return kept
+}
+
+// room is the squared distance from u to the nearest of the trials.
+func (s space) room(u []float64, trials []trial) float64 {
+	least := math.Inf(1)
+	for i := range trials {
+		least = min(least, s.distance(u, trials[i].u))
+	}
+	return least
+}
+
+// doomed reports whether the finished trial nearest to u failed. The values may
+// fall so steeply into a failing region that no chance of failure outweighs them.
+func (s space) doomed(u []float64, good, bad []trial) bool {
+	return len(bad) > 0 && s.room(u, bad) < s.room(u, good)
+}
