@@ -94,8 +94,8 @@ func (s *Study) design() [][]float64 {
 func (s *Study) farthest(candidates [][]float64, known []trial, allowed func([]float64) bool) (best []float64) {
 	most := -1.0
 	for _, u := range candidates {
-		if room := s.space.room(u, known); room > most && allowed(u) {
-			best, most = u, room
+		if !s.space.near(u, known, most) && allowed(u) {
+			best, most = u, s.space.room(u, known)
 		}
 	}
 	return best

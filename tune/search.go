@@ -65,8 +65,9 @@ func byHeight(a, b spot) int { return cmp.Compare(a.height, b.height) }
 // apart picks the first n spots that are further than radius from each other.
 func (s *search) apart(spots []spot, n int, radius float64) []spot {
 	var picked []spot
+	limit := radius * radius
 	for i := 0; i < len(spots) && len(picked) < n; i++ {
-		if !slices.ContainsFunc(picked, func(p spot) bool { return s.space.distance(p.u, spots[i].u) <= radius*radius }) {
+		if !slices.ContainsFunc(picked, func(p spot) bool { return s.space.distance(p.u, spots[i].u, limit) <= limit }) {
 			picked = append(picked, spots[i])
 		}
 	}

@@ -79,11 +79,12 @@ func (s space) contains(x []float64) bool {
 }
 
 // distance is the squared distance between coordinates. Levels are 1 apart.
-func (s space) distance(u, w []float64) float64 {
+// It stops counting once it has passed limit.
+func (s space) distance(u, w []float64, limit float64) float64 {
 	sum := 0.0
-	for k := range s {
+	for k := 0; k < len(s) && sum <= limit; k++ {
 		d := u[k] - w[k]
-		if d != 0 && s[k].categorical() {
+		if s[k].categorical() && d != 0 {
 			d = 1
 		}
 		sum += d * d

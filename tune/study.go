@@ -16,8 +16,6 @@ import (
 	"math"
 	"slices"
 	"sync"
-
-	"github.com/kernfit/kernfit/gp"
 )
 
 // MaxParams is the most parameters of a study.
@@ -55,10 +53,10 @@ type Study struct {
 	history []Trial
 	// Each of these is sorted before use, so that the order of telling changes nothing.
 	succeeded, failed, pending []trial
-	// whole and rest are the latest models of all the trials, and of those left
-	// when spent valleys are filled. They are where the next fits start.
+	// The latest models, where the next fits start: of all the values, of those
+	// left when spent valleys are filled, and of success.
 	whole, rest *surrogate
-	outcomes    *gp.Model // nil if it is out of date
+	outcomes    *outcomes
 }
 
 func (o Options) sign() float64 {
@@ -154,7 +152,7 @@ func (s *Study) Tell(x []float64, value float64) error {
 		list, value = &s.failed, math.NaN()
 	}
 	t := s.newTrial(x, value)
-	*list, s.history, s.outcomes = append(*list, t), append(s.history, t.Trial), nil
+	*list, s.history = append(*list, t), append(s.history, t.Trial)
 	return nil
 }
 

@@ -3,7 +3,6 @@ package tune
 import (
 	"cmp"
 	"context"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -18,7 +17,8 @@ const (
 	// modelRows the most that predictions use. They bound the time of a step.
 	fitRows   = 250
 	modelRows = 1500
-	// review is the growth in trials after which every warp is tried afresh.
+	// review is the growth in trials after which a model is fitted afresh, with
+	// every warp, and not from its last hyperparameters.
 	review = 1.2
 )
 
@@ -157,29 +157,4 @@ func (s *surrogate) believing(us [][]float64) (*gp.Model, []float64, error) {
 	opts.Start, opts.Priors, params["noise"] = nil, nil, 0
 	m, err := gp.New(matrix(append(rowsOf(x), us...)), append(y, means...), params, opts)
 	return m, means, err
-}
-
-// fitOutcomes models whether trials succeed: +1 where they did, −1 where not.
-// Failures that have nothing to do with the parameters end up as its noise.
-func fitOutcomes(ctx context.Context, succeeded, failed []trial, opts gp.Options) (*gp.Model, error) {
-	label := func(rows int) ([][]float64, []float64) {
-		share := func(part []trial) []trial {
-			return thin(part, max(2, rows*len(part)/(len(succeeded)+len(failed))))
-		}
-		good, bad := share(succeeded), share(failed)
-		us, _ := columns(slices.Concat(good, bad))
-		return us, slices.Concat(slices.Repeat([]float64{1}, len(good)), slices.Repeat([]float64{-1}, len(bad)))
-	}
-	opts.Kernel, opts.Restarts = kernel.Matern32(), 2
-	opts.Priors = maps.Clone(opts.Priors)
-	opts.Priors["noise"] = objective.Prior{Median: 0.1, LogSD: 1}
-	us, signs := label(fitRows)
-	m, err := gp.Fit(ctx, matrix(us), signs, opts)
-	if err != nil {
-		return nil, err
-	} else if len(succeeded)+len(failed) <= fitRows {
-		return m, nil
-	}
-	us, signs = label(modelRows)
-	return gp.New(matrix(us), signs, m.Params(), opts)
 }

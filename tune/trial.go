@@ -75,7 +75,7 @@ func awaited(pending []trial) []trial {
 // sparse leaves out each trial that is within radius of an earlier one that is kept.
 func (s space) sparse(trials []trial, radius float64) (kept []trial) {
 	for _, t := range trials {
-		if !slices.ContainsFunc(kept, func(k trial) bool { return s.distance(k.u, t.u) < radius*radius }) {
+		if !s.near(t.u, kept, radius*radius) {
 			kept = append(kept, t)
 		}
 	}
@@ -86,13 +86,23 @@ func (s space) sparse(trials []trial, radius float64) (kept []trial) {
 func (s space) room(u []float64, trials []trial) float64 {
 	least := math.Inf(1)
 	for i := range trials {
-		least = min(least, s.distance(u, trials[i].u))
+		least = min(least, s.distance(u, trials[i].u, least))
 	}
 	return least
+}
+
+// near reports whether the room around u is at most limit.
+func (s space) near(u []float64, trials []trial, limit float64) bool {
+	for i := range trials {
+		if s.distance(u, trials[i].u, limit) <= limit {
+			return true
+		}
+	}
+	return false
 }
 
 // doomed reports whether the finished trial nearest to u failed. The values may
 // fall so steeply into a failing region that no chance of failure outweighs them.
 func (s space) doomed(u []float64, good, bad []trial) bool {
-	return len(bad) > 0 && s.room(u, bad) < s.room(u, good)
+	return len(bad) > 0 && !s.near(u, good, s.room(u, bad))
 }

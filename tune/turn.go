@@ -38,8 +38,8 @@ func (t turn) choose() (u []float64, err error) {
 	if t.whole, err = t.space.refit(t.ctx, t.whole, t.good, age, opts); err != nil {
 		return nil, err
 	}
-	if len(t.bad) > 0 && t.outcomes == nil {
-		if t.outcomes, err = fitOutcomes(t.ctx, t.good, t.bad, opts); err != nil {
+	if len(t.bad) > 0 {
+		if t.outcomes, err = refitOutcomes(t.ctx, t.outcomes, t.good, t.bad, opts); err != nil {
 			return nil, err
 		}
 	}
@@ -88,7 +88,7 @@ func (t turn) pick(model *surrogate, trials []trial, daring float64) (spot, erro
 	return best, err
 }
 
-func (s *Study) crowded(u []float64) bool { return s.space.room(u, s.pending) < 0.1*0.1 }
+func (s *Study) crowded(u []float64) bool { return s.space.near(u, s.pending, 0.1*0.1) }
 
 // seek returns the allowed point of greatest expected improvement under a model
 // of the trials. It searches from the best of the draws, and of points near the
@@ -143,8 +143,8 @@ func (t turn) acquisition(model *surrogate, incumbent, daring float64) (*acquisi
 		}
 	}
 	a := &acquisition{model: believer, incumbent: incumbent, noise: model.Params()["noise"], daring: daring}
-	if t.outcomes != nil {
-		a.outcomes, a.flukes = t.outcomes, t.outcomes.Params()["noise"]
+	if len(t.bad) > 0 {
+		a.outcomes, a.flukes = t.outcomes.Model, t.outcomes.Params()["noise"]
 	}
 	return a, nil
 }

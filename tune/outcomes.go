@@ -1,0 +1,52 @@
+package tune
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/objective"
+)
+
+// outcomes is a model of whether trials succeed: +1 where they did, −1 where not.
+// Failures that have nothing to do with the parameters end up as its noise.
+type outcomes struct {
+	*gp.Model
+	age      int // how many trials had finished when it was made
+	reviewed int // the age at which it was last fitted afresh
+}
+
+// refitOutcomes starts from last, which may be nil, and returns that if it is of
+// the same age. The options are those of the values' model.
+func refitOutcomes(ctx context.Context, last *outcomes, good, bad []trial, opts gp.Options) (*outcomes, error) {
+	age := len(good) + len(bad)
+	if last != nil && last.age == age {
+		return last, nil
+	}
+	label := func(rows int) ([][]float64, []float64) {
+		share := func(part []trial) []trial { return thin(part, max(2, rows*len(part)/age)) }
+		plus, minus := share(good), share(bad)
+		us, _ := columns(slices.Concat(plus, minus))
+		return us, slices.Concat(slices.Repeat([]float64{1}, len(plus)), slices.Repeat([]float64{-1}, len(minus)))
+	}
+	next := &outcomes{age: age, reviewed: age}
+	opts.Kernel, opts.Restarts = kernel.Matern32(), 2
+	opts.Priors = maps.Clone(opts.Priors)
+	opts.Priors["noise"] = objective.Prior{Median: 0.1, LogSD: 1}
+	if last != nil && float64(age) < review*float64(last.reviewed) {
+		opts.Start, opts.Restarts, next.reviewed = last.Params(), 1, last.reviewed
+	}
+	us, signs := label(fitRows)
+	m, err := gp.Fit(ctx, matrix(us), signs, opts)
+	if err == nil && age > fitRows {
+		us, signs = label(modelRows)
+		m, err = gp.New(matrix(us), signs, m.Params(), opts)
+	}
+	if err != nil {
+		return nil, err
+	}
+	next.Model = m
+	return next, nil
+}
