@@ -21,7 +21,7 @@ func plain(f func([]float64) float64) tune.Func {
 	return func(_ context.Context, x []float64) (float64, error) { return f(x), nil }
 }
 
-func minimize(t *testing.T, f func([]float64) float64, params []tune.Param, trials int, opts tune.Options) *tune.Result {
+func minimize(t testing.TB, f func([]float64) float64, params []tune.Param, trials int, opts tune.Options) *tune.Result {
 	best, err := tune.Minimize(t.Context(), plain(f), params, trials, opts)
 	require.NoError(t, err)
 	return best
@@ -56,6 +56,23 @@ func TestMixedParameters(t *testing.T) {
 	}, params, 35, tune.Options{Maximize: true})
 	assert.InEpsilon(t, 1e-4, best.X[0], 0.1)
 	assert.Equal(t, []float64{37, 2}, best.X[1:])
+}
+
+// Each level has its own best c, and all share the best a, b and d.
+func TestTheBestLevelIsFoundThoughItNeedsOtherNumbers(t *testing.T) {
+	params := append(slices.Clone(square), tune.Param{Name: "c", High: 1}, tune.Param{Name: "d", High: 1}, tune.Param{Name: "kind", Levels: levels(4)})
+	f := func(x []float64) float64 {
+		kind := int(x[4])
+		own := 5 * (x[2] - []float64{0.7, 0.35, 0.5, 0.2}[kind])
+		return bowl(x) + math.Log1p(own*own) + 2*(x[3]-0.4)*(x[3]-0.4) + []float64{0.3, 0, 0.15, 0.5}[kind]
+	}
+	found := 0
+	for seed := range uint64(5) {
+		if minimize(t, f, params, 50, tune.Options{Seed: seed}).Value < 0.01 {
+			found++
+		}
+	}
+	assert.GreaterOrEqual(t, found, 4) // of 5
 }
 
 func TestAFailingRegionIsAvoided(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,6 +21,13 @@ var square = []tune.Param{{Name: "a", High: 1}, {Name: "b", High: 1}}
 
 // bowl is 0 at (0.3, 0.6).
 func bowl(x []float64) float64 { return (x[0]-0.3)*(x[0]-0.3) + 2*(x[1]-0.6)*(x[1]-0.6) }
+
+func levels(n int) (names []string) {
+	for i := range n {
+		names = append(names, strconv.Itoa(i))
+	}
+	return names
+}
 
 func newStudy(t require.TestingT, params []tune.Param, opts tune.Options) *tune.Study {
 	s, err := tune.NewStudy(params, opts)
@@ -127,6 +135,16 @@ func TestBatchSpreadsOut(t *testing.T) {
 			assert.Greater(t, floats.Distance(a, b, 2), 0.01)
 		}
 	}
+}
+
+// No model could hold all of these, but the points that are asked for still count.
+func TestBatchSpreadsOutBesideThousandsOfPendingPoints(t *testing.T) {
+	s := told(t, scatter(21, bowl), tune.Options{})
+	for _, trial := range scatter(20_000, bowl) {
+		require.NoError(t, s.Expect([]float64{2 + trial.X[0], trial.X[1]}))
+	}
+	batch := ask(t, s, 2)
+	assert.Greater(t, floats.Distance(batch[0], batch[1], 2), 1e-3)
 }
 
 func TestFiniteSpaceIsUsedUpBeforeAnyRepeat(t *testing.T) {

@@ -32,7 +32,7 @@ func problems() []problem {
 	return []problem{
 		branin, hartmann,
 		branin.noisy(1, 60), hartmann.noisy(0.1, 100),
-		mixed(),
+		mixed(), boosting(), reactor(),
 		branin.shifted(), hartmann.shifted(),
 		branin.rescaled(), hartmann.rescaled(),
 	}
@@ -56,10 +56,11 @@ func hartmann6(x []float64) (f float64) {
 	return f
 }
 
+func square(v float64) float64 { return v * v }
+
 // mixed imitates the training of a network: each solver has its own best rate
 // and its own floor, and depth trades against width.
 func mixed() problem {
-	square := func(v float64) float64 { return v * v }
 	return problem{
 		name: "mixed", trials: 60, unit: 1,
 		params: []tune.Param{
@@ -76,6 +77,50 @@ func mixed() problem {
 			return math.Log1p(square(rate)) + 2*square(x[1]-0.15-0.1*float64(activation)) +
 				0.02*square(x[2]-5) + 0.3*square(math.Log(x[2]*x[3]/480)) +
 				[]float64{0.3, 0, 0.15, 0.5}[solver] + []float64{0.2, 0.1, 0}[activation]
+		},
+	}
+}
+
+// boosting imitates boosted trees: the rate trades against their number, and each
+// way of growing them has its own best depth.
+func boosting() problem {
+	return problem{
+		name: "boosting", trials: 50, unit: 1,
+		params: []tune.Param{
+			{Name: "rate", Low: 1e-3, High: 1, Log: true},
+			{Name: "trees", Low: 10, High: 2000, Int: true, Log: true},
+			{Name: "depth", Low: 1, High: 14, Int: true},
+			{Name: "sample", Low: 0.3, High: 1},
+			{Name: "loss", Levels: []string{"a", "b", "c"}},
+			{Name: "growth", Levels: []string{"p", "q"}},
+		},
+		f: func(x []float64) float64 {
+			loss, growth := int(x[4]), int(x[5])
+			rate := math.Log10(x[0]) - []float64{-1, -1.8, -1.4}[loss]
+			return square(rate+math.Log10(x[1]/300)) + 0.3*square(rate) + 0.5*square(math.Log(x[2]/[]float64{4, 9}[growth])) +
+				2*square(x[3]-0.7) + []float64{0.25, 0, 0.1}[loss] + []float64{0.15, 0}[growth]
+		},
+	}
+}
+
+// reactor is a yield that is lost: each catalyst works in its own window of heat,
+// and the best has the narrowest.
+func reactor() problem {
+	return problem{
+		name: "reactor", trials: 60, unit: 1,
+		params: []tune.Param{
+			{Name: "heat", Low: 30, High: 130},
+			{Name: "minutes", Low: 1, High: 100, Log: true},
+			{Name: "equivalents", Low: 1, High: 8, Int: true},
+			{Name: "catalyst", Levels: []string{"a", "b", "c", "d", "e", "f"}},
+			{Name: "solvent", Levels: []string{"p", "q", "r"}},
+		},
+		f: func(x []float64) float64 {
+			catalyst, solvent := int(x[3]), int(x[4])
+			heat := (x[0] - []float64{60, 95, 80, 110, 70, 88}[catalyst]) / []float64{45, 40, 35, 30, 25, 50}[catalyst]
+			minutes := math.Log(x[1]/[]float64{8, 15, 30}[solvent]) + heat
+			most := []float64{0.55, 0.8, 0.7, 0.85, 1, 0.6}[catalyst] * []float64{0.8, 1, 0.9}[solvent]
+			return 1 - most*math.Exp(-square(heat)-square(minutes)/4-square(x[2]-3)/30)
 		},
 	}
 }
