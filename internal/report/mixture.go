@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/objective"
 )
 
 // averaged reports whether the mixture averages several partitions.
@@ -90,7 +91,7 @@ func (f *fit) expertParams() grid {
 		atUpper := e.Model.Record().AtUpper
 		for _, name := range names {
 			_, has := params[name]
-			switch _, role, column := SplitParam(name); {
+			switch _, role, column := objective.SplitName(name); {
 			case !has:
 				row = append(row, "-")
 			case role == "length" && slices.Contains(atUpper, name) && f.unused(column):
