@@ -1,8 +1,10 @@
 package benchmarks_test
 
 import (
+	"fmt"
 	"math"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -74,5 +76,22 @@ func BenchmarkSuite(b *testing.B) {
 				b.ReportMetric(float64(o.Cost.Hessians)/starts, "hessians/start")
 			})
 		}
+	}
+}
+
+// BenchmarkCompare sets a comparison, with its summaries, beside its searches alone.
+func BenchmarkCompare(b *testing.B) {
+	problems, err := benchmarks.Suite(b.Context())
+	require.NoError(b, err)
+	for _, starts := range []int{16, 160} {
+		b.Run(fmt.Sprint(starts), func(b *testing.B) {
+			var searching time.Duration
+			for b.Loop() {
+				r := compare(b, benchmarks.Options{Methods: methods(b, "bfgs"), Starts: starts, Workers: 1}, problems...)
+				r.Profile("bfgs")
+				searching += r.Overall()[0].Time
+			}
+			b.ReportMetric(float64(searching)/float64(b.N), "need-ns/op")
+		})
 	}
 }

@@ -1,12 +1,17 @@
 package tune
 
 import (
+	"context"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/optimize"
 
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/optim"
+	"github.com/kernfit/kernfit/restarts"
 )
 
 // meanSurface is a model's posterior mean, as a function of coordinates.
@@ -103,4 +108,54 @@ func (s *meanSurface) differences(grad, u []float64) (float64, error) {
 		grad[k] = (heights[2*k+1] - heights[2*k+2]) / (2 * h)
 	}
 	return heights[0], nil
+}
+
+// The effort of one search for an optimum.
+const (
+	optimumDraws = 1000 // random points
+	optimumRows  = 250  // the best training rows
+	finalists    = 3    // local optima that are followed to their last digits
+)
+
+// candidates returns the points to survey: random ones, or all there are, and
+// those nearest to the best rows. It overwrites y.
+func (s *meanSurface) candidates(x *mat.Dense, y []float64, seed uint64) [][]float64 {
+	if s.space.count() <= 2*optimumDraws {
+		return s.space.list(2 * optimumDraws)
+	}
+	us, order := s.space.draw(optimumDraws, restarts.Rand(seed, 0)), make([]int, len(y))
+	floats.Scale(s.sign, y)
+	floats.ArgsortStable(y, order)
+	for _, i := range order[:min(len(order), optimumRows)] {
+		us = append(us, s.nearest(x.RawRowView(i)))
+	}
+	return us
+}
+
+// lowest returns the coordinates of the lowest point below any of the candidates.
+// Most starts share a few valleys, so they go only far enough to tell which.
+func (s *meanSurface) lowest(ctx context.Context, candidates [][]float64, workers int) ([]float64, error) {
+	find := search{space: s.space, surface: s, workers: workers}
+	spots, err := find.survey(candidates)
+	if err != nil {
+		return nil, err
+	}
+	// The tolerances are relative to the relief that a typical point sees.
+	if relief := spots[len(spots)/2].height - spots[0].height; finite(1/relief) && finite(relief) {
+		s.sign /= relief
+		for i := range spots {
+			spots[i].height /= relief
+		}
+	}
+	starts := find.distinct(slices.Concat(find.apart(spots, 12, 0.01), find.apart(spots, 24, 0.1), find.apart(spots, 12, 0.5)))
+	find.local = optim.Options{Tolerance: 1e-4, MaxEvaluations: 200 + 20*len(s.space)}
+	ends, err := find.descend(ctx, starts)
+	if err != nil {
+		return nil, err
+	}
+	find.local.Tolerance = 1e-11
+	if ends, err = find.descend(ctx, find.apart(ends, finalists, 0.05)); err != nil {
+		return nil, err
+	}
+	return ends[0].u, nil
 }

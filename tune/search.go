@@ -81,25 +81,37 @@ func (s *search) distinct(spots []spot) []spot {
 }
 
 // descend returns the local minima below the starts, the lowest first. Integers
-// first move as if continuous. After that, steps between discrete values
-// alternate with slides of the continuous ones.
+// first move as if continuous.
 func (s *search) descend(ctx context.Context, starts []spot) ([]spot, error) {
-	moving, err := s.slide(ctx, starts, true)
-	var settled []spot
-	if !slices.ContainsFunc(s.space, func(a axis) bool { return a.discrete() }) {
-		moving, settled = nil, moving
-	}
+	ends, err := s.slide(ctx, starts, true)
 	if err == nil && slices.ContainsFunc(s.space, func(a axis) bool { return a.Int }) {
-		rounded := make([][]float64, len(moving))
-		for i, at := range moving {
-			rounded[i] = s.space.snap(at.u)
-		}
-		if moving, err = s.survey(rounded); err == nil {
-			moving, err = s.slide(ctx, s.distinct(moving), false)
-		}
+		ends, err = s.round(ctx, ends)
 	}
-	const rounds = 8
-	for round := 0; round < rounds && len(moving) > 0 && err == nil; round++ {
+	if err == nil && slices.ContainsFunc(s.space, func(a axis) bool { return a.discrete() }) {
+		ends, err = s.alternate(ctx, ends)
+	}
+	slices.SortStableFunc(ends, byHeight)
+	return ends, err
+}
+
+// round makes the integers whole, and lets the continuous axes adjust.
+func (s *search) round(ctx context.Context, relaxed []spot) ([]spot, error) {
+	us := make([][]float64, len(relaxed))
+	for i, at := range relaxed {
+		us[i] = s.space.snap(at.u)
+	}
+	rounded, err := s.survey(us)
+	if err != nil {
+		return nil, err
+	}
+	return s.slide(ctx, s.distinct(rounded), false)
+}
+
+// alternate takes turns at steps between discrete values and slides of the
+// continuous ones, until no step gains.
+func (s *search) alternate(ctx context.Context, moving []spot) (settled []spot, err error) {
+	const turns = 8
+	for turn := 0; turn < turns && len(moving) > 0 && err == nil; turn++ {
 		var moved []spot
 		for _, from := range s.distinct(moving) {
 			to, err := s.step(ctx, from)
@@ -114,9 +126,7 @@ func (s *search) descend(ctx context.Context, starts []spot) ([]spot, error) {
 		}
 		moving, err = s.slide(ctx, s.distinct(moved), false)
 	}
-	settled = append(settled, moving...)
-	slices.SortStableFunc(settled, byHeight)
-	return settled, err
+	return append(settled, moving...), err
 }
 
 // slide follows the gradient from each start, along the continuous axes and, if

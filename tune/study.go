@@ -18,8 +18,8 @@ import (
 	"sync"
 )
 
-// MaxParams is the most parameters of a study.
-const MaxParams = 100
+// maxParams is the most parameters of a study.
+const maxParams = 100
 
 // Options adjust a study. The zero value minimises, one trial at a time.
 type Options struct {
@@ -69,8 +69,8 @@ func (o Options) sign() float64 {
 // NewStudy returns a study of the parameters that has no trials yet.
 func NewStudy(params []Param, opts Options) (*Study, error) {
 	switch {
-	case len(params) == 0 || len(params) > MaxParams:
-		return nil, fmt.Errorf("%d parameters: a study needs from 1 to %d", len(params), MaxParams)
+	case len(params) == 0 || len(params) > maxParams:
+		return nil, fmt.Errorf("%d parameters: a study needs from 1 to %d", len(params), maxParams)
 	case opts.Jobs < 0 || opts.Workers < 0:
 		return nil, errors.New("the numbers of jobs and workers cannot be negative")
 	}
