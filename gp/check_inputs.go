@@ -2,35 +2,14 @@ package gp
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"sync"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 )
-
-// note adds a finding, unless there is one of that code for that column.
-func (e *exam) note(code, column, format string, args ...any) {
-	if !e.found(code, column) {
-		e.Findings = append(e.Findings, Finding{code, column, fmt.Sprintf(format, args...)})
-	}
-}
-
-func (e *exam) found(code, column string) bool {
-	return slices.ContainsFunc(e.Findings, func(f Finding) bool { return f.Code == code && f.Column == column })
-}
-
-// target is the target's name, as a message gives it.
-func (e *exam) target() string {
-	if e.opts.Source.Target == "" {
-		return `"y"`
-	}
-	return strconv.Quote(e.opts.Source.Target)
-}
 
 // irrelevant reports whether an input does no more than one of pure noise
 // would, or next to nothing beside the errors of prediction.

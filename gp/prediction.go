@@ -2,6 +2,7 @@ package gp
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -118,3 +119,5 @@ func (p *Prediction) LogDensity(i int, y float64) float64 {
 	}
 	return floats.LogSumExp(terms) - jacobian
 }
+
+func resize[T float64 | component](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -2,6 +2,7 @@ package gp
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/objective"
@@ -19,6 +20,9 @@ const (
 
 	// settled is the gain for each row, in nats, that no longer matters to predictions.
 	settled = 1e-3
+
+	// asGood is the difference of nll that a rough search cannot be held to.
+	asGood = 0.5
 
 	// Smooth data with little noise is predicted from far away. It gets
 	// wideNeighbors, if they gain that many nats for each row.
@@ -93,17 +97,18 @@ func (r *rounds) pilot() (*outcome, error) {
 	return wide, r.ctx.Err()
 }
 
-// warmed describes the exact likelihood, with a start found by this cheaper one.
-func (r rounds) warmed(k kernel.Kernel) objective.Options {
-	exact := r.options(k)
+// warmStart finds a start for the exact likelihood with this cheaper one. It is
+// sure if every start found as good an optimum; if not, the exact likelihood may
+// rank them otherwise, or have one more.
+func (r rounds) warmStart(k kernel.Kernel) (start Params, sure bool) {
 	for _, terms := range []float64{pilotTerms, searchTerms} {
-		o := r.round(k, r.limit(terms), exact.Start)
-		o.Start = exact.Start
+		o := r.round(k, r.limit(terms), start)
+		o.Start = start
 		if found, _ := r.search(o, restarts.Options{Search: rough}); found != nil {
-			exact.Start = found.params
+			start, sure = found.params, !slices.ContainsFunc(found.Optima(), func(o Optimum) bool { return o.Best.NLL > found.nll+asGood })
 		}
 	}
-	return exact
+	return start, sure
 }
 
 func (r rounds) compare(pilot *outcome) (*outcome, error) {
@@ -111,12 +116,12 @@ func (r rounds) compare(pilot *outcome) (*outcome, error) {
 	if run.Search = rough; run.Count == 0 && (len(r.kernels) > 1 || r.neighbors == wideNeighbors) {
 		run.Count = 2 // the pilot has searched widely
 	}
-	best, err := r.rank(run, func(k kernel.Kernel) objective.Options {
+	best, err := r.rank(func(k kernel.Kernel) (*outcome, error) {
 		o := r.round(k, r.limit(searchTerms), pilot.params)
 		if len(o.Start) == 0 {
 			o.Start = pilot.params
 		}
-		return o
+		return r.search(o, run)
 	})
 	return cmp.Or(best, pilot), err
 }

@@ -3,6 +3,7 @@ package objective
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -96,21 +97,22 @@ func (o *Objective) surprise(e *evaluation, i int) (z, slope float64) {
 	return math.Log(e.values[i]/p.prior.Median) / p.prior.LogSD, 1 / p.prior.LogSD
 }
 
-// chain turns the likelihood's derivatives into those for each log parameter.
-// The jitter, and a noise at its floor, follow the amplitudes.
-func (o *Objective) chain(e *evaluation, dst, raw []float64) {
-	noise := len(dst) - 1
+// chain turns the likelihood's derivatives, for the kernel's parameters in some
+// and then the noise and the jitter, into those for their logarithms and the
+// noise's. The jitter, and a noise at its floor, follow the amplitudes.
+func (o *Objective) chain(e *evaluation, dst, raw []float64, some []int) {
+	noise := len(some)
 	copy(dst, raw[:noise])
 	dst[noise] = 2 * e.at.NoiseVar * raw[noise]
 	follows := 2 * e.at.Jitter * raw[noise+1]
 	if e.floored {
-		if e.values[noise] < o.noise().bound.High {
+		if e.values[o.noise().index] < o.noise().bound.High {
 			follows += dst[noise]
 		}
 		dst[noise] = 0
 	}
-	for i := range noise {
-		dst[i] += follows * o.share(e, i)
+	for a := 0; a < noise && follows != 0; a++ {
+		dst[a] += follows * o.share(e, some[a])
 	}
 }
 
@@ -134,7 +136,7 @@ func (o *Objective) gradient(ctx context.Context, e *evaluation) error {
 		e.raw[count-1] += z * slope / (2 * e.at.NoiseVar)
 	}
 	e.grad = append(e.grad, make([]float64, count)...)
-	o.chain(e, e.grad, e.raw)
+	o.chain(e, e.grad, e.raw, o.kernelParams)
 	for i := range count - 1 {
 		z, slope := o.surprise(e, i)
 		e.grad[i] += z * slope
@@ -142,29 +144,37 @@ func (o *Objective) gradient(ctx context.Context, e *evaluation) error {
 	return nil
 }
 
-// information follows value, and returns the curvature in the log parameters.
-func (o *Objective) information(ctx context.Context, e *evaluation) (*mat.SymDense, error) {
-	raw, err := e.Information(ctx, o.pool.share(), e.scale)
+// information follows value, and sets dst to the curvature in the logarithms of
+// some free parameters. Fixed ones cost nothing.
+func (o *Objective) information(ctx context.Context, e *evaluation, dst *mat.SymDense, coordinates []int) error {
+	some := slices.DeleteFunc(slices.Clone(o.free), func(i int) bool { return i == o.noise().index })
+	raw, err := e.Information(ctx, o.pool.share(), e.scale, some)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	count := len(o.params)
-	half, info := mat.NewDense(count+1, count, nil), mat.NewSymDense(count, nil)
-	for i := range count + 1 {
-		o.chain(e, half.RawRowView(i), mat.Row(nil, i, raw))
+	covered := slices.Concat(some, []int{o.noise().index})
+	count := len(covered)
+	half, info, line := mat.NewDense(count+1, count, nil), mat.NewSymDense(count, nil), make([]float64, count+1)
+	for a := range count + 1 {
+		o.chain(e, half.RawRowView(a), mat.Row(line, a, raw), some)
 	}
 	direction := mat.NewVecDense(count, nil) // in which profiling moves
-	for i := range count {
-		row := info.RawSymmetric().Data[i*count:][:count]
-		o.chain(e, row, mat.Col(nil, i, half))
+	for a, i := range covered {
+		row := info.RawSymmetric().Data[a*count:][:count]
+		o.chain(e, row, mat.Col(line, a, half), some)
 		_, slope := o.surprise(e, i)
-		if row[i] += slope * slope; o.params[i].scalesTarget() {
-			direction.SetVec(i, 1)
+		if row[a] += slope * slope; o.params[i].scalesTarget() {
+			direction.SetVec(a, 1)
 		}
 	}
 	var pull mat.VecDense
 	if pull.MulVec(info, direction); e.mode == profiled && mat.Dot(&pull, direction) > 0 {
 		info.SymRankOne(info, -1/mat.Dot(&pull, direction), &pull)
 	}
-	return info, nil
+	places := make([]int, len(coordinates))
+	for a, i := range coordinates {
+		places[a], _ = slices.BinarySearch(covered, i)
+	}
+	dst.SubsetSym(info, places)
+	return nil
 }

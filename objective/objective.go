@@ -32,12 +32,13 @@ var ErrSingular = linalg.ErrSingular
 // Objective is the likelihood of one table. It is safe for concurrent use.
 type Objective struct {
 	holder
-	model     *likelihood.Model // the holder's
-	params    []param           // the kernel's, and then the noise
-	free      []int
-	jitter    bool
-	neighbors int
-	pool      *pool
+	model        *likelihood.Model // the holder's
+	params       []param           // the kernel's, and then the noise
+	free         []int
+	kernelParams []int // the indices of all but the noise
+	jitter       bool
+	neighbors    int
+	pool         *pool
 }
 
 type holder = likelihood.Holder

@@ -76,6 +76,9 @@ func (o *Objective) defineParams(opts Options) error {
 		if !o.params[i].fixed {
 			o.free = append(o.free, i)
 		}
+		if o.params[i].Role != noiseRole {
+			o.kernelParams = append(o.kernelParams, i)
+		}
 	}
 	return nil
 }

@@ -84,15 +84,13 @@ func (s space) hessianAt(ctx context.Context, e *evaluation, h *mat.SymDense, x 
 	if !e.holds(x) || e.mode != s.mode || len(e.grad) == 0 {
 		err = s.gradientAt(ctx, e, make([]float64, len(x)), x)
 	}
-	var info *mat.SymDense
 	if err == nil {
-		info, err = s.information(ctx, e)
+		err = s.information(ctx, e, h, s.coordinates)
 	}
 	if err != nil {
 		h.ScaleSym(math.NaN(), h)
 		return err
 	}
-	h.SubsetSym(info, s.coordinates)
 	for a, i := range s.coordinates {
 		h.SetSym(a, a, h.At(a, a)+math.Abs(e.grad[i])/2)
 	}
@@ -207,9 +205,5 @@ func (o *Objective) Information(ctx context.Context, params Params) (*mat.SymDen
 	if _, err := o.value(ctx, e, values, searched); err != nil {
 		return nil, err
 	}
-	info, err := o.information(ctx, e)
-	if err == nil {
-		free.SubsetSym(info, o.free)
-	}
-	return free, err
+	return free, o.information(ctx, e, free, o.free)
 }

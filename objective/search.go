@@ -139,8 +139,11 @@ func (s *Search) problem(ctx context.Context, e *evaluation, curvature *mat.SymD
 		},
 		Hess: func(h *mat.SymDense, x []float64) {
 			note(s.space.hessianAt(ctx, e, h, x))
-			h.ScaleSym(1/s.weight, h)
-			curvature.ScaleSym(1, h)
+			floats.Scale(1/s.weight, h.RawSymmetric().Data)
+			if curvature.IsEmpty() {
+				curvature.ReuseAsSym(len(x))
+			}
+			curvature.CopySym(h)
 		},
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, failure },
 	}

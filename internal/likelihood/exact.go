@@ -90,8 +90,11 @@ func addUp(total, parts []float64) {
 }
 
 // information is ½·SᵀK⁻¹S, where the columns of S are ∂K·α.
-func (e *exact) information(ctx context.Context, workers int, c []float64, info *mat.SymDense) error {
-	n, count := len(e.sites), e.Derivatives()
+func (e *exact) information(ctx context.Context, workers int, c []float64, wanted []int, info *mat.SymDense) error {
+	n, count, columnOf := len(e.sites), len(wanted), make([]int, e.Derivatives())
+	for k, p := range wanted {
+		columnOf[p] = k + 1 // or 0 for none
+	}
 	s, weights := linalg.NewMatrix(n, count), linalg.NewMatrix(n, width).Panel(0)
 	alphas := make([]float64, len(weights)/width)
 	e.Combine(alphas, c)
@@ -110,7 +113,10 @@ func (e *exact) information(ctx context.Context, workers int, c []float64, info 
 			w.Contract(weights[i*simd.Area:][:simd.Area], e.Points.Group(i), e.Points.Group(j))
 		}
 		w.Columns(func(p int, row []float64) {
-			column := s.Column(p)[j*simd.Area:]
+			if columnOf[p] == 0 {
+				return
+			}
+			column := s.Column(columnOf[p] - 1)[j*simd.Area:]
 			for k, x := range row[:len(e.diagonal(j))] {
 				column[k*width] += x
 			}

@@ -48,7 +48,7 @@ func (m *Model) Derivatives() int { return len(m.Kernel.Params) + 2 }
 func (m *Model) Bytes() uint64 {
 	rows, columns := m.Set.Sites(), m.Set.Basis.Len()+1
 	if m.Terms != nil {
-		return 2*linalg.TriangleBytes(m.Terms.Neighbors) + uint64(m.Terms.Len())*uint64(128*linalg.Tiles(columns)+4*m.Terms.Neighbors+16*m.Derivatives())
+		return 2*linalg.TriangleBytes(m.Terms.Neighbors) + uint64(m.Terms.Len())*uint64(128*linalg.Tiles(columns)+4*m.Terms.Neighbors+256*linalg.Tiles(m.Derivatives()))
 	}
 	return 2*linalg.TriangleBytes(rows) + uint64(rows)*8*uint64(64+3*columns+2*m.Derivatives())
 }
@@ -68,8 +68,8 @@ type whitener interface {
 	whiten(ctx context.Context, workers int, at Point) (z *linalg.Matrix, rows int, rest sample.Within, err error)
 	// gradient sets grad to that of log|K| + Σ ‖Z·c‖², over the c in combinations.
 	gradient(ctx context.Context, workers int, combinations [][]float64, grad []float64) error
-	// information adds up the curvature of half of log|K| + ‖Z·c‖².
-	information(ctx context.Context, workers int, c []float64, info *mat.SymDense) error
+	// information adds up the curvature of half of log|K| + ‖Z·c‖², in the wanted derivatives.
+	information(ctx context.Context, workers int, c []float64, wanted []int, info *mat.SymDense) error
 }
 
 // Evaluator holds the matrices for one evaluation at a time.
@@ -141,15 +141,17 @@ func (e *Evaluator) Gradient(ctx context.Context, workers int, scale float64, gr
 }
 
 // Information returns the average-information matrix at the last Value: a
-// positive semidefinite stand-in for the Hessian that costs only O(n²).
-func (e *Evaluator) Information(ctx context.Context, workers int, scale float64) (*mat.SymDense, error) {
-	info := mat.NewSymDense(e.Derivatives(), nil)
-	if err := e.whitener.information(ctx, workers, e.residual(scale), info); err != nil {
+// positive semidefinite stand-in for the Hessian that costs only O(n²). It
+// covers some of Theta, and then NoiseVar and Jitter.
+func (e *Evaluator) Information(ctx context.Context, workers int, scale float64, some []int) (*mat.SymDense, error) {
+	wanted := slices.Concat(some, []int{e.Derivatives() - 2, e.Derivatives() - 1})
+	info := mat.NewSymDense(len(wanted), nil)
+	if err := e.whitener.information(ctx, workers, e.residual(scale), wanted, info); err != nil {
 		return nil, err
 	}
-	if noise := e.Derivatives() - 2; e.rest.Count > 0 {
+	if noise := len(some); e.rest.Count > 0 {
 		info.SetSym(noise, noise, info.At(noise, noise)+e.rest.DLogDet*e.rest.DLogDet/e.rest.Count/2)
 	}
-	info.ScaleSym(e.weight, info)
+	floats.Scale(e.weight, info.RawSymmetric().Data)
 	return info, nil
 }

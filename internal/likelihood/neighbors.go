@@ -30,6 +30,7 @@ type term struct {
 	*System
 	b, g       []float64
 	row, mixed []float64 // the last of Z; a combination of its columns
+	slopes     []float64
 	tile       *simd.Tile
 	pair       []float64
 }
@@ -47,7 +48,7 @@ func (n *neighbors) each(ctx context.Context, workers int, visit func(t *term, t
 		vector := func() []float64 { return simd.Floats(linalg.Tiles(size) * width) }
 		n.terms = append(n.terms, &term{
 			n.NewSystem(size, linalg.NewCholesky(size)), vector(), vector(), linalg.Vector(columns), linalg.Vector(columns),
-			(*simd.Tile)(simd.Floats(simd.Area)), simd.Floats(4 * width),
+			make([]float64, n.Derivatives()), (*simd.Tile)(simd.Floats(simd.Area)), simd.Floats(4 * width),
 		})
 	}
 	err := parallel.For(ctx, workers, n.Terms.tasks(), func(worker, task int) error {
@@ -141,19 +142,24 @@ func (n *neighbors) gradient(ctx context.Context, workers int, combinations [][]
 }
 
 // information is Fisher's for each conditional density: ∂μ∂μᵀ/v + ½·∂log v·∂log vᵀ.
-func (n *neighbors) information(ctx context.Context, workers int, c []float64, info *mat.SymDense) error {
-	slopes := mat.NewDense(2*n.Terms.Len(), n.Derivatives(), nil)
+func (n *neighbors) information(ctx context.Context, workers int, c []float64, wanted []int, info *mat.SymDense) error {
+	slopes := linalg.NewMatrix(2*n.Terms.Len(), len(wanted))
 	err := n.each(ctx, workers, func(t *term, _, row int) {
+		set := func(row int, g []float64, scale float64) {
+			t.take(g)
+			t.trace(0, t.slopes)
+			for k, p := range wanted {
+				*slopes.At(row, k) = scale * t.slopes[p]
+			}
+		}
 		t.solveB()
-		t.take(t.b)
-		t.trace(0, slopes.RawRowView(2*row))
-		floats.Scale(math.Sqrt2/2, slopes.RawRowView(2*row))
+		set(2*row, t.b, math.Sqrt2/2)
 		t.Combine(t.g, c)
 		t.g[t.last()] = 0
 		t.Chol.BackSolveVec(t.g)
-		t.take(t.g)
-		t.trace(0, slopes.RawRowView(2*row+1))
+		set(2*row+1, t.g, 1)
 	}, func(*term, int) {})
-	info.SymOuterK(0.25, slopes.T()) // take counts both bgᵀ and gbᵀ
+	// take counts both bgᵀ and gbᵀ.
+	gram(slopes, 2*n.Terms.Len(), len(wanted), new(simd.Tile), func(i, j int, x float64) { info.SetSym(j, i, x/4) })
 	return err
 }
