@@ -3,6 +3,7 @@ package benchmarks
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/mat"
@@ -51,8 +52,9 @@ func Function(name string, p optimize.Problem, centre []float64, spread float64)
 // Values are the negative log likelihood in the data's units, plus any priors'
 // penalty. The Hessian is the average-information matrix.
 //
-// It makes one default fit, which gives Least and settles which rows count,
-// whether jitter is needed, which rows are neighbours, and what kernel.Auto chooses.
+// It makes one default fit, which gives Least and settles which rows count, which
+// lengths are pooled, whether jitter is needed, which rows are neighbours, and
+// what kernel.Auto chooses.
 func Likelihood(ctx context.Context, name string, x mat.Matrix, y []float64, opts gp.Options) (Problem, error) {
 	opts.Method, opts.Restarts, opts.Shard, opts.Progress = optim.Method{}, 0, restarts.Shard{}, nil
 	model, err := gp.Fit(ctx, x, y, opts)
@@ -62,6 +64,10 @@ func Likelihood(ctx context.Context, name string, x mat.Matrix, y []float64, opt
 	settled := opts.Objective()
 	x, y, settled.NoiseVar = model.Data()
 	settled.Kernel = model.Options().Kernel
+	if pooled := model.Record().Pooled; pooled != nil {
+		maps.Copy(pooled, settled.Fix)
+		settled.Fix = pooled
+	}
 	if settled.Jitter = model.Record().Jitter; model.Record().Neighbors > 0 {
 		settled.NeighborsAt = model.Params()
 	}

@@ -97,6 +97,7 @@ func (f *fitter) model(rows []int32, parent *expert, how effort) (*gp.Model, err
 func (f *fitter) options(rows []int32, parent *expert, how effort) gp.Options {
 	o := f.opts.GP
 	o.Scales, o.KeepCopies, o.Progress, o.Workers = f.scales, true, nil, cores(o)
+	o.AllLengths = o.AllLengths || len(rows) < len(f.Y) // a part's are steadied by those around it
 	if len(rows) <= f.coefficients() {
 		o.Restricted = false // the trend would leave no rows over
 	}

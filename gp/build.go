@@ -46,7 +46,7 @@ func prepare(x mat.Matrix, y []float64, params Params, opts Options, record Reco
 
 // likelihoodOptions describes a finished model's likelihood.
 func likelihoodOptions(params Params, opts Options, record Record) objective.Options {
-	o := opts.Objective()
+	o := withPooled(opts.Objective(), record.Pooled)
 	if o.Jitter, o.NeighborsAt = record.Jitter, params; !opts.Exact {
 		o.ExactLimit = ExactPredictLimit
 	}
@@ -72,7 +72,7 @@ func newModel(obj *objective.Objective, params Params, opts Options, record Reco
 	if err != nil {
 		return nil, err
 	}
-	opts.NoiseVar, opts.Progress, opts.Names = nil, nil, process.Kernel.Names()
+	opts.NoiseVar, opts.Progress, opts.AllLengths, opts.Names = nil, nil, false, process.Kernel.Names()
 	opts.Trend = cmp.Or(opts.Trend, objective.ConstantTrend)
 	m := &Model{opts: opts.clone(), names: obj.AllNames(), params: all, record: record, likelihood: obj}
 	for _, name := range opts.Names {
@@ -159,7 +159,7 @@ func (m *Model) Add(x mat.Matrix, y, noiseVar []float64) (*Model, error) {
 	if err := more.Check(m.opts.Names, m.levels, m.opts.LogTarget); err != nil {
 		return nil, err
 	}
-	ctx, record := context.Background(), Record{Jitter: m.record.Jitter}
+	ctx, record := context.Background(), Record{Jitter: m.record.Jitter, Pooled: m.record.Pooled}
 	// New rows move a linear kernel's centre, and may add to a linear trend's rank.
 	// They also spoil the orthonormal trend that the restricted likelihood assumes.
 	extends := m.posterior.IsExact() && m.opts.Neighbors == 0 && (m.opts.Exact || old.Sites()+len(y) <= ExactPredictLimit) &&

@@ -89,7 +89,7 @@ func (m *Model) logGain(ctx context.Context, rows sample.Rows) float64 {
 // parameters reach, or +Inf. It gives up unless it is near toBeat at the start,
 // and below it after a step.
 func (m *Model) briefSearch(ctx context.Context, rows sample.Rows, log bool, toBeat float64) float64 {
-	opts := m.opts.Objective()
+	opts := withPooled(m.opts.Objective(), m.record.Pooled)
 	opts.LogTarget, opts.NoiseVar, opts.Jitter = log, rows.NoiseVar, m.record.Jitter
 	opts.Scales, opts.Start, opts.Priors, opts.Neighbors, opts.ExactLimit = nil, nil, nil, 0, 0
 	obj, err := objective.New(mat.NewDense(len(rows.Y), rows.Dim(), rows.X), rows.Y, opts)

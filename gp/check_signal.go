@@ -90,6 +90,23 @@ func (e *exam) checkOutlier() {
 	}
 }
 
+// checkPooled tells of the lengths that a wide table could not support.
+func (e *exam) checkPooled() {
+	pooled := e.parts[0].record.Pooled
+	if len(pooled) == 0 {
+		return
+	}
+	fate := "were left out"
+	for _, v := range pooled {
+		if v < objective.Unused {
+			fate = "share one length, relative to their spreads"
+		}
+	}
+	e.note(FewRows, e.opts.Source.Target,
+		"%d rows of %s are too few to fit a length for each of %d inputs, so the %d that gained no more than chance would %s: a weak input may be among them, so add rows or choose fewer --inputs; --all-lengths fits them all, and the noise with them.",
+		len(e.rows.Y), e.target(), e.rows.Dim(), len(pooled), fate)
+}
+
 // checkRowCount warns where the search can fit the noise itself. Leave-one-out
 // errors cannot show that, since the parameters have seen every row.
 func (e *exam) checkRowCount() {

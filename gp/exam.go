@@ -88,7 +88,7 @@ func (e *exam) checkFit(ctx context.Context) error {
 	e.checkOutlier()
 	e.checkOffset()
 	signal := e.checkSignal()
-	if signal {
+	if e.checkPooled(); signal {
 		e.checkRowCount()
 	}
 	e.checkInputs(signal)

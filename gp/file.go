@@ -146,7 +146,7 @@ func loadSettings(s modelfile.Settings) (Options, error) {
 
 func saveRecord(r Record) modelfile.Record {
 	saved := modelfile.Record{
-		Auto: r.Auto, Copies: r.Copies, Jitter: r.Jitter, Neighbors: r.Neighbors, Terms: r.Terms,
+		Auto: r.Auto, Copies: r.Copies, Pooled: r.Pooled, Jitter: r.Jitter, Neighbors: r.Neighbors, Terms: r.Terms,
 		Interrupted: r.Interrupted, Evaluations: r.Evaluations, AtLower: r.AtLower, AtUpper: r.AtUpper,
 	}
 	for _, search := range r.Searches {
@@ -170,7 +170,7 @@ func saveRecord(r Record) modelfile.Record {
 
 func loadRecord(saved modelfile.Record) (Record, error) {
 	r := Record{
-		Auto: saved.Auto, Copies: saved.Copies, Jitter: saved.Jitter, Neighbors: saved.Neighbors, Terms: saved.Terms,
+		Auto: saved.Auto, Copies: saved.Copies, Pooled: saved.Pooled, Jitter: saved.Jitter, Neighbors: saved.Neighbors, Terms: saved.Terms,
 		Interrupted: saved.Interrupted, Evaluations: saved.Evaluations, AtLower: saved.AtLower, AtUpper: saved.AtUpper,
 	}
 	for _, search := range saved.Searches {

@@ -18,6 +18,9 @@ import (
 // Fit finds the hyperparameters of greatest marginal likelihood for y at the
 // rows of x. If ctx ends first, it returns the best model so far, if there is
 // one, together with the context's error.
+//
+// On a table with few rows for its inputs, it first pools the lengths that the
+// rows cannot support: see Record.Pooled.
 func Fit(ctx context.Context, x mat.Matrix, y []float64, opts Options) (*Model, error) {
 	f := &fitter{ctx: ctx, opts: opts, rows: len(y), kernels: opts.Kernel.Candidates(), record: Record{Auto: opts.Kernel.Kind() == kernel.KindAuto}}
 	if err := f.prepare(x, y); err != nil {
@@ -32,7 +35,11 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts Options) (*Model, 
 	} else if neighbors > 0 {
 		search = f.searchByNeighbors
 	}
-	best, err := search()
+	best, err := f.pool()
+	if f.pooledFit = best; err == nil {
+		best, err = search()
+		best = cmp.Or(best, f.pooledFit)
+	}
 	if best == nil || err != nil && ctx.Err() == nil {
 		return nil, err
 	}
@@ -61,13 +68,14 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts Options) (*Model, 
 
 // fitter is one call of Fit.
 type fitter struct {
-	ctx     context.Context
-	opts    Options
-	kernels []kernel.Kernel
-	data    *objective.Objective // only to derive others from
-	rows    int
-	record  Record
-	started int // starts of earlier runs, for Progress
+	ctx       context.Context
+	opts      Options
+	kernels   []kernel.Kernel
+	data      *objective.Objective // only to derive others from
+	rows      int
+	record    Record
+	pooledFit *outcome // of a wide table; the default start
+	started   int      // starts of earlier runs, for Progress
 }
 
 func (f *fitter) prepare(x mat.Matrix, y []float64) (err error) {
@@ -108,7 +116,11 @@ func (f *fitter) options(k kernel.Kernel) objective.Options {
 	if opts.Kernel = k; f.record.Auto {
 		opts = opts.forCandidate()
 	}
-	return opts.Objective()
+	o := withPooled(opts.Objective(), f.record.Pooled)
+	if f.pooledFit != nil && len(o.Start) == 0 {
+		o.Start = f.pooledFit.params
+	}
+	return o
 }
 
 // forCandidate drops what is said of alpha, unless the kernel has one.

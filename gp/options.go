@@ -56,6 +56,9 @@ type Options struct {
 	// KeepCopies counts every row. By default, Fit counts identical rows once if
 	// they are far more common than chance and the noise is all learned.
 	KeepCopies bool
+	// AllLengths fits a length for every input, however few the rows. By default,
+	// Fit pools those that a wide table cannot support.
+	AllLengths bool
 
 	Method optim.Method
 	// Restarts, if positive, is the exact number of starts. Start is start 0.

@@ -26,6 +26,10 @@ type Record struct {
 
 	// Copies is the number of rows left out as copies of others.
 	Copies int
+	// Pooled holds the lengths that were not fitted one by one, because there are
+	// at least 10, and fewer than 4 distinct rows for each. They are one multiple
+	// of their inputs' spreads, or objective.Unused.
+	Pooled Params
 	// Jitter is whether objective.NoiseFloor·sigma_f² had to be added to the diagonal.
 	Jitter bool
 	// Neighbors is zero if the likelihood is exact. Terms is how many of its terms
@@ -90,6 +94,7 @@ func (s Search) Optima() []Optimum {
 // Record returns how the parameters were found.
 func (m *Model) Record() Record {
 	r := m.record
+	r.Pooled = maps.Clone(r.Pooled)
 	r.Searches, r.AtLower, r.AtUpper = slices.Clone(r.Searches), slices.Clone(r.AtLower), slices.Clone(r.AtUpper)
 	for k := range r.Searches {
 		starts := slices.Clone(r.Searches[k].Starts)

@@ -32,8 +32,15 @@ func (e *exam) measureRelevance(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	effects, kept := make([]float64, dim), make([]float64, len(rows))
+	effects, err := e.pooledEffects(x, donors)
+	if err != nil {
+		return err
+	}
+	kept := make([]float64, len(rows))
 	for k := range dim {
+		if e.isPooled(k) {
+			continue
+		}
 		mat.Col(kept, k, x)
 		for i, donor := range donors {
 			x.Set(i, k, e.rows.Input(int(donor))[k])
@@ -42,11 +49,34 @@ func (e *exam) measureRelevance(ctx context.Context) error {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		effects[k] = floats.Distance(moved, base, 2) / math.Sqrt(float64(2*len(rows))) / e.spread
+		effects[k] = floats.Distance(moved, base, 2)
 		x.SetCol(k, kept)
 	}
+	floats.Scale(1/math.Sqrt(float64(2*len(rows)))/e.spread, effects)
 	e.Relevance = rank(e.opts.Names, effects)
 	return nil
+}
+
+// isPooled reports whether input k is a number with a pooled length.
+func (e *exam) isPooled(k int) bool {
+	m := e.parts[0]
+	return len(e.parts) == 1 && m.levels[k] == 0 && m.record.Pooled["length."+e.opts.Names[k]] > 0
+}
+
+// pooledEffects is the norm of the changes for each such input. Their lengths are
+// long, so one gradient at each row serves for them all.
+func (e *exam) pooledEffects(x *mat.Dense, donors []int32) ([]float64, error) {
+	m := e.parts[0]
+	norms, slopes := make([]float64, e.rows.Dim()), make([]float64, e.rows.Dim())
+	for i := 0; i < len(donors) && len(m.record.Pooled) > 0; i++ {
+		if _, _, err := m.posterior.Slope(x.RawRowView(i), slopes, nil); err != nil {
+			return nil, err
+		}
+		for k, v := range e.rows.Input(int(donors[i])) {
+			norms[k] = math.Hypot(norms[k], m.posterior.Set.Unit()*slopes[k]*(v-x.At(i, k)))
+		}
+	}
+	return norms, nil
 }
 
 func rank(names []string, effects []float64) []Relevance {

@@ -37,7 +37,7 @@ func (f *fitter) searchExactly() (*outcome, error) {
 	run.Refine = 1e-8
 	return f.rank(func(k kernel.Kernel) (*outcome, error) {
 		options := f.options(k)
-		if f.data.Distinct() > warmAbove && run.Count == 0 && len(f.opts.Start) == 0 && !f.opts.Exact {
+		if f.data.Distinct() > warmAbove && run.Count == 0 && len(options.Start) == 0 && !f.opts.Exact {
 			options.Start, run.Warm = rounds{f, objective.DefaultNeighbors}.warmStart(k)
 		}
 		return f.search(options, run)
@@ -92,7 +92,10 @@ func (f *fitter) run(options objective.Options, run restarts.Options) (*outcome,
 		run.Count = 1 // every start is the same
 	}
 	run.Seed, run.Workers, run.Distance = f.opts.Seed, space.Workers(), space.Distance
-	run.Search.Method, run.Search.Lower, run.Search.Upper = f.opts.Method, space.Lower, space.Upper
+	run.Search.Lower, run.Search.Upper = space.Lower, space.Upper
+	if run.Search.Method.New == nil {
+		run.Search.Method = f.opts.Method
+	}
 	if f.opts.Progress != nil {
 		run.Progress = func(done, planned int) { f.opts.Progress(f.started+done, f.started+planned) }
 	}

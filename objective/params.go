@@ -14,14 +14,14 @@ import (
 // param is a parameter and what the options say of it, in the data's units.
 type param struct {
 	cov.Param
-	index   int
-	unit    float64 // its natural size
-	fixed   bool
-	start   float64 // its value, if it is fixed
-	started bool    // whether start was given
-	bound   Bound
-	bounded bool
-	prior   Prior
+	index    int
+	unit     float64 // its natural size
+	diagonal float64
+	fixed    bool
+	start    float64 // its value, if it is fixed
+	bound    Bound
+	bounded  bool
+	prior    Prior
 }
 
 // noiseRole extends the kernel's roles.
@@ -42,16 +42,11 @@ func (o *Objective) defineParams(opts Options) error {
 		o.params = append(o.params, param{Param: p, index: len(o.params), unit: o.unitOf(p), bound: Bound{0, math.Inf(1)}})
 	}
 	o.noise().fixed = o.model.Set.NoiseVar != nil && !opts.LearnNoise
-	first := o.firstStart()
-	for i, v := range first {
-		if p := &o.params[i]; !p.fixed {
-			p.start = v
-		}
-	}
 	if err := o.applyOptions(opts); err != nil {
 		return err
 	}
-	redundant := o.redundant()
+	o.setDiagonals()
+	first, redundant := o.firstStart(), o.redundant()
 	for i := range o.params {
 		switch p := &o.params[i]; {
 		case p.fixed && p.start != p.clamp(p.start):
@@ -62,7 +57,7 @@ func (o *Objective) defineParams(opts Options) error {
 		case p.unit == 0:
 			p.fixed, p.start = true, p.clamp(Unused)
 		default:
-			// A zero noise, or the length of an unused input, is no place to start.
+			// None is given, or a zero noise, or the length of an unused input.
 			if p.start == 0 || p.start >= Unused {
 				p.start = first[i]
 			}
@@ -86,7 +81,7 @@ func (o *Objective) defineParams(opts Options) error {
 func (o *Objective) applyOptions(opts Options) error {
 	if err := assign(o, opts.Start, func(p *param, v float64) error {
 		if !p.fixed {
-			p.start, p.started = v, true
+			p.start = v
 		}
 		return p.check(v)
 	}); err != nil {

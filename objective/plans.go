@@ -104,7 +104,7 @@ func (s *Search) draw(d draft, rng *rand.Rand) []float64 {
 
 // drawLength is in units of the input's spread.
 func (o *Objective) drawLength(p *param, d draft, rng *rand.Rand) float64 {
-	diagonal, gap := o.diagonal(p), o.gap(p)
+	diagonal, gap := p.diagonal, o.gap(p)
 	// Rows in far-apart clusters are much closer than their spread suggests.
 	if packed := o.spacing(p) * float64(o.Distinct()) / (2 * p.unit); packed < 0.05 && d.plan == fine {
 		gap *= packed

@@ -23,7 +23,7 @@ func (o *Objective) firstStart() []float64 {
 		case cov.Amplitude:
 			values[i] /= math.Pow(fall, rank)
 		case cov.Length:
-			values[i] *= o.diagonal(p) / math.Pow(fall, rank)
+			values[i] *= p.diagonal / math.Pow(fall, rank)
 		case cov.Period:
 			if periods := o.model.Set.Periods(p.Columns[0]); len(periods) > 0 {
 				values[i] = periods[0]
@@ -45,15 +45,23 @@ func (o *Objective) terms() []int {
 	return leaves
 }
 
-// diagonal is √d for the d varying inputs of p's leaf: distances grow by that.
-func (o *Objective) diagonal(p *param) float64 {
-	d := 0.0
+// setDiagonals tells each parameter √d, for the d inputs of its leaf that vary and
+// are not switched off: distances grow by that.
+func (o *Objective) setDiagonals() {
+	type group struct {
+		leaf int
+		role cov.Role
+	}
+	inputs := map[group]float64{}
 	for i := range o.params {
-		if q := &o.params[i]; q.Leaf == p.Leaf && q.Role == p.Role && q.unit > 0 {
-			d += float64(len(q.Columns))
+		if p := &o.params[i]; p.unit > 0 && !(p.fixed && p.start >= Unused) {
+			inputs[group{p.Leaf, p.Role}] += float64(len(p.Columns))
 		}
 	}
-	return math.Sqrt(d)
+	for i := range o.params {
+		p := &o.params[i]
+		p.diagonal = math.Sqrt(inputs[group{p.Leaf, p.Role}])
+	}
 }
 
 // spacing is the finest gap between the values of p's inputs.
@@ -70,6 +78,5 @@ func (o *Objective) spacing(p *param) float64 {
 // gap is roughly how far apart neighbouring rows are along one of p's inputs,
 // in units of its spread.
 func (o *Objective) gap(p *param) float64 {
-	diagonal := o.diagonal(p)
-	return 3.5 * math.Pow(float64(o.Distinct()), -1/(diagonal*diagonal)) / diagonal
+	return 3.5 * math.Pow(float64(o.Distinct()), -1/(p.diagonal*p.diagonal)) / p.diagonal
 }

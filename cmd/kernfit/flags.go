@@ -95,6 +95,7 @@ func (f *modelFlags) registerColumns(cmd *cobra.Command) {
 	flags.BoolVar(&f.options.LearnNoise, "learn-noise", false, "learn more noise on top of the known noise")
 	flags.BoolVar(&c.DropMissing, "drop-missing", false, "leave out rows with a missing value")
 	flags.BoolVar(&f.options.KeepCopies, "keep-copies", false, "count identical rows every time")
+	flags.BoolVar(&f.options.AllLengths, "all-lengths", false, "fit a length for every input, however few the rows")
 	cmd.MarkFlagsMutuallyExclusive("noise-var", "noise-sd")
 	for _, name := range []string{"target", "inputs", "ignore", "categorical", "noise-var", "noise-sd"} {
 		completeWith(cmd, name, f.completeColumn)

@@ -99,16 +99,17 @@ type Scale struct {
 
 // Record is how the parameters were found.
 type Record struct {
-	Auto        bool     `json:"auto,omitempty"`
-	Copies      int      `json:"copies,omitempty"`
-	Jitter      bool     `json:"jitter,omitempty"`
-	Neighbors   int      `json:"neighbors,omitempty"`
-	Terms       int      `json:"terms,omitempty"`
-	Interrupted bool     `json:"interrupted,omitempty"`
-	Evaluations int      `json:"evaluations,omitempty"`
-	AtLower     []string `json:"at_lower,omitempty"`
-	AtUpper     []string `json:"at_upper,omitempty"`
-	Searches    []Search `json:"searches,omitempty"`
+	Auto        bool               `json:"auto,omitempty"`
+	Copies      int                `json:"copies,omitempty"`
+	Pooled      map[string]float64 `json:"pooled,omitempty"`
+	Jitter      bool               `json:"jitter,omitempty"`
+	Neighbors   int                `json:"neighbors,omitempty"`
+	Terms       int                `json:"terms,omitempty"`
+	Interrupted bool               `json:"interrupted,omitempty"`
+	Evaluations int                `json:"evaluations,omitempty"`
+	AtLower     []string           `json:"at_lower,omitempty"`
+	AtUpper     []string           `json:"at_upper,omitempty"`
+	Searches    []Search           `json:"searches,omitempty"`
 }
 
 // Search is the starts of one kernel.

@@ -99,6 +99,8 @@ func (f *fit) hyperparameters() grid {
 		interval, free := f.Intervals[name]
 		var text string
 		switch {
+		case f.record.Pooled[name] > 0:
+			text = "pooled: too few rows"
 		case params[name] >= objective.Unused:
 			text = "the input is constant"
 		case f.idle(name, interval):
