@@ -89,6 +89,7 @@ func BenchmarkEvaluation(b *testing.B) {
 	}{
 		{"se", inputs, 1, 0, objective.Options{}},
 		{"matern12", inputs, 1, 0, parsed("matern12")},
+		{"matern32", inputs, 1, 0, parsed("matern32")},
 		{"matern52", inputs, 1, 0, parsed("matern52")},
 		{"rq", inputs, 2, 0, parsed("rq")},             // a logarithm as well as an exponential
 		{"periodic", inputs, 3, 0, parsed("periodic")}, // two coordinates, and a period
@@ -126,6 +127,36 @@ func BenchmarkEvaluation(b *testing.B) {
 	}
 }
 
+// bump is a kernel of a user's own.
+type bump struct{}
+
+func (bump) Params([]float64) []kernel.Param { return []kernel.Param{{Name: "width", Low: 1, High: 2}} }
+
+func (bump) Eval(a, b, theta, grad []float64) float64 {
+	r := floats.Distance(a, b, 1) / theta[0]
+	k := math.Exp(-r)
+	if grad != nil {
+		grad[0] = k * r / theta[0]
+	}
+	return k
+}
+
+// BenchmarkCustomKernel needs one call for each pair's value, and one for its derivative.
+func BenchmarkCustomKernel(b *testing.B) {
+	for _, rows := range []int{120, 1200} {
+		b.Run(fmt.Sprint("n=", rows), func(b *testing.B) {
+			x, y := ridges(1, rows, inputs)
+			obj, err := objective.New(x, y, objective.Options{Kernel: kernel.Custom(bump{})})
+			require.NoError(b, err)
+			params, n := obj.Params(obj.Start()), float64(rows)
+			job{run: func() error { _, _, err := obj.Evaluate(params); return err }, need: func() float64 {
+				scalar, one := kernel.Scalar(bump{}), []float64{1}
+				return flops(n*n*n) + n*n*least(1000, func() { scalar.Eval(x.RawRowView(0), x.RawRowView(1), one, nil) })
+			}}.measure(b)
+		})
+	}
+}
+
 // BenchmarkFit sets a fit beside the evaluations that it takes.
 func BenchmarkFit(b *testing.B) {
 	for _, size := range [][2]int{{30, 2}, {120, inputs}, {1200, inputs}, {120, 60}, {300, 600}} {
@@ -133,13 +164,15 @@ func BenchmarkFit(b *testing.B) {
 			x, y := ridges(1, size[0], size[1])
 			var m *gp.Model
 			job{run: func() (err error) { m, err = gp.Fit(b.Context(), x, y, gp.Options{}); return err }, need: func() (total float64) {
-				n, d, p := float64(size[0]), size[1], float64(size[1]+2)
-				value, gradient := factoring(n, d, 2)+stepping(1, d+1), differentiating(n, d, 2)
+				record, values := m.Record(), 0
+				n, d, p := float64(size[0]), size[1], float64(size[1]+2-len(record.Pooled))
+				value, gradient := factoring(n, d, 2)+stepping(1, int(p)), differentiating(n, d, 2)
 				curvature := derivatives(n*n, d) + flops(n*n*p+n*p*p+p*p*p/3)
-				for _, s := range m.Record().Searches[0].Starts {
+				for _, s := range record.Searches[0].Starts {
+					values += s.Cost.Values
 					total += float64(s.Cost.Values)*value + float64(s.Cost.Gradients)*gradient + float64(s.Cost.Hessians)*curvature
 				}
-				return total
+				return total * float64(record.Evaluations) / float64(values) // earlier searches are like the last
 			}}.measure(b)
 		})
 	}
@@ -177,6 +210,8 @@ func BenchmarkExactModel(b *testing.B) {
 			n := float64(rows)
 			building := func() float64 { return sorting(rows) + factoring(n, inputs, 2) }
 			solving := func() float64 { return reading(n*n/2) + pivots(n)/4 }
+			leavingOut := func() float64 { return flops(n*n*n/3) + 2*solving() }
+			curving := func() float64 { return derivatives(n*n, inputs) + inputs*flops(n*n) + 2*solving() }
 			joint := func() float64 {
 				return predicting(points, n, inputs) + covariances(points*points/2, inputs) + flops(points*points*n) + reading(points*points)
 			}
@@ -188,10 +223,22 @@ func BenchmarkExactModel(b *testing.B) {
 				{"Slope", func() error { return m.SlopeTo(slope, at.RawRowView(0)) }, func() float64 { return 2 * (derivatives(n, inputs) + solving()) }},
 				{"Covariance", func() error { _, _, err := m.Covariance(at); return err }, joint},
 				{"Sample", func() error { return failure(m.Sample(at, 100, 0)) }, func() float64 { return joint() + flops(points*points*(points/3+100)) }},
-				{"LeaveOneOut", func() error { return failure(m.LeaveOneOut(b.Context())) }, func() float64 { return flops(n*n*n/3) + 2*solving() }},
-				{"Intervals", func() error { return failure(m.Intervals(b.Context())) }, func() float64 { return derivatives(n*n, inputs) + inputs*flops(n*n) + 2*solving() }},
+				{"LeaveOneOut", func() error { return failure(m.LeaveOneOut(b.Context())) }, leavingOut},
+				{"Intervals", func() error { return failure(m.Intervals(b.Context())) }, curving},
+				{"NewAndDiagnose", func() error {
+					fresh, err := gp.New(x, y, given, gp.Options{})
+					if err != nil {
+						return err
+					}
+					return failure(fresh.Diagnose(b.Context()))
+				}, func() float64 { return building() + leavingOut() + curving() + covariances(1536*n, inputs) }},
 				{"Add", func() error { return failure(m.Add(one, targets[:1], nil)) }, func() float64 { return covariances(n, inputs) + 3*solving() }},
-			}, stored(b, m, rows, building)...))
+			}, stored(b, m, rows, func() float64 {
+				if rows > gp.ExactFitLimit { // it is factored when first used
+					return sorting(rows)
+				}
+				return building()
+			})...))
 		})
 	}
 }

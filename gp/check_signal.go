@@ -96,14 +96,14 @@ func (e *exam) checkPooled() {
 	if len(pooled) == 0 {
 		return
 	}
-	fate := "were left out"
+	fate := "are left out"
 	for _, v := range pooled {
 		if v < objective.Unused {
 			fate = "share one length, relative to their spreads"
 		}
 	}
 	e.note(FewRows, e.opts.Source.Target,
-		"%d rows of %s are too few to fit a length for each of %d inputs, so the %d that gained no more than chance would %s: a weak input may be among them, so add rows or choose fewer --inputs; --all-lengths fits them all, and the noise with them.",
+		"%d rows of %s are too few to fit a length for each of %d inputs, so the %d that did no better than chance %s: a weak input may be among them, so add rows or choose fewer --inputs, or use --all-lengths at the risk of fitting the noise.",
 		len(e.rows.Y), e.target(), e.rows.Dim(), len(pooled), fate)
 }
 

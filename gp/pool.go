@@ -24,8 +24,6 @@ const (
 	// wideRows distinct rows for each.
 	wideLengths = 10
 	wideRows    = 4
-	// paramCost is what each parameter must earn, in nats, besides its choice.
-	paramCost = 1.5
 	// patience is how many larger numbers of lengths are tried in vain.
 	patience = 3
 )
@@ -67,7 +65,8 @@ func (f *fitter) poolable() []length {
 // the best fit with them. It returns nil if the table is not wide.
 //
 // A rough search of all lengths ranks the inputs. Keeping the first k of d then
-// scores its nll, plus log C(d, k) for the choice, plus paramCost for each parameter.
+// scores half the extended Bayesian information criterion: its nll, plus ½·log n
+// for each parameter, plus log C(d, k) for the choice.
 func (f *fitter) pool() (*outcome, error) {
 	lengths, k := f.poolable(), f.kernels[len(f.kernels)/2]
 	if lengths == nil {
@@ -83,6 +82,7 @@ func (f *fitter) pool() (*outcome, error) {
 	slices.SortStableFunc(lengths, func(a, b length) int { return cmp.Compare(all.params[a.name]/a.spread, all.params[b.name]/b.spread) })
 
 	d, best, least, whole := len(lengths), all, math.Inf(1), f.options(k)
+	paramCost := math.Log(float64(f.rows)) / 2
 	for _, common := range poolLengths {
 		held, leastHere := f.pooledAt(lengths, common*math.Sqrt(float64(d))), math.Inf(1)
 		for kept, vain := 0, 0; kept <= f.data.Distinct()/wideRows && vain < patience; kept = max(kept+1, kept*5/4) {

@@ -31,7 +31,7 @@ var ErrSingular = linalg.ErrSingular
 
 // Objective is the likelihood of one table. It is safe for concurrent use.
 type Objective struct {
-	holder
+	holder                         //nolint:unused // likelihood.Of calls its method
 	model        *likelihood.Model // the holder's
 	params       []param           // the kernel's, and then the noise
 	free         []int
@@ -41,7 +41,7 @@ type Objective struct {
 	pool         *pool
 }
 
-type holder = likelihood.Holder
+type holder = likelihood.Holder //nolint:unused // keeps the embedded field private
 
 // New prepares the likelihood of y at the rows of x. It keeps a copy of both.
 func New(x mat.Matrix, y []float64, opts Options) (*Objective, error) {

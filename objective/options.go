@@ -52,10 +52,12 @@ type Bound struct{ Low, High float64 }
 type Prior struct{ Median, LogSD float64 }
 
 // Scales holds the centre and spread of each input and of the target. They set
-// the starts, the automatic bounds, and the centre of the linear kernel.
+// the starts, the automatic bounds, and the centre of the linear kernel. Get
+// them from Objective.Scales.
 type Scales = sample.Scales
 
-// RowError is the error for bad data. Its Rows count from 0.
+// RowError is the error for bad data. Its field Rows []int holds one or two
+// rows, counted from 0, and its field Cause string says what is wrong with them.
 type RowError = sample.Fault
 
 // Options describe the model. The zero value is a squared-exponential kernel

@@ -30,13 +30,19 @@ type fit struct {
 	model  kernfit.Model
 	opts   gp.Options
 	record gp.Record
+	unused map[string]bool // the inputs that a finding says do nothing
 
 	mixture *experts.Mixture // nil for one Gaussian process
 	experts []experts.Expert
 }
 
 func newFit(m kernfit.Model, d *gp.Diagnosis) *fit {
-	f := &fit{Diagnosis: d, model: m}
+	f := &fit{Diagnosis: d, model: m, unused: map[string]bool{}}
+	for _, g := range d.Findings {
+		if g.Code == gp.ConstantInput || g.Code == gp.IrrelevantInput {
+			f.unused[g.Column] = true
+		}
+	}
 	if mixture, ok := m.(*experts.Mixture); ok && mixture.Count() == 1 {
 		f.experts = mixture.Experts()
 		f.model = f.experts[0].Model
@@ -136,13 +142,6 @@ func (f *fit) value(params gp.Params, name string) string {
 	return number(v)
 }
 
-// unused reports whether a finding says that the input does nothing.
-func (f *fit) unused(column string) bool {
-	return slices.ContainsFunc(f.Findings, func(g gp.Finding) bool {
-		return g.Column == column && (g.Code == gp.ConstantInput || g.Code == gp.IrrelevantInput)
-	})
-}
-
 // verdict is the findings for reading: many irrelevant inputs make one line, so
 // that they do not bury the rest.
 func (f *fit) verdict() (findings []gp.Finding) {
@@ -165,7 +164,7 @@ func (f *fit) verdict() (findings []gp.Finding) {
 func (f *fit) idle(name string, interval gp.Interval) bool {
 	_, role, column := objective.SplitName(name)
 	_, free := f.Intervals[name]
-	return free && !interval.Identified && role == "length" && f.unused(column)
+	return free && !interval.Identified && role == "length" && f.unused[column]
 }
 
 // rankable reports whether there are several inputs, and they predict anything.
@@ -175,7 +174,7 @@ func (f *fit) rankable() bool {
 }
 
 func (f *fit) share(r gp.Relevance) string {
-	if f.unused(r.Column) {
+	if f.unused[r.Column] {
 		return "unused"
 	} else if r.Share < 0.001 {
 		return "<0.1%"

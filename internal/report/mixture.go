@@ -94,7 +94,7 @@ func (f *fit) expertParams() grid {
 			switch _, role, column := objective.SplitName(name); {
 			case !has:
 				row = append(row, "-")
-			case role == "length" && slices.Contains(atUpper, name) && f.unused(column):
+			case role == "length" && slices.Contains(atUpper, name) && f.unused[column]:
 				row = append(row, "unused")
 			default:
 				row = append(row, f.value(params, name))
