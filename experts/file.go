@@ -19,7 +19,7 @@ func (m *Mixture) Save(w io.Writer) error {
 	h := m.history
 	saved := &modelfile.Mixture{
 		Gate: string(m.Gate()), Chosen: h.chosen, AutoKernel: h.autoKernel, KeepCopies: h.keepCopies,
-		Copies: h.copies, Evaluations: h.evaluations, Interrupted: h.interrupted,
+		AllLengths: h.allLengths, Pooled: h.pooled, Copies: h.copies, Evaluations: h.evaluations, Interrupted: h.interrupted,
 	}
 	if tree, ok := m.gate.(*node); ok {
 		saved.Tree = new(tree.snapshot())
@@ -76,7 +76,7 @@ func restore(saved *modelfile.Mixture) (*Mixture, error) {
 	}
 	m := assemble(experts, tree, history{
 		chosen: saved.Chosen, autoKernel: saved.AutoKernel, keepCopies: saved.KeepCopies,
-		copies: saved.Copies, evaluations: saved.Evaluations, interrupted: saved.Interrupted,
+		allLengths: saved.AllLengths, pooled: saved.Pooled, copies: saved.Copies, evaluations: saved.Evaluations, interrupted: saved.Interrupted,
 	})
 	all := m.data()
 	for k, e := range saved.Experts {

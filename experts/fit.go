@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/kernel"
 )
@@ -43,6 +44,7 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts Options) (*Mixture
 	err = ctx.Err()
 	return assemble(experts, tree, history{
 		chosen: opts.Count == Auto, autoKernel: opts.GP.Kernel.Kind() == kernel.KindAuto, keepCopies: opts.GP.KeepCopies,
+		allLengths: opts.GP.AllLengths, pooled: f.pooled,
 		copies: t.copies, evaluations: int(f.evaluations.Load()), interrupted: err != nil, workers: opts.GP.Workers,
 	}), err
 }
@@ -52,9 +54,10 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts Options) (*Mixture
 // mixture with the parameters at hand.
 type fitter struct {
 	*table
-	ctx   context.Context
-	opts  Options
-	cores *semaphore.Weighted
+	ctx    context.Context
+	opts   Options
+	cores  *semaphore.Weighted
+	pooled gp.Params // by the pilot
 
 	evaluations   atomic.Int64
 	progress      sync.Mutex
@@ -67,7 +70,7 @@ func (f *fitter) run() (*node, []*expert, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if f.opts.Gate == CentroidGate {
+	if f.pooled = pilot.Record().Pooled; f.opts.Gate == CentroidGate {
 		experts, err := f.runs(f.opts.Count, pilot)
 		return nil, experts, err
 	}

@@ -3,6 +3,7 @@ package experts
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"sync/atomic"
 
@@ -31,6 +32,8 @@ type history struct {
 	chosen      bool // the number of experts
 	autoKernel  bool
 	keepCopies  bool
+	allLengths  bool
+	pooled      gp.Params // by the first fit, if that was of a whole, wide table
 	copies      int
 	evaluations int
 	interrupted bool
@@ -108,7 +111,8 @@ func (m *Mixture) Experts() []Expert {
 func (m *Mixture) Options() gp.Options {
 	o := m.experts[0].Model.Options() // a copy
 	o.Scales, o.Start, o.Priors, o.Restarts = nil, nil, nil, 0
-	if o.KeepCopies, o.Workers = m.history.keepCopies, m.history.workers; m.history.autoKernel {
+	o.KeepCopies, o.AllLengths, o.Workers = m.history.keepCopies, m.history.allLengths, m.history.workers
+	if m.history.autoKernel {
 		o.Kernel = kernel.Auto()
 	}
 	return o
@@ -184,7 +188,7 @@ func appendQualified(dst []string, expert int, names []string) []string {
 // Searches is empty: each expert's Model has its own.
 func (m *Mixture) Record() gp.Record {
 	h := m.history
-	r := gp.Record{Auto: h.autoKernel, Copies: h.copies, Evaluations: h.evaluations, Interrupted: h.interrupted}
+	r := gp.Record{Auto: h.autoKernel, Copies: h.copies, Pooled: maps.Clone(h.pooled), Evaluations: h.evaluations, Interrupted: h.interrupted}
 	for k, e := range m.experts {
 		own := e.Model.Record()
 		r.AtLower, r.AtUpper = appendQualified(r.AtLower, k, own.AtLower), appendQualified(r.AtUpper, k, own.AtUpper)

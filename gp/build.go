@@ -72,7 +72,7 @@ func newModel(obj *objective.Objective, params Params, opts Options, record Reco
 	if err != nil {
 		return nil, err
 	}
-	opts.NoiseVar, opts.Progress, opts.AllLengths, opts.Names = nil, nil, false, process.Kernel.Names()
+	opts.NoiseVar, opts.Progress, opts.Names = nil, nil, process.Kernel.Names()
 	opts.Trend = cmp.Or(opts.Trend, objective.ConstantTrend)
 	m := &Model{opts: opts.clone(), names: obj.AllNames(), params: all, record: record, likelihood: obj}
 	for _, name := range opts.Names {

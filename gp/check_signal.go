@@ -16,8 +16,11 @@ import (
 func (e *exam) checkSignal() bool {
 	rows, unexplained, used := float64(e.Score.Rows()), min(square(e.rmse/e.spread), e.unexplainedWhereSure()), 0.0
 	for _, r := range e.Relevance {
-		used += min(1, r.Share/0.01)
+		if e.record.Pooled["length."+r.Column] == 0 {
+			used += min(1, r.Share/0.01)
+		}
 	}
+	used += float64(min(1, len(e.record.Pooled))) // they are one parameter
 	useful := unexplained < 0.99
 	if rows == 0 || useful && -rows/2*math.Log(unexplained) > 3+5*used {
 		return true
@@ -30,7 +33,7 @@ func (e *exam) checkSignal() bool {
 			count -= float64(set.Basis.Len())
 		}
 		average := count*(math.Log(2*math.Pi*math.E)/2+math.Log(e.spread/set.Unit())) + set.Jacobian(count, m.posterior.At.NoiseVar)
-		if average-m.nll > float64(len(m.posterior.Kernel.Params)+max(1, set.Basis.Len())) {
+		if average-m.nll > float64(len(m.posterior.Kernel.Params)-max(0, len(m.record.Pooled)-1)+max(1, set.Basis.Len())) {
 			return true
 		}
 	}
@@ -92,8 +95,8 @@ func (e *exam) checkOutlier() {
 
 // checkPooled tells of the lengths that a wide table could not support.
 func (e *exam) checkPooled() {
-	pooled := e.parts[0].record.Pooled
-	if len(pooled) == 0 {
+	pooled := e.record.Pooled
+	if len(pooled) == 0 || e.record.Evaluations == 0 { // or rows have been added since
 		return
 	}
 	fate := "are left out"

@@ -94,7 +94,7 @@ func restore(saved *modelfile.GP) (*Model, error) {
 func saveSettings(o Options) modelfile.Settings {
 	s := modelfile.Settings{
 		Kernel: o.Kernel.String(), Trend: string(o.Trend), LogTarget: o.LogTarget, LearnNoise: o.LearnNoise,
-		Restricted: o.Restricted, Exact: o.Exact, KeepCopies: o.KeepCopies, Neighbors: o.Neighbors,
+		Restricted: o.Restricted, Exact: o.Exact, KeepCopies: o.KeepCopies, AllLengths: o.AllLengths, Neighbors: o.Neighbors,
 		Fix: o.Fix, Start: o.Start, Bounds: map[string]modelfile.Bound{}, Priors: map[string]modelfile.Prior{},
 		Method: o.Method.Name, Restarts: o.Restarts, Seed: o.Seed, Shard: [2]int{o.Shard.Index, o.Shard.Count},
 	}
@@ -120,7 +120,7 @@ func loadSettings(s modelfile.Settings) (Options, error) {
 	k, err := kernel.Parse(s.Kernel)
 	o := Options{
 		Kernel: k, Trend: objective.Trend(s.Trend), LogTarget: s.LogTarget, LearnNoise: s.LearnNoise,
-		Restricted: s.Restricted, Exact: s.Exact, KeepCopies: s.KeepCopies, Neighbors: s.Neighbors,
+		Restricted: s.Restricted, Exact: s.Exact, KeepCopies: s.KeepCopies, AllLengths: s.AllLengths, Neighbors: s.Neighbors,
 		Fix: s.Fix, Start: s.Start, Bounds: map[string]objective.Bound{}, Priors: map[string]objective.Prior{},
 		Restarts: s.Restarts, Seed: s.Seed, Shard: restarts.Shard{Index: s.Shard[0], Count: s.Shard[1]},
 	}

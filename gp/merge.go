@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -56,9 +55,6 @@ func (g *Merger) Add(m *Model) error {
 func differs(a, b *Model) string {
 	if !reflect.DeepEqual(a.opts.Source, b.opts.Source) || !slices.Equal(a.opts.Names, b.opts.Names) || !reflect.DeepEqual(a.opts.Levels, b.opts.Levels) {
 		return "the columns differ"
-	}
-	if !maps.Equal(a.record.Pooled, b.record.Pooled) {
-		return "the pooled lengths differ"
 	}
 	x, y := reflect.ValueOf(shared(a)), reflect.ValueOf(shared(b))
 	for i := range x.NumField() {

@@ -14,7 +14,7 @@ import (
 
 // Model is a Gaussian process conditioned on its training data.
 type Model struct {
-	opts   Options // without NoiseVar, which is with the data, or what only steers a search
+	opts   Options // without NoiseVar, which is with the data
 	names  []string
 	levels []int
 	params Params

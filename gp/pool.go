@@ -24,8 +24,11 @@ const (
 	// wideRows distinct rows for each.
 	wideLengths = 10
 	wideRows    = 4
-	// patience is how many larger numbers of lengths are tried in vain.
-	patience = 3
+	// Up to so many lengths are always tried: a gain may show only once all that
+	// matter are in.
+	alwaysTried = 24
+	// Past manyLengths, the d³ of a preconditioned step is too dear for ranking them.
+	manyLengths = 200
 )
 
 // poolLengths are in spreads times √d. The first leaves the pooled inputs out.
@@ -38,11 +41,11 @@ type length struct {
 	spread float64
 }
 
-// poolable lists the free lengths, if the table is wide and nothing says how to search it.
+// poolable lists the free lengths, if the table is wide and nothing else steadies them.
 func (f *fitter) poolable() []length {
 	o, model := f.opts, likelihood.Of(f.data)
 	stationary := slices.ContainsFunc(kernel.Auto().Candidates(), func(k kernel.Kernel) bool { return k.Kind() == o.Kernel.Widest().Kind() })
-	if o.AllLengths || len(o.Priors) > 0 || len(o.Start) > 0 && o.Restarts == 1 || !stationary {
+	if o.AllLengths || len(o.Priors) > 0 || !stationary {
 		return nil
 	}
 	var lengths []length
@@ -72,9 +75,11 @@ func (f *fitter) pool() (*outcome, error) {
 	if lengths == nil {
 		return nil, nil
 	}
-	scouting := restarts.Options{Count: 6, Search: rough}
-	scouting.Search.Method, _ = optim.MethodNamed("lbfgs") // the others cost d² or d³ a step
-	scouting.Search.MaxEvaluations = 100
+	scouting := restarts.Options{Search: rough}
+	if len(lengths) > manyLengths {
+		scouting.Search.Method, _ = optim.MethodNamed("lbfgs")
+		scouting.Count, scouting.Search.MaxEvaluations = 6, 100
+	}
 	all, err := f.search(f.options(k), scouting)
 	if err != nil {
 		return all, err
@@ -82,33 +87,32 @@ func (f *fitter) pool() (*outcome, error) {
 	slices.SortStableFunc(lengths, func(a, b length) int { return cmp.Compare(all.params[a.name]/a.spread, all.params[b.name]/b.spread) })
 
 	d, best, least, whole := len(lengths), all, math.Inf(1), f.options(k)
-	paramCost := math.Log(float64(f.rows)) / 2
-	for _, common := range poolLengths {
-		held, leastHere := f.pooledAt(lengths, common*math.Sqrt(float64(d))), math.Inf(1)
-		for kept, vain := 0, 0; kept <= f.data.Distinct()/wideRows && vain < patience; kept = max(kept+1, kept*5/4) {
-			pooled, options := maps.Clone(held), whole
-			options.Start = Params{}
-			for _, l := range lengths[:kept] {
-				delete(pooled, l.name)
-				options.Start[l.name] = all.params[l.name]
+	for _, kept := range ladder(min(d, f.data.Distinct()/2)) {
+		for _, common := range poolLengths {
+			penalty := combin.LogGeneralizedBinomial(float64(d), float64(kept)) + float64(kept)*math.Log(float64(f.rows))/2
+			if !math.IsInf(common, 1) {
+				penalty += math.Log(float64(f.rows)) / 2
 			}
-			found, _ := f.search(withPooled(options, pooled), restarts.Options{Count: 1, Search: rough})
-			if vain++; found == nil {
+			if kept > alwaysTried && all.nll+penalty > least { // fewer lengths cannot fit better than all
 				continue
 			}
-			score := found.nll + combin.LogGeneralizedBinomial(float64(d), float64(kept)) + paramCost*float64(kept)
-			if !math.IsInf(common, 1) {
-				score += paramCost
-			}
-			if score < leastHere {
-				leastHere, vain = score, 0
-			}
-			if score < least {
-				best, least, f.record.Pooled = found, score, pooled
+			pooled, options := f.pooledAt(lengths[kept:], common*math.Sqrt(float64(d))), whole
+			options.Start = all.params
+			found, _ := f.search(withPooled(options, pooled), restarts.Options{Count: 1, Search: rough})
+			if found != nil && found.nll+penalty < least {
+				best, least, f.record.Pooled = found, found.nll+penalty, pooled
 			}
 		}
 	}
 	return best, f.ctx.Err()
+}
+
+// ladder climbs from 0 to top, in steps that grow.
+func ladder(top int) (rungs []int) {
+	for rung := 0; rung < top; rung = max(rung+1, rung*5/4) {
+		rungs = append(rungs, rung)
+	}
+	return append(rungs, top)
 }
 
 // pooledAt puts the lengths at a multiple of their spreads, as far as their bounds allow.
@@ -117,7 +121,7 @@ func (f *fitter) pooledAt(lengths []length, multiple float64) Params {
 	for _, l := range lengths {
 		x[l.at] = math.Log(multiple * l.spread)
 	}
-	all, pooled := f.data.Params(x), Params{}
+	all, pooled := f.data.Params(x), make(Params, len(lengths))
 	for _, l := range lengths {
 		pooled[l.name] = min(all[l.name], objective.Unused)
 	}

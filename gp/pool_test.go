@@ -20,11 +20,12 @@ import (
 	"github.com/kernfit/kernfit/restarts"
 )
 
-// wideLaws have noise of sd 0.1. The first needs three inputs, and the second all.
+// wideLaws have noise of sd 0.1. They need three inputs, all, ten and none.
 var wideLaws = map[string]func(x []float64) float64{
-	"sparse": func(x []float64) float64 { return math.Sin(4*x[7]) + 2*x[2]*x[11] },
-	"dense":  func(x []float64) float64 { return floats.Sum(x[:len(x)/2])/3 - floats.Sum(x[len(x)/2:])/3 },
-	"noise":  func([]float64) float64 { return 0 },
+	"sparse":  func(x []float64) float64 { return math.Sin(4*x[7]) + 2*x[2]*x[11] },
+	"dense":   func(x []float64) float64 { return floats.Sum(x[:len(x)/2])/3 - floats.Sum(x[len(x)/2:])/3 },
+	"jointly": func(x []float64) float64 { return 10 * floats.Sum(x[:10]) },
+	"noise":   func([]float64) float64 { return 0 },
 }
 
 func wide(law string, seed uint64, n, d int) (*mat.Dense, []float64) {
@@ -38,7 +39,7 @@ func wide(law string, seed uint64, n, d int) (*mat.Dense, []float64) {
 
 func TestWideTablesKeepHonestIntervals(t *testing.T) {
 	const n, d, tables = 60, 30, 3
-	for law := range wideLaws {
+	for _, law := range []string{"sparse", "dense", "noise"} {
 		var pooled, plain gp.Score
 		for seed := range uint64(tables) {
 			x, y := wide(law, seed, n, d)
@@ -72,6 +73,33 @@ func TestAWideTableKeepsTheInputsThatMatter(t *testing.T) {
 	require.InDelta(t, rebuilt.NLL(), m.NLL(), 1e-9)
 }
 
+// No few of these inputs gain much, until all ten are in.
+func TestAWideTableKeepsInputsThatOnlyMatterTogether(t *testing.T) {
+	for seed := range uint64(3) {
+		x, y := wide("jointly", seed, 36, 40)
+		xNew, yNew := wide("jointly", 9, 300, 40)
+		assert.Less(t, scoreOf(t, fitted(t, x, y, gp.Options{}), xNew, yNew).RMSE(), 0.3, "seed %d", seed)
+	}
+}
+
+func TestPooledLengthsCountOnceAgainstTheSignal(t *testing.T) {
+	x, y := wide("dense", 7, 36, 40)
+	m := fitted(t, x, y, gp.Options{})
+	require.Len(t, m.Record().Pooled, 40)
+	require.Greater(t, diagnosisOf(t, m).R2, 0.5)
+	require.NotContains(t, fmt.Sprint(m.Findings()), gp.NoSignal)
+}
+
+func TestARefitFromAPooledModelStaysThere(t *testing.T) {
+	x, y := wide("sparse", 8, 50, 20)
+	for _, all := range []bool{false, true} {
+		first := reloaded(t, fitted(t, x, y, gp.Options{AllLengths: all}))
+		opts := first.Options()
+		opts.Start, opts.Restarts = first.Params(), 1
+		require.InDelta(t, first.NLL(), fitted(t, x, y, opts).NLL(), 0.01)
+	}
+}
+
 func TestPooledInputsAreRankedAsOthersAre(t *testing.T) {
 	x, y := wide("dense", 2, 50, 16)
 	m := fitted(t, x, y, gp.Options{})
@@ -103,7 +131,6 @@ func TestPoolingGivesWayToTheOptions(t *testing.T) {
 	for name, opts := range map[string]gp.Options{
 		"all lengths":  {AllLengths: true},
 		"a prior":      {Priors: map[string]objective.Prior{"length": {Median: 2, LogSD: 1}}},
-		"a lone start": {Start: gp.Params{"length": 2}, Restarts: 1},
 		"one length":   {Kernel: kernel.Shared(kernel.SE())},
 		"a sum":        {Kernel: kernel.Sum(kernel.SE(), kernel.Linear()), Restarts: 1},
 		"few are free": {Fix: gp.Params{"length.x1": 9}},
@@ -132,7 +159,7 @@ func TestShardsOfAWideTablePoolAlike(t *testing.T) {
 	require.Equal(t, whole.Params(), merged.Params())
 	require.Equal(t, whole.Record().Searches, merged.Record().Searches)
 	opts.AllLengths = true
-	require.ErrorContains(t, merger.Add(fitted(t, x, y, opts)), "pooled lengths differ")
+	require.ErrorContains(t, merger.Add(fitted(t, x, y, opts)), "AllLengths is true")
 }
 
 func TestAnInterruptedWideFitReturnsItsBestSoFar(t *testing.T) {

@@ -9,9 +9,12 @@ type Mixture struct {
 	Chosen      bool `json:"chosen,omitempty"` // the number of experts, by the data
 	AutoKernel  bool `json:"auto_kernel,omitempty"`
 	KeepCopies  bool `json:"keep_copies,omitempty"`
+	AllLengths  bool `json:"all_lengths,omitempty"`
 	Copies      int  `json:"copies,omitempty"`
 	Evaluations int  `json:"evaluations,omitempty"`
 	Interrupted bool `json:"interrupted,omitempty"`
+
+	Pooled map[string]float64 `json:"pooled,omitempty"` // by the first fit, which the experts inherit
 
 	Experts []Expert `json:"experts"`
 }

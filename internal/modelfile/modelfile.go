@@ -57,6 +57,7 @@ type Settings struct {
 	Restricted bool   `json:"restricted,omitempty"`
 	Exact      bool   `json:"exact,omitempty"`
 	KeepCopies bool   `json:"keep_copies,omitempty"`
+	AllLengths bool   `json:"all_lengths,omitempty"`
 	Neighbors  int    `json:"neighbors,omitempty"`
 
 	Fix    map[string]float64 `json:"fix,omitempty"`
