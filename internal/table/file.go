@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"regexp"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -16,15 +15,11 @@ import (
 // file is text whose layout is yet to be found.
 type file struct {
 	Format
-	top        string // enough for the sample
-	rest       io.Reader
-	bareQuotes bool // it has quotes, as in 5" pipe, but none opens a cell
+	top  string // enough for the sample
+	rest io.Reader
 }
 
-var (
-	sepLine      = regexp.MustCompile(`^"?(?i:sep)=([,;|\t ])"?[,;\t]*\r?\n`)
-	openingQuote = regexp.MustCompile(`(^|[\n,;|\t]) *"`)
-)
+var sepLine = regexp.MustCompile(`^"?(?i:sep)=([,;|\t ])"?[,;\t]*\r?\n`)
 
 // openFile obeys Excel's sep= line and the lines to skip.
 func openFile(src io.Reader, f Format) (file, error) {
@@ -44,8 +39,7 @@ func openFile(src io.Reader, f Format) (file, error) {
 		}
 	}
 	text, err := io.ReadAll(io.LimitReader(in, 2*(maxRowBytes+readAhead)))
-	top := string(text)
-	return file{f, top, in, strings.Contains(top, `"`) && !openingQuote.MatchString(top)}, err
+	return file{f, string(text), in}, err
 }
 
 // lineEnds turns a lone CR, which encoding/csv does not take for a line end, into LF.

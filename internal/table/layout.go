@@ -36,7 +36,6 @@ type sample struct {
 // newSample reads no further than the file's top, so that others can follow.
 func (f file) newSample(delimiter rune) *sample {
 	s := &sample{splitter: newSplitter(io.MultiReader(strings.NewReader(f.top), f.rest), f.Skip, delimiter)}
-	s.LazyQuotes = f.bareQuotes
 	rows, values := map[int]int{}, map[int]int{}
 	for start := int64(0); len(s.records) < sampleRows && start < maxRowBytes; start = s.InputOffset() {
 		row, width, err := s.next()
@@ -58,7 +57,9 @@ func (f file) newSample(delimiter rune) *sample {
 			}
 		}
 		// One row with values outweighs any number of titles.
-		values[width], rows[width] = values[width]+found, rows[width]+1+min(found, 1)*sampleRows
+		if rows[width] += 1 + min(found, 1)*sampleRows; !s.loose {
+			values[width] += found
+		}
 		if rows[width] >= rows[s.width] {
 			s.width = width
 		}

@@ -61,6 +61,7 @@ var savedAs = map[string]string{
 	"decimal commas":        "a;b;y\n1,5;−2;10\n2,5;3;20,25\n4;5;30\n",
 	"quoted decimal commas": "a,b,y\n\"1,5\",-2,10\n\"2,5\",3,\"20,25\"\n4,5,30\n",
 	"quotes":                "\"a\", \"b\",\"y\"\n\"1.5\",\"-2\",\"10\"\n2.5,3,20.25\n4,5,30\n",
+	"spaces around quotes":  "\"a\" , \"b\"  , \"y\" \r\n\"1.5\" ,-2,10\n2.5,3,\"20.25\" \n4,5,\"30\" ",
 	"quotes in a title":     "\"Trial 7\" by me\n\"a\"" + clean[1:],
 	"sep line":              "sep=;\r\n" + strings.ReplaceAll(clean, ",", ";"),
 	"title":                 "Trial 7; 5\" pipe, March\n2021\n\n" + clean,
@@ -166,10 +167,8 @@ func TestTrainingErrors(t *testing.T) {
 		{text: "x,y\n1,0,5\n2,0,7\n", want: "line 1|2 names|3 cells"},
 		{text: "x,y,n\n1,2,\"open\n3,4,b\n", sel: Selection{Ignore: []string{"n"}}, want: "line 2|quote"},
 		{text: "x,y,n\n1,2,\"a\" b\n3,4,\"c\"\n", sel: Selection{Ignore: []string{"n"}}, want: "line 2|quote"},
-		{text: "\"x\" ,\"y\"\n1,2\n", want: "line 1|closing quote"},
-		{text: "\"1\" ,2\n3,4\n", want: "line 1|closing quote"},
+		{text: "x,y,m,n\n1,2,5\" pipe,\"open\n3,4,a,b\n", sel: Selection{Ignore: []string{"m", "n"}}, want: "line 2|quote"},
 		{text: "\"Trial 7\n" + clean, want: "line 1|closing quote"},
-		{text: "x,y,n\n1,2,\"a\"\n3,4,5\" pipe\n", sel: Selection{Ignore: []string{"n"}}, want: "line 3|written twice"},
 		{text: "x,y\nm,kg\n1,2\n", want: "line 1|line 2|--skip 1"},
 		{text: "0,1\n0.5,2\n", want: "--no-header|--header"},
 		{text: "400,y\n1,2\n", want: `line 1|"y"|--header`},
@@ -307,12 +306,25 @@ func TestFaultsPastTheFirstRows(t *testing.T) {
 	assert.Equal(t, []float64{1, 0.5, 1.234}, got.X[n-1:])
 	assert.Equal(t, n+3, got.Lines[n+1])
 
-	_, err = train(long[:8]+";5\" pipe;2\n"+long[7:]+"1;\"open;2\n1;6\";2\n", Format{}, sel)
+	_, err = train(long[:8]+";5\" pipe;2\n"+long[7:]+"1;\"open;2\n1;6\" pipe;2\n", Format{}, sel)
 	assertMentions(t, err, fmt.Sprint("line ", n+3), "quote")
 
 	broken := errors.New("disk failed")
 	for _, text := range []string{"", "x;n;y\n1;;2\n", long} {
 		_, err = ReadTraining(io.MultiReader(strings.NewReader(text), iotest.ErrReader(broken)), Format{}, sel)
 		assert.ErrorIs(t, err, broken)
+	}
+}
+
+func TestQuotesInsideBareCellsAreText(t *testing.T) {
+	for text, want := range map[string][]string{
+		"\"x\",\"n\",\"y\"\n1,3\" pipe,2\n2,5\" pipe,4\n":                     {`3" pipe`, `5" pipe`},
+		"x\tn\ty\n1\the said, \"hi\"\t2\n2\tplain\t4\n":                       {`he said, "hi"`, "plain"},
+		"x,n,y\n" + strings.Repeat("1,plain,2\n", 250_000) + "2,5\" pipe,4\n": {`5" pipe`, "plain"},
+		"x,n,y\n1,\"a;1;2;3;b\",2\n2,\"c;4;5;6;d\",4\n":                       {"a;1;2;3;b", "c;4;5;6;d"},
+	} {
+		got, err := ReadTraining(strings.NewReader(text), Format{}, Selection{Categorical: []string{"n"}})
+		require.NoError(t, err, want)
+		assert.Equal(t, want, got.Inputs[1].Levels)
 	}
 }
