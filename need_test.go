@@ -31,10 +31,21 @@ func least(calls int, primitive func()) float64 {
 	return best
 }
 
+// filled is written to, since untouched pages all alias one, which is slow to read.
+func filled(count int) []float64 {
+	data := simd.Floats(count)
+	copy(data, uniform(count))
+	return data
+}
+
 var flop = sync.OnceValue(func() float64 {
 	const depth = 128
-	c, p := (*simd.Tile)(simd.Floats(simd.Area)), simd.Floats(depth*simd.Width)
-	return least(2000, func() { simd.MulSub(c, p, p) }) / (2 * simd.Area * depth)
+	c, p := (*simd.Tile)(simd.Floats(simd.Area)), filled(depth*simd.Width)
+	best := math.Inf(1)
+	for range 100 { // for a second, since every job is judged by it and a core can be slow for a while
+		best = min(best, least(2000, func() { simd.MulSub(c, p, p) }))
+	}
+	return best / (2 * simd.Area * depth)
 })
 
 // flops are at the micro-kernel's peak.
@@ -42,7 +53,7 @@ func flops(count float64) float64 { return count * flop() }
 
 // covariances takes squared distances of d inputs, and their exponentials.
 func covariances(count float64, d int) float64 {
-	tile, points := simd.Floats(simd.Area), simd.Floats(d*simd.Width)
+	tile, points := filled(simd.Area), filled(d*simd.Width)
 	return count / simd.Area * least(1000, func() {
 		simd.Distances(tile, points, points, nil)
 		simd.Exp(tile, tile, -0.5)
@@ -51,7 +62,7 @@ func covariances(count float64, d int) float64 {
 
 // derivatives weighs covariances by the squared difference in each input.
 func derivatives(count float64, d int) float64 {
-	tile, points, sums := simd.Floats(simd.Area), simd.Floats(d*simd.Width), simd.Floats(d*simd.Width)
+	tile, points, sums := filled(simd.Area), filled(d*simd.Width), filled(d*simd.Width)
 	return covariances(count, d) + count/simd.Area*least(1000, func() { simd.Moments(sums, tile, points, points, points, points, nil) })
 }
 
@@ -68,10 +79,7 @@ func pivots(count float64) float64 {
 // reading streams floats from whichever cache, or memory, holds that many.
 func reading(floats float64) float64 {
 	var sum simd.Row
-	data := simd.Floats(int(floats) / simd.Width * simd.Width)
-	for i := range data {
-		data[i] = 1
-	}
+	data := filled(int(floats) / simd.Width * simd.Width)
 	return least(1+1e6/(1+len(data)), func() { simd.VecMulSub(&sum, data, 0, data) })
 }
 

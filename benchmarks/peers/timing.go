@@ -94,6 +94,9 @@ func steady(ours func() float64, between ...func()) float64 {
 func peak() float64 {
 	const depth, calls = 128, 1000
 	c, p, q := (*simd.Tile)(simd.Floats(simd.Area)), simd.Floats(depth*simd.Width), simd.Floats(depth*simd.Width)
+	for i := range p { // untouched pages all alias one, which is slow to read
+		p[i], q[i] = 1, 1
+	}
 	return 2 * simd.Area * depth * calls / median(func() {
 		for range calls {
 			simd.MulSub(c, p, q)
