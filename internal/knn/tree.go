@@ -3,8 +3,8 @@
 //
 // It does not wrap gonum's spatial/kdtree, which cannot limit a search to earlier
 // rows and is too slow here. On a million uniform points of 5 coordinates (40 MB),
-// with two cores, that tree takes 0.9 s and allocates 280 MB to build, and 230 µs
-// to find 30 neighbours; this one takes 0.12 s, 16 MB and 27 µs (go test -bench .).
+// with two cores, that tree takes 0.8 s and allocates 280 MB to build, and 280 µs
+// to find 30 neighbours; this one takes 0.11 s, 28 MB and 18 µs (go test -bench .).
 //
 // As with any exact index, a query approaches a scan of all earlier rows when more
 // than about a dozen coordinates vary independently. Flat coordinates cost little.
