@@ -15,57 +15,56 @@ import (
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/gp"
-	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/kernel"
 )
 
 // situation is a kind of table that calls for one move. Its row is the inputs and then the
 // target; fresh rows are those on which the choice is judged.
 type situation struct {
-	move  fit.Move
+	move  string
 	names []string
 	rows  int
 	row   func(r *rand.Rand, i int, fresh bool) []float64
 }
 
 var situations = []situation{
-	{fit.Trend, []string{"a", "b"}, 40, func(r *rand.Rand, _ int, fresh bool) []float64 {
+	{"trend", []string{"a", "b"}, 40, func(r *rand.Rand, _ int, fresh bool) []float64 {
 		a, b := r.Float64(), r.Float64()
 		if fresh {
 			a += 2
 		}
 		return []float64{a, b, 20*a - 9*b + 0.3*math.Sin(14*b) + 0.02*r.NormFloat64()}
 	}},
-	{fit.Season, []string{"week"}, 120, func(r *rand.Rand, i int, _ bool) []float64 {
+	{"season", []string{"week"}, 120, func(r *rand.Rand, i int, _ bool) []float64 {
 		t := float64(i)
 		return []float64{t, 0.03*t + math.Exp(math.Sin(2*math.Pi*t/13)) + 0.1*r.NormFloat64() - 2}
 	}},
-	{fit.Season, []string{"hour"}, 150, func(r *rand.Rand, i int, _ bool) []float64 {
+	{"season", []string{"hour"}, 150, func(r *rand.Rand, i int, _ bool) []float64 {
 		t := float64(i)
 		return []float64{t, math.Sin(2*math.Pi*t/5.3) + 1.5*math.Cos(2*math.Pi*t/17) + 0.15*r.NormFloat64()}
 	}},
-	{fit.LogTarget, []string{"a"}, 90, func(r *rand.Rand, _ int, _ bool) []float64 {
+	{"log-target", []string{"a"}, 90, func(r *rand.Rand, _ int, _ bool) []float64 {
 		a := r.Float64()
 		return []float64{a, math.Exp(2*math.Sin(5*a) + 0.2*r.NormFloat64())}
 	}},
-	{fit.LogInputs, []string{"dose", "b"}, 80, func(r *rand.Rand, _ int, _ bool) []float64 {
+	{"log-inputs", []string{"dose", "b"}, 80, func(r *rand.Rand, _ int, _ bool) []float64 {
 		a, b := 9*r.Float64(), r.Float64()
 		return []float64{math.Exp(a), b, math.Sin(a) + b + 0.05*r.NormFloat64()}
 	}},
-	{fit.LogTarget, []string{"speed", "mass", "size"}, 36, func(r *rand.Rand, _ int, _ bool) []float64 {
+	{"log-target", []string{"speed", "mass", "size"}, 36, func(r *rand.Rand, _ int, _ bool) []float64 {
 		speed, mass, size := 1+9*r.Float64(), 1+9*r.Float64(), 1+3*r.Float64()
 		return []float64{speed, mass, size, speed * speed * size / math.Sqrt(mass) * math.Exp(0.01*r.NormFloat64())}
 	}},
-	{fit.Rotation, []string{"east", "north"}, 70, func(r *rand.Rand, _ int, _ bool) []float64 {
+	{"rotation", []string{"east", "north"}, 70, func(r *rand.Rand, _ int, _ bool) []float64 {
 		a, b := r.Float64(), r.Float64()
 		return []float64{a, b, math.Sin(11*a-8*b) + 0.3*(a+b) + 0.05*r.NormFloat64()}
 	}},
-	{fit.Sphere, []string{"lon", "lat"}, 80, func(r *rand.Rand, _ int, _ bool) []float64 {
+	{"sphere", []string{"lon", "lat"}, 80, func(r *rand.Rand, _ int, _ bool) []float64 {
 		lon, lat := math.Pi*(2*r.Float64()-1), math.Asin(2*r.Float64()-1)
 		y := math.Sin(3*math.Cos(lat)*math.Cos(lon)) + math.Cos(2*math.Cos(lat)*math.Sin(lon)+2*math.Sin(lat))
 		return []float64{lon * 180 / math.Pi, lat * 180 / math.Pi, y + 0.03*r.NormFloat64()}
 	}},
-	{fit.GroupEffect, []string{"east", "north", "day"}, 14 * 10, func(r *rand.Rand, i int, fresh bool) []float64 {
+	{"group-effect", []string{"east", "north", "day"}, 14 * 10, func(r *rand.Rand, i int, fresh bool) []float64 {
 		place := i / 10
 		if fresh {
 			place = i
@@ -74,26 +73,26 @@ var situations = []situation{
 		a, b, day := own.Float64(), own.Float64(), float64(i%10)
 		return []float64{a, b, day, 3*a + 2*math.Sin(day/2) + own.NormFloat64() + 0.1*r.NormFloat64()}
 	}},
-	{fit.Student, []string{"a"}, 70, func(r *rand.Rand, i int, fresh bool) []float64 {
+	{"student", []string{"a"}, 70, func(r *rand.Rand, i int, fresh bool) []float64 {
 		a, slip := r.Float64(), 0.0
 		if i%20 == 7 && !fresh {
 			slip = 40
 		}
 		return []float64{a, math.Sin(7*a) + slip + 0.1*r.NormFloat64()}
 	}},
-	{fit.VaryingNoise, []string{"a"}, 100, func(r *rand.Rand, _ int, _ bool) []float64 {
+	{"varying-noise", []string{"a"}, 100, func(r *rand.Rand, _ int, _ bool) []float64 {
 		a := r.Float64()
 		return []float64{a, math.Sin(5*a) + 0.02*math.Pow(25, a)*r.NormFloat64()}
 	}},
-	{fit.Count, []string{"a"}, 90, func(r *rand.Rand, _ int, _ bool) []float64 {
+	{"count", []string{"a"}, 90, func(r *rand.Rand, _ int, _ bool) []float64 {
 		a := r.Float64()
 		return []float64{a, distuv.Poisson{Lambda: math.Exp(1 + 2*math.Sin(6*a)), Src: r}.Rand()}
 	}},
-	{fit.Range, []string{"a"}, 80, func(r *rand.Rand, _ int, _ bool) []float64 {
+	{"range", []string{"a"}, 80, func(r *rand.Rand, _ int, _ bool) []float64 {
 		a := r.Float64()
 		return []float64{a, 100 / (1 + math.Exp(-2-3*math.Sin(6*a)-0.4*r.NormFloat64()))}
 	}},
-	{fit.Binary, []string{"a"}, 80, func(r *rand.Rand, _ int, _ bool) []float64 {
+	{"binary", []string{"a"}, 80, func(r *rand.Rand, _ int, _ bool) []float64 {
 		a := r.Float64()
 		return []float64{a, distuv.Bernoulli{P: 0.5 + 0.47*math.Sin(7*a), Src: r}.Rand()}
 	}},
@@ -114,7 +113,7 @@ func (s situation) draw(fresh bool) (x *mat.Dense, y []float64) {
 	return x, y
 }
 
-func movesOf(m *gp.Model) (moves []fit.Move) {
+func movesOf(m *gp.Model) (moves []string) {
 	for _, step := range m.Record().Steps {
 		moves = append(moves, step.Move)
 	}
@@ -130,7 +129,7 @@ func predictionOf(t *testing.T, m *gp.Model, x mat.Matrix) *gp.Prediction {
 
 func TestEachMoveIsChosenWhereItPaysOnFreshRows(t *testing.T) {
 	for _, s := range situations {
-		t.Run(string(s.move), func(t *testing.T) {
+		t.Run(s.move, func(t *testing.T) {
 			t.Parallel()
 			x, y := s.draw(false)
 			chosen, err := kernfit.Fit(t.Context(), x, y, gp.Options{Names: s.names})
@@ -157,7 +156,7 @@ func TestEachMoveIsChosenWhereItPaysOnFreshRows(t *testing.T) {
 func TestAChoiceIgnoresRowOrderWorkersAndUnits(t *testing.T) {
 	const inputUnit, targetUnit = 1000, 1e-3
 	for _, s := range situations {
-		if !slices.Contains([]fit.Move{fit.Season, fit.LogTarget, fit.Rotation, fit.GroupEffect}, s.move) {
+		if !slices.Contains([]string{"season", "log-target", "rotation", "group-effect"}, s.move) {
 			continue
 		}
 		x, y := s.draw(false)
@@ -176,7 +175,7 @@ func TestAChoiceIgnoresRowOrderWorkersAndUnits(t *testing.T) {
 }
 
 func TestWhatIsStatedIsNotChosen(t *testing.T) {
-	s := situations[slices.IndexFunc(situations, func(s situation) bool { return s.move == fit.LogTarget })]
+	s := situations[slices.IndexFunc(situations, func(s situation) bool { return s.move == "log-target" })]
 	x, y := s.draw(false)
 	m, err := kernfit.Fit(t.Context(), x, y, gp.Options{Kernel: kernel.Matern12()})
 	require.NoError(t, err)
@@ -209,11 +208,11 @@ func TestAChoiceReportsProgressAndStopsWithItsBestSoFar(t *testing.T) {
 }
 
 func TestLabelsAreClassesWhateverElseIsStated(t *testing.T) {
-	s := situations[slices.IndexFunc(situations, func(s situation) bool { return s.move == fit.Binary })]
+	s := situations[slices.IndexFunc(situations, func(s situation) bool { return s.move == "binary" })]
 	x, y := s.draw(false)
 	m, err := kernfit.Fit(t.Context(), x, y, gp.Options{Start: gp.Params{"length": 0.3}})
 	require.NoError(t, err)
-	assert.Contains(t, movesOf(m), fit.Binary)
+	assert.Contains(t, movesOf(m), "binary")
 }
 
 func TestOneGrossOutlierAmongManyRowsIsDiscounted(t *testing.T) {

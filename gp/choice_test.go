@@ -36,7 +36,7 @@ func TestHealthyTablesGetNoStructureThatTheyLack(t *testing.T) {
 
 		// The bowls do have a trend, and a wave of one input does have a period.
 		steps := slices.DeleteFunc(chosen.Record().Steps, func(step fit.Step) bool {
-			return step.Move == fit.Kernel || step.Move == fit.Trend && s.shape != "process" || step.Move == fit.Season && s.shape == "waves"
+			return step.Move == "kernel" || step.Move == "trend" && s.shape != "process" || step.Move == "season" && s.shape == "waves"
 		})
 		if len(steps) > 0 {
 			invented++

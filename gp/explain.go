@@ -42,7 +42,7 @@ func (m *Model) Trend(ctx context.Context) ([]Coefficient, error) {
 	return average.Trend(ctx)
 }
 
-// Sensitivity is Sobol's indices of the mean, as the inputs vary independently and evenly
+// Sensitivity is Sobol's indices of the fitted function, as the inputs vary independently and evenly
 // over their training ranges or levels:
 //
 //   - Indices has, for each input's Column, the share of the variance that it makes
@@ -53,7 +53,18 @@ type Sensitivity = diagnose.Sensitivity
 
 // Sensitivity estimates the indices, from up to some 250,000 means.
 func (m *Model) Sensitivity(ctx context.Context) (*Sensitivity, error) {
-	return diagnose.Sobol(ctx, m, m.fitted().Spec, m.fitted().Set.Rows)
+	return diagnose.Sobol(ctx, typical{m}, m.fitted().Spec, m.fitted().Set.Rows)
+}
+
+// typical is a model whose Mean needs no variance.
+type typical struct{ *Model }
+
+func (t typical) Mean(x mat.Matrix) ([]float64, error) {
+	average, points, err := t.posterior(x)
+	if err != nil {
+		return nil, err
+	}
+	return average.Typical(points)
 }
 
 // Draws returns how many settings of the hyperparameters predictions average over, and

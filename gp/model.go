@@ -105,7 +105,7 @@ func (m *Model) Inference() Inference { return m.fitted().Spec.Clone().Inference
 //   - Interrupted is whether the context ended the fit.
 //   - AtLower and AtUpper name the parameters that ended on a bound.
 //   - Chosen is whether kernfit.Fit chose the model. Each of its Steps has a Move, a
-//     Detail, the Gain in likelihood, and a method Describe.
+//     Description, and the Gain in likelihood.
 //   - Copies is the number of rows left out as copies of others.
 type Record = fit.History
 

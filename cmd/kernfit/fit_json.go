@@ -83,7 +83,7 @@ func describeFit(s report.Subject) fitJSON {
 		out.Chosen = []stepJSON{}
 	}
 	for _, s := range record.Steps {
-		out.Chosen = append(out.Chosen, stepJSON{string(s.Move), s.Describe(), jsonFloat(s.Gain)})
+		out.Chosen = append(out.Chosen, stepJSON{s.Move, s.Description, jsonFloat(s.Gain)})
 	}
 	if record.Auto {
 		for _, search := range record.Searches {

@@ -16,6 +16,7 @@ import (
 	"github.com/kernfit/kernfit/internal/cli/table"
 	"github.com/kernfit/kernfit/internal/kind"
 	"github.com/kernfit/kernfit/internal/model"
+	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/objective"
 	"github.com/kernfit/kernfit/optim"
@@ -66,7 +67,7 @@ func (f *modelFlags) register(cmd *cobra.Command) {
 	}, "se", "matern12", "matern32", "matern52", "rq", "periodic", "linear", "same", "auto")
 	choiceFlag(cmd, &o.Trend, "mean", "the trend: zero, constant (the default) or linear", "zero", "constant", "linear")
 	choiceFlag(cmd, &f.transform, "transform", "log, to model the target's logarithm", "log", "none")
-	choiceFlag(cmd, &o.Family, "family", "the observations: gaussian, student (with outliers), binary (two classes) or count", "gaussian", "student", "binary", "count")
+	choiceFlag(cmd, &o.Family, "family", familyUsage(), observe.Names()...)
 	flags.StringSliceVar(&o.LogInputs, "log-inputs", nil, "inputs `A,B` whose logarithms the kernel sees")
 	flags.BoolVar(&o.VaryingNoise, "varying-noise", false, "let the noise be a smooth function of the inputs")
 	parsedFlag(cmd, "range", "LO:HI", "the target cannot leave this range; HI may be inf", func(text string) error {
@@ -146,6 +147,14 @@ func seedFlag(cmd *cobra.Command, seed *uint64) {
 		}
 		return nil
 	})
+}
+
+func familyUsage() string {
+	usage := "the observations: gaussian"
+	for _, family := range observe.Families {
+		usage += fmt.Sprintf(", %s (%s)", family.About().Name, family.About().Words)
+	}
+	return usage
 }
 
 func methodNames() []string {

@@ -14,6 +14,8 @@ import (
 type Advice struct {
 	fit.Step
 	Spec model.Spec
+	// Scatter is whether it says how the target scatters about the function. A model can take one such.
+	Scatter bool
 	// Rows is how many the gain was measured on.
 	Rows int
 }
@@ -27,12 +29,14 @@ func Advise(ctx context.Context, m *fit.Model, v *validate.Validation) (all []Ad
 	open := OpenIn(m.Spec)
 	open.Kernel, open.Family = m.Spec.IsStationary(), m.Spec.IsGaussian() && !m.Spec.LogTarget
 	c := &chooser{ctx: ctx, open: open, rows: m.Set.Rows, given: m.Spec.Fix, tried: map[string]*fit.Model{}}
-	if step, ok := evidentStep(m.Set.Y, false); ok && open.Family && m.Set.NoiseVar == nil {
-		return []Advice{{step, c.evident(model.Spec{}, m.Set.Rows), len(m.Set.Y)}}
+	if p, ok := evidentIn(m.Set.Y, false); ok && open.Family && m.Set.NoiseVar == nil {
+		spec := m.Spec
+		spec.Family, spec.Range = p.spec.Family, p.spec.Range
+		return []Advice{{p.Step, spec, true, len(m.Set.Y)}}
 	}
 	hinted := []move{logInputs, logTarget, boundTarget, addGroupEffect}
 	k, _ := m.SeriesInput()
-	if v.Kind == model.Forecast && (isTime(m.Spec, k) || v.Score.Coverage() < 0.8) {
+	if v.Kind == model.Forecast && (m.Spec.IsTime(k) || v.Score.Coverage() < 0.8) {
 		hinted = append(hinted, addSeason)
 	}
 	// The hints of a large table need no fit, so they come before the sample's.
@@ -55,8 +59,8 @@ func Advise(ctx context.Context, m *fit.Model, v *validate.Validation) (all []Ad
 	}
 	for _, hint := range hinted {
 		t, ok := c.best(c.rank(hint(c)))
-		if ok && (t.Gain > max(advisedGain, advisedGainPerRow*float64(len(m.Set.Y))) || t.Move == fit.GroupEffect) {
-			all = append(all, Advice{t.Step, t.Spec, len(m.Set.Y)})
+		if ok && (t.Gain > max(advisedGain, advisedGainPerRow*float64(len(m.Set.Y))) || t.Move == groupMove) {
+			all = append(all, Advice{t.Step, t.Spec, t.part == scatterPart, len(m.Set.Y)})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Advice) int { return cmp.Compare(b.Gain, a.Gain) })

@@ -14,7 +14,7 @@ import (
 // term is one part of the kernel's sum. Its parameters' names count its own leaves, as in
 // "k2.period.year", so that they keep their meaning when other terms come and go.
 type term struct {
-	move       fit.Move // that added it; none for the first
+	move       string // that added it; none for the first
 	kernel     kernel.Kernel
 	start, fix model.Params
 }
@@ -26,9 +26,23 @@ func leaves(k kernel.Kernel) (count int) {
 	return max(count, 1)
 }
 
+// step is what a proposal would add to the record of a choice.
+type step struct {
+	fit.Step
+	part part
+}
+
+// part is something that a model has only one of, so that a step replaces any earlier one.
+type part int
+
+const (
+	kernelPart  part = iota + 1 // the first term's stationary kernel
+	scatterPart                 // how the target scatters about the function
+)
+
 // proposal is a model to try.
 type proposal struct {
-	fit.Step
+	step
 	spec  model.Spec // but for its kernel and start
 	terms []term
 	start model.Params // of the parameters that no term has
@@ -49,9 +63,11 @@ type candidate struct {
 	validatedKernel bool
 }
 
-// propose returns a copy of the current model, for a move to change.
-func (c *chooser) propose(move fit.Move, detail string) proposal {
-	p := proposal{Step: fit.Step{Move: move, Detail: detail}, spec: c.current.Spec, start: maps.Clone(c.current.other), selections: 1}
+// propose returns a copy of the current model, for a move to change. The description says
+// in plain words what that brings in.
+func (c *chooser) propose(move, description string) proposal {
+	p := proposal{spec: c.current.Spec, start: maps.Clone(c.current.other), selections: 1}
+	p.Move, p.Description = move, description
 	for _, t := range c.current.terms {
 		p.terms = append(p.terms, term{t.move, t.kernel, maps.Clone(t.start), maps.Clone(t.fix)})
 	}
@@ -134,3 +150,27 @@ func (c *candidate) stated(spec model.Spec) model.Spec {
 	spec.LogTarget, spec.Family, spec.VaryingNoise, spec.Range = own.LogTarget, own.Family, own.VaryingNoise, own.Range
 	return spec
 }
+
+// mayGrow reports whether terms can be added. What the user said of "length" would hold for theirs too.
+func (c *chooser) mayGrow() bool {
+	spec := c.current.Spec
+	named := slices.Concat(slices.Collect(maps.Keys(c.given)), slices.Collect(maps.Keys(spec.Bounds)), slices.Collect(maps.Keys(spec.Priors)))
+	return c.open.Kernel && len(spec.Inference.Pooled) == 0 && !slices.ContainsFunc(named, func(name string) bool { return name != "noise" })
+}
+
+func (c *chooser) has(move string) bool {
+	return slices.ContainsFunc(c.current.terms, func(t term) bool { return t.move == move })
+}
+
+// isPlain reports whether the first term is one stationary kernel of all the inputs.
+func (c *chooser) isPlain() bool {
+	return model.Spec{Kernel: c.current.terms[0].kernel}.IsStationary()
+}
+
+func columnOf(name string) string {
+	_, _, column := model.SplitName(name)
+	return column
+}
+
+// rowsPerParam is the fewest that can support a move's new parameters.
+const rowsPerParam = 4

@@ -5,7 +5,6 @@ package choose
 import (
 	"context"
 	"reflect"
-	"slices"
 
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/kind"
@@ -69,7 +68,7 @@ type chooser struct {
 	tried       map[string]*fit.Model // by name, each with the model that it was a change to
 	given       model.Params          // what the user fixed
 	outliers    []int                 // rows that validate nothing
-	steps       []fit.Step
+	steps       []step
 	taken       int // moves, including those that later ones replaced
 	evaluations int
 	progress    func()
@@ -103,14 +102,21 @@ func Fit(ctx context.Context, spec model.Spec, rows sample.Rows, opts fit.Option
 	if final == nil {
 		return nil, err
 	}
-	form := c.formOf()()
-	c.steps = slices.DeleteFunc(c.steps, func(s fit.Step) bool { // a kernel that a later move replaced
-		return s.Move == fit.Kernel && (s.Detail != form.String() || form.Kind() == kind.SE)
-	})
 	chosen := *final
-	chosen.History.Chosen, chosen.History.Steps = true, c.steps
+	chosen.History.Chosen, chosen.History.Steps = true, c.record()
 	chosen.History.Evaluations += c.evaluations
 	return &chosen, err
+}
+
+// record lists the steps that were taken, but for a kernel that is the default or that a later move replaced.
+func (c *chooser) record() (steps []fit.Step) {
+	form := c.formOf()()
+	for _, s := range c.steps {
+		if s.part != kernelPart || s.Description == describeKernel(form) && form.Kind() != kind.SE {
+			steps = append(steps, s.Step)
+		}
+	}
+	return steps
 }
 
 // takeMoves goes through the moves again while any is taken, since one can uncover another.
@@ -123,8 +129,8 @@ func (c *chooser) takeMoves() {
 			c.progress()
 		}
 	}
-	c.dropSuperseded(fit.GroupEffect)
-	c.dropSuperseded(fit.Scale)
+	c.dropSuperseded(groupMove)
+	c.dropSuperseded(scaleMove)
 }
 
 // withoutOutliers does its work on the other rows, and then refits the result to all.

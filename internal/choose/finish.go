@@ -20,7 +20,7 @@ func (c *chooser) finish(stated model.Spec, base *fit.Model, rows sample.Rows, o
 	if stated.IsAuto() || c.leavesKernelOpen(base, len(rows.Y)) {
 		spec.Kernel = kernel.Auto()
 	}
-	unchanged := !slices.ContainsFunc(c.steps, func(s fit.Step) bool { return s.Move != fit.Kernel && s.Gain > 0 }) &&
+	unchanged := !slices.ContainsFunc(c.steps, func(s step) bool { return s.part != kernelPart && s.Gain > 0 }) &&
 		(spec.IsAuto() && base.History.Auto || spec.Kernel.String() == base.Spec.Kernel.String() && !base.History.Auto)
 	if whole && unchanged && opts.Restarts == 0 && opts.Method.Name == "" && c.ctx.Err() == nil {
 		c.evaluations -= base.History.Evaluations

@@ -38,7 +38,7 @@ func score(m *fit.Model) float64 {
 
 // try fits a proposal roughly, unless it has been tried on the current model.
 func (c *chooser) try(p proposal) *candidate {
-	name := string(p.Move) + " " + p.Detail + p.variant
+	name := p.Description + p.variant
 	if c.tried[name] == c.current.Model || c.ctx.Err() != nil {
 		return nil
 	}
@@ -72,7 +72,7 @@ func (c *chooser) rank(proposals []proposal) (trials []trial) {
 			continue
 		}
 		needed := clearGain + math.Log(float64(p.selections))
-		if p.Move == fit.Kernel {
+		if p.part == kernelPart {
 			needed = kernelGain
 		}
 		p.Gain = c.current.NLL - fitted.NLL
@@ -98,7 +98,7 @@ func (c *chooser) takeBest(proposals []proposal) {
 	}
 	trials := c.rank(proposals)
 	t, ok := c.best(trials)
-	if len(trials) > 0 && trials[0].Move == fit.Kernel {
+	if len(trials) > 0 && trials[0].part == kernelPart {
 		t, ok = c.saferKernel(trials, t, ok)
 	}
 	if !ok {
@@ -107,25 +107,25 @@ func (c *chooser) takeBest(proposals []proposal) {
 	t.validatedKernel = t.validatedKernel || c.current.validatedKernel
 	c.current = t.candidate
 	// A move that replaces another takes over its gain.
-	c.steps = slices.DeleteFunc(c.steps, func(s fit.Step) bool {
-		replaced := s.Move == fit.Kernel && t.Move == fit.Kernel || s.Move.IsScatter() && t.Move.IsScatter()
+	c.steps = slices.DeleteFunc(c.steps, func(s step) bool {
+		replaced := t.part != 0 && s.part == t.part
 		if replaced {
 			t.Gain += s.Gain
 		}
 		return replaced
 	})
-	c.steps, c.taken = append(c.steps, t.Step), c.taken+1
+	c.steps, c.taken = append(c.steps, t.step), c.taken+1
 }
 
 // dropSuperseded takes out a move's term if later ones have left it nothing to do.
-func (c *chooser) dropSuperseded(move fit.Move) {
+func (c *chooser) dropSuperseded(move string) {
 	if !c.has(move) || c.steps[len(c.steps)-1].Move == move {
 		return
 	}
-	p := c.propose(move, "without")
+	p := c.propose(move, "no "+move)
 	p.terms = slices.DeleteFunc(p.terms, func(t term) bool { return t.move == move })
 	if simpler := c.try(p); simpler != nil && score(simpler.Model) < score(c.current.Model) && c.confirms(simpler) {
-		c.current, c.steps = simpler, slices.DeleteFunc(c.steps, func(s fit.Step) bool { return s.Move == move })
+		c.current, c.steps = simpler, slices.DeleteFunc(c.steps, func(s step) bool { return s.Move == move })
 	}
 }
 

@@ -37,7 +37,7 @@ const steadyRows = 100
 func newChecker(s Subject, held *model.LeftOut) *checker {
 	c := &checker{Diagnosis: &Diagnosis{LeftOut: held}, spec: s.Spec, history: s.History, parts: s.Parts, shared: s.Shared, rows: s.Rows, centres: s.Centres}
 	y := s.Rows.Y
-	if s.Spec.Family == model.Student && len(held.Y) > 1 { // without the rows that it discounts
+	if s.Spec.About().Robust && len(held.Y) > 1 { // without the rows that it discounts
 		y = held.Y
 	}
 	c.order = c.rows.Order()

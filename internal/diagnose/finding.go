@@ -94,8 +94,12 @@ func (c *checker) note(code, column, what string, do advice) { c.noteRows(code, 
 
 func (c *checker) noteRows(code, column string, rows []int, what string, do advice) {
 	if !c.found(code, column) {
-		c.Findings = append(c.Findings, Finding{code, column, fmt.Sprintf("%s: %s.", what, do.text), do.remedies, rows})
+		c.add(code, column, rows, what, do)
 	}
+}
+
+func (c *checker) add(code, column string, rows []int, what string, do advice) {
+	c.Findings = append(c.Findings, Finding{code, column, fmt.Sprintf("%s: %s.", what, do.text), do.remedies, rows})
 }
 
 func (c *checker) found(code, column string) bool {

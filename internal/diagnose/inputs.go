@@ -65,7 +65,7 @@ func (c *checker) checkInputs(ctx context.Context, signal bool) {
 		switch {
 		case constant(values):
 			constants = append(constants, name)
-		case len(values) < leastCounted || slices.Contains(c.spec.Source.Dates, name):
+		case len(values) < leastCounted || c.spec.IsDate(k):
 		case len(c.spec.Levels[name]) > 0 || idName().MatchString(name):
 			if distinct(values) && (whole(values) || counts(values)) {
 				labels = append(labels, name)

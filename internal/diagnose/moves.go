@@ -28,25 +28,28 @@ func (c *checker) checkMoves(ctx context.Context) {
 	}
 	scattered := false
 	for _, a := range choose.Advise(ctx, m, v) {
-		if a.Move.IsScatter() && scattered || len(c.parts) > 1 && a.Move != fit.LogTarget && a.Move != fit.LogInputs {
+		// Each expert has its own kernel and noise, so only a change of scale carries over to a mixture.
+		logTarget := a.Spec.LogTarget != m.Spec.LogTarget
+		rescales := logTarget || !slices.Equal(a.Spec.LogInputs, m.Spec.LogInputs)
+		if a.Scatter && scattered || len(c.parts) > 1 && !rescales {
 			continue
 		}
-		scattered = scattered || a.Move.IsScatter()
+		scattered = scattered || a.Scatter
 		gain := fmt.Sprintf("nll lower by %.0f or more", math.Floor(a.Gain))
 		if a.Rows < len(c.rows.Y) {
 			gain += fmt.Sprintf(" on a sample of %d rows", a.Rows)
 		}
-		switch remedies := remediesOf(a); {
-		case a.Move == fit.LogTarget:
+		do := advise("use "+a.Description, remediesBetween(m.Spec, a.Spec)...)
+		switch {
+		case logTarget:
 			c.dropSymptoms()
-			c.note(TryLog, target, fmt.Sprintf("%s fits much better on the log scale (%s), where its intervals also stay above zero", c.target(), gain),
-				advise("model its logarithm", remedies...))
+			do.text = "model its logarithm"
+			c.add(TryLog, target, nil, fmt.Sprintf("%s fits much better on the log scale (%s), where its intervals also stay above zero", c.target(), gain), do)
 		case a.Gain == 0:
 			c.dropSymptoms()
-			c.note(TryModel, target, fmt.Sprintf("%s takes values that Gaussian noise cannot explain", c.target()), advise("use "+a.Describe(), remedies...))
+			c.add(TryModel, target, nil, c.target()+" takes values that Gaussian noise cannot explain", do)
 		default:
-			c.note(TryModel, a.Detail, fmt.Sprintf("Another model fits %s much better (%s)", c.target(), gain), advise("use "+a.Describe(), remedies...))
-			c.Findings[len(c.Findings)-1].Column = target
+			c.add(TryModel, target, nil, fmt.Sprintf("Another model fits %s much better (%s)", c.target(), gain), do)
 		}
 	}
 }
@@ -58,24 +61,28 @@ func (c *checker) dropSymptoms() {
 	})
 }
 
-func remediesOf(a choose.Advice) []Remedy {
-	switch a.Move {
-	case fit.LogTarget:
+// remediesBetween returns the change that turns one model into another, which is one move away.
+func remediesBetween(from, to model.Spec) []Remedy {
+	switch {
+	case to.LogTarget != from.LogTarget:
 		return []Remedy{{Action: LogTarget}}
-	case fit.LogInputs:
-		var list strings.Builder // as a line of CSV, since a name may hold a comma
-		w := csv.NewWriter(&list)
-		_ = w.WriteAll([][]string{a.Spec.LogInputs}) // a Builder cannot fail
+	case to.VaryingNoise != from.VaryingNoise:
+		return []Remedy{{Action: VaryNoise}}
+	case to.Range != nil && from.Range == nil:
+		return []Remedy{{UseRange, choose.DescribeRange(*to.Range)}}
+	case to.Family != "" && to.Family != from.Family:
+		return []Remedy{{UseFamily, string(to.Family)}}
+	case to.Trend != from.Trend:
+		return []Remedy{{UseTrend, string(to.Trend)}}
+	case !slices.Equal(to.LogInputs, from.LogInputs):
+		var list strings.Builder                                    // as a line of CSV, since a name may hold a comma
+		_ = csv.NewWriter(&list).WriteAll([][]string{to.LogInputs}) // a Builder cannot fail
 		return []Remedy{{LogInputs, strings.TrimSuffix(list.String(), "\n")}}
-	case fit.Count, fit.Binary:
-		return []Remedy{{UseFamily, string(a.Spec.Family)}}
-	case fit.Range:
-		return []Remedy{{UseRange, a.Detail}}
 	}
-	remedies := []Remedy{{UseKernel, a.Spec.Kernel.String()}}
-	for _, name := range slices.Sorted(maps.Keys(a.Spec.Start)) {
+	remedies := []Remedy{{UseKernel, to.Kernel.String()}}
+	for _, name := range slices.Sorted(maps.Keys(to.Start)) {
 		if _, family, _ := model.SplitName(name); family == "period" {
-			remedies = append(remedies, Remedy{WithStart, name + "=" + strconv.FormatFloat(a.Spec.Start[name], 'g', 7, 64)})
+			remedies = append(remedies, Remedy{WithStart, name + "=" + strconv.FormatFloat(to.Start[name], 'g', 7, 64)})
 		}
 	}
 	return remedies

@@ -180,7 +180,7 @@ func (c *checker) checkBound(m *fit.Model, name, side string, signal bool) {
 		return
 	}
 	c.Findings = slices.DeleteFunc(c.Findings, func(f Finding) bool { return len(c.parts) > 1 && f.Code == AtBound && f.Column == column })
-	c.Findings = append(c.Findings, Finding{AtBound, column, fmt.Sprintf("%q ended on its %s bound, %.4g: %s.", name, side, m.Params[name], do.text), do.remedies, nil})
+	c.add(AtBound, column, nil, fmt.Sprintf("%q ended on its %s bound, %.4g", name, side, m.Params[name]), do)
 }
 
 func givenBound(bounds map[string]model.Bound, value float64) bool {

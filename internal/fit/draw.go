@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernfit/kernfit/internal/model"
+	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/kernel"
@@ -88,7 +89,7 @@ func (m *Model) draw(ctx context.Context, count int) ([]Draw, error) {
 // the tail would outweigh all the others.
 func (m *Model) withFiniteMean(draws []Draw) []Draw {
 	const mostAdded = 2 // to the best parameters' variance, which multiplies a mean by e
-	if !m.Spec.LogTarget && m.Spec.Family != model.Count {
+	if m.Spec.About().Link != observe.LogLink {
 		return draws
 	}
 	variance := func(params model.Params) (sum float64) {

@@ -131,7 +131,7 @@ func saveHistory(saved *modelfile.Record, r History) {
 	saved.Evaluations, saved.AtLower, saved.AtUpper = r.Evaluations, r.AtLower, r.AtUpper
 	saved.Chosen = r.Chosen
 	for _, s := range r.Steps {
-		saved.Steps = append(saved.Steps, modelfile.Step{Move: string(s.Move), Detail: s.Detail, Gain: s.Gain})
+		saved.Steps = append(saved.Steps, modelfile.Step{Move: s.Move, Detail: s.Description, Gain: s.Gain})
 	}
 	for _, search := range r.Searches {
 		starts := make([]modelfile.Start, len(search.Starts))
@@ -157,7 +157,7 @@ func loadHistory(saved modelfile.Record) (History, error) {
 	}
 	r.Chosen = saved.Chosen
 	for _, s := range saved.Steps {
-		r.Steps = append(r.Steps, Step{Move(s.Move), s.Detail, s.Gain})
+		r.Steps = append(r.Steps, Step{s.Move, s.Detail, s.Gain})
 	}
 	for _, search := range saved.Searches {
 		starts, won := make([]Start, len(search.Starts)), false

@@ -30,6 +30,15 @@ type History struct {
 	Copies int
 }
 
+// Step is a move that the choice of a model took.
+type Step struct {
+	// Move names its kind, such as "season". Description says in plain words what it brought in.
+	Move, Description string
+	// Gain is the fall of the negative log likelihood, on the rows where moves were
+	// tried. It is zero if the target's values showed the move outright.
+	Gain float64
+}
+
 // Search is the starts that were run for one kernel.
 type Search struct {
 	Kernel string

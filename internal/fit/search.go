@@ -55,13 +55,28 @@ func (f *fitter) searchExactly() (*outcome, error) {
 		run.Refine = finalTolerance
 	}
 	return f.rank(func(a attempt) (*outcome, error) {
-		if f.sites() > f.data.Spec.Limits.WarmStart && run.Count == 0 && len(a.Start) == 0 && !a.Exact && !a.LeaveOneOut {
-			a.warm = true
-		} else if len(f.spec.Start) > 0 {
+		a.warm = f.sites() > f.data.Spec.Limits.WarmStart && run.Count == 0 && len(a.Start) == 0 && !a.Exact
+		if a.warm && a.LeaveOneOut {
+			return f.searchFromLikelihood(a)
+		}
+		if len(f.spec.Start) > 0 {
 			a.Start, run.Warm = f.refitStart(a)
 		}
 		return f.search(a, run)
 	})
+}
+
+// searchFromLikelihood minimises a criterion that has no cheap form from the likelihood's
+// optimum alone. On many rows the two are close.
+func (f *fitter) searchFromLikelihood(a attempt) (*outcome, error) {
+	likelihood := a
+	likelihood.LeaveOneOut = false
+	first, err := f.search(likelihood, restarts.Options{Search: rough})
+	if first == nil {
+		return nil, err
+	}
+	a.Start, a.warm, a.polishing = first.params, false, true
+	return f.search(a, restarts.Options{Count: 1, Search: rough})
 }
 
 // rank searches each candidate, records them all, and returns the best.

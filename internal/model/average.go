@@ -71,6 +71,24 @@ func (a Average) Mean(x []float64) ([]float64, error) {
 	return all.Mean, err
 }
 
+// Typical returns the function at each point as it is where the latent process has its mean.
+// That is the mean, if the two are the same. Otherwise it costs far less, and does not
+// grow with the uncertainty.
+func (a Average) Typical(x []float64) ([]float64, error) {
+	sum := make([]float64, len(x)/a[0].Set.Dim())
+	for _, m := range a {
+		means, err := m.latentMeans(x)
+		if err != nil {
+			return nil, err
+		}
+		for i, mean := range means {
+			value, _, _ := m.Law.Moments(observe.Latent{Mean: mean})
+			sum[i] += m.Weight * value
+		}
+	}
+	return sum, nil
+}
+
 // CentreSlope returns the centre at one point, and sets grad to its gradient.
 func (a Average) CentreSlope(grad, x []float64) (centre float64, err error) {
 	if len(a) == 1 {

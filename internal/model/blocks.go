@@ -73,9 +73,14 @@ func (c *Compiled) SeriesInput() (column int, ok bool) {
 		return 0, false
 	}
 	column = numeric[0]
-	name := c.Spec.Names[column]
-	return column, slices.Contains(c.Spec.Source.Dates, name) || (sites >= leastSeries || sample.IsTimeName(name)) && c.Set.IsEven(column)
+	return column, c.Spec.IsDate(column) || (sites >= leastSeries || c.Spec.IsTime(column)) && c.Set.IsEven(column)
 }
+
+// IsDate reports whether an input holds days since 1970.
+func (s Spec) IsDate(column int) bool { return slices.Contains(s.Source.Dates, s.Names[column]) }
+
+// IsTime reports whether an input holds dates, or has a time's name.
+func (s Spec) IsTime(column int) bool { return s.IsDate(column) || sample.IsTimeName(s.Names[column]) }
 
 // levelPartitions has one for each numeric input with few values, or for each set
 // of inputs that change together, as a station's coordinates do.

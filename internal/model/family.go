@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/kernfit/kernfit/internal/kind"
 	"github.com/kernfit/kernfit/internal/observe"
@@ -13,19 +14,13 @@ import (
 // Family is the distribution of an observation, given the function.
 type Family string
 
-// The families. The zero value is Gaussian.
+// The names of observe.Families that other packages ask for. The zero value is Gaussian.
 const (
 	Gaussian Family = "gaussian"
 	Student  Family = "student"
 	Binary   Family = "binary"
 	Count    Family = "count"
 )
-
-var families = map[Family]observe.Model{
-	Student: observe.Student{},
-	Binary:  observe.Binary{},
-	Count:   observe.Count{},
-}
 
 // IsGaussian reports whether the target, or its logarithm, has even normal noise, so
 // that inference needs no approximation.
@@ -35,9 +30,11 @@ func (s Spec) IsGaussian() bool {
 
 // observation returns the observation model, for a target of that scale.
 func (s Spec) observation(target sample.Scale) observe.Model {
-	switch family := families[s.Family]; {
-	case s.Family == Count && !s.grows():
-		return observe.CountFor(target)
+	family := observe.Named(string(s.Family))
+	capped, isCapped := family.(observe.Capped)
+	switch {
+	case isCapped && !s.grows():
+		return capped.WithCeiling(target)
 	case family != nil:
 		return family
 	case s.VaryingNoise:
@@ -47,6 +44,9 @@ func (s Spec) observation(target sample.Scale) observe.Model {
 	}
 	return observe.Gaussian{Log: s.LogTarget}
 }
+
+// About describes the observation model.
+func (s Spec) About() observe.About { return s.observation(sample.Scale{}).About() }
 
 // grows reports whether the latent process is meant to go on rising beyond the rows.
 func (s Spec) grows() bool {
@@ -70,8 +70,8 @@ func (s Spec) checkFamily(rows sample.Rows) error {
 		}
 	}
 	switch {
-	case named && families[s.Family] == nil:
-		return fmt.Errorf("unknown family %q: the families are gaussian, student, binary and count", s.Family)
+	case named && observe.Named(string(s.Family)) == nil:
+		return fmt.Errorf("unknown family %q: it must be one of %s", s.Family, strings.Join(observe.Names(), ", "))
 	case stated > 1:
 		return errors.New("a family other than the Gaussian, varying noise, a range and a log target each say how the target scatters about the function, so only one can be given")
 	case s.Range != nil && (!(s.Range.Low < s.Range.High) || math.IsInf(s.lowest(), -1) && math.IsInf(s.Range.High, 1)):

@@ -71,6 +71,11 @@ func (p *Posterior) Centres(x []float64) ([]float64, error) {
 		err := p.Predict(&all, x, nil)
 		return all.Mean, err
 	}
+	return p.latentMeans(x)
+}
+
+// latentMeans needs no variance, and so costs O(n) for each point.
+func (p *Posterior) latentMeans(x []float64) ([]float64, error) {
 	c, err := p.latent(context.Background())
 	if err != nil {
 		return nil, err

@@ -14,6 +14,9 @@ import (
 // Binary makes the target 1 with the chance Φ(f), and otherwise 0.
 type Binary struct{}
 
+// About implements Model.
+func (Binary) About() About { return About{Name: "binary", Words: "two classes", Link: "probit"} }
+
 // Params implements Model.
 func (Binary) Params() []cov.Param { return nil }
 

@@ -24,6 +24,17 @@ type Bounded struct {
 // curvedSpans is how far from the pivot the warp is the logit.
 const curvedSpans = 4
 
+// About implements Model.
+func (b Bounded) About() About {
+	words := fmt.Sprintf("values from %g to %g", b.Low, b.High)
+	if b.High > sample.Largest {
+		words = fmt.Sprintf("values of %g or more", b.Low)
+	} else if b.Low < -sample.Largest {
+		words = fmt.Sprintf("values of %g or less", b.High)
+	}
+	return About{Words: words, Link: "warped"}
+}
+
 // Params implements Model.
 func (b Bounded) Params() []cov.Param {
 	margin := cov.Param{Name: "margin", Role: cov.Shape, Leaf: -1, Low: b.Spread / 300, High: b.Spread, Least: 1e-6 * b.Spread, Most: 1e3 * b.Spread}

@@ -20,8 +20,13 @@ type Count struct {
 	Ceiling float64
 }
 
-// CountFor returns the model of counts that have that Scale, with a Ceiling.
-func CountFor(scale sample.Scale) Count { return Count{math.Exp(scale.Centre + scale.Span)} }
+// About implements Model.
+func (Count) About() About { return About{Name: "count", Words: "counts", Link: LogLink} }
+
+// WithCeiling implements Capped.
+func (Count) WithCeiling(scale sample.Scale) Approximate {
+	return Count{math.Exp(scale.Centre + scale.Span)}
+}
 
 // largestCount is the last whole number whose successor a float64 can hold.
 const largestCount = 1<<53 - 1

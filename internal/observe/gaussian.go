@@ -13,6 +13,15 @@ import (
 // known variance, and one that all rows share.
 type Gaussian struct{ Log bool }
 
+// About implements Model.
+func (g Gaussian) About() About {
+	about := About{Name: "gaussian"}
+	if g.Log {
+		about.Link = LogLink
+	}
+	return about
+}
+
 // Params implements Model.
 func (Gaussian) Params() []cov.Param { return []cov.Param{{Name: "noise", Role: cov.Noise, Leaf: -1}} }
 

@@ -11,6 +11,7 @@ import (
 // Model is an observation model. It is either Gaussian, or Approximate. Its methods
 // take the values of its own Params.
 type Model interface {
+	About() About
 	Params() []cov.Param
 	Law(params []float64) Law
 }

@@ -16,6 +16,9 @@ import (
 // every plain refinement raises.
 type Student struct{}
 
+// About implements Model.
+func (Student) About() About { return About{Name: "student", Words: "Student's t noise", Robust: true} }
+
 // Params implements Model. A search keeps dof above 2, where the variance is finite.
 // Its starts, and so its prior, reach to where the noise is all but normal.
 func (Student) Params() []cov.Param {

@@ -12,6 +12,9 @@ import (
 // (Lázaro-Gredilla and Titsias, 2011).
 type Varying struct{}
 
+// About implements Model.
+func (Varying) About() About { return About{Words: "noise that varies"} }
+
 // Params implements Model. Those of h's kernel follow them.
 func (Varying) Params() []cov.Param { return Gaussian{}.Params() }
 

@@ -87,11 +87,15 @@ func Run(ctx context.Context, m *fit.Model) (rows *model.LeftOut, v *Validation,
 	return model.Without(results[0], discounted), v, nil
 }
 
-// Discounted lists the rows that a Student model misses by so much that they count for little.
+// Discounted lists the rows that a robust family misses by so much that they count for little.
 func Discounted(m *fit.Model, held *model.LeftOut) (rows []int) {
-	for i := 0; m.Spec.Family == model.Student && i < len(held.Rows); i++ {
-		if _, variance := observe.Centre(&held.Prediction, i); math.Abs(Miss(m, held, i)) > discountSDs*math.Sqrt(variance) {
-			rows = append(rows, held.Rows[i])
+	if !m.Spec.About().Robust {
+		return nil
+	}
+	for i, row := range held.Rows {
+		_, variance := observe.Centre(&held.Prediction, i)
+		if math.Abs(Miss(m, held, i)) > discountSDs*math.Sqrt(variance) {
+			rows = append(rows, row)
 		}
 	}
 	return rows

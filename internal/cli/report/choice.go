@@ -28,7 +28,7 @@ func (f *fit) choice() []fact {
 		} else if step.Gain < 0 {
 			why = "which validates far better"
 		}
-		facts = append(facts, fact{"", fmt.Sprintf("%s (%s)", step.Describe(), why)})
+		facts = append(facts, fact{"", fmt.Sprintf("%s (%s)", step.Description, why)})
 	}
 	if facts == nil {
 		facts = []fact{{"", "nothing more: no change clearly paid"}}

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/kernfit/kernfit/gp"
-	"github.com/kernfit/kernfit/internal/sample"
+	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/objective"
 )
 
@@ -30,40 +30,16 @@ func (f *fit) predicted() string {
 	return f.target()
 }
 
-// observations says how the target scatters, unless that is with even Gaussian noise.
-func (f *fit) observations() string {
-	switch r := f.opts.Range; {
-	case f.isBinary():
-		return "two classes"
-	case f.opts.Family == objective.Count:
-		return "counts"
-	case f.opts.Family == objective.Student:
-		return "Student's t noise"
-	case f.opts.VaryingNoise:
-		return "noise that varies"
-	case r == nil:
-		return ""
-	case r.High > sample.Largest:
-		return "values of " + number(r.Low) + " or more"
-	case r.Low < -sample.Largest:
-		return "values of " + number(r.High) + " or less"
-	default:
-		return "values from " + number(r.Low) + " to " + number(r.High)
-	}
+func (f *fit) about() observe.About {
+	spec, _ := f.opts.Spec()
+	return spec.About()
 }
 
+// observations says how the target scatters, unless that is with even Gaussian noise.
+func (f *fit) observations() string { return f.about().Words }
+
 // scale is that of the trend, unless it is the target's own.
-func (f *fit) scale() string {
-	switch {
-	case f.isBinary():
-		return "probit"
-	case f.opts.LogTarget || f.opts.Family == objective.Count:
-		return "log"
-	case f.opts.Range != nil:
-		return "warped"
-	}
-	return ""
-}
+func (f *fit) scale() string { return f.about().Link }
 
 // score gives the measures that suit the target. r2 is empty, or one more of them.
 func (f *fit) score(s gp.Score, r2 string) string {
