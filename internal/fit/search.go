@@ -40,8 +40,9 @@ type outcome struct {
 }
 
 const (
-	// finalTolerance makes the result the same in any units, to many digits.
-	finalTolerance = 1e-8
+	// finalTolerance makes the result the same in any units, to many digits. Past
+	// refinedSites those last steps would be half of the work, for under 1e-3 nats.
+	finalTolerance, refinedSites = 1e-8, model.WarmStartLimit
 	// jitterGain is the least, in nats, for which jitter is kept.
 	jitterGain = 0.01
 )
@@ -51,7 +52,7 @@ var rough = optim.Options{Tolerance: 0.01, WellScaled: true}
 
 func (f *fitter) searchExactly() (*outcome, error) {
 	run := f.opts.run()
-	if !f.opts.Rough {
+	if !f.opts.Rough && f.sites() <= refinedSites {
 		run.Refine = finalTolerance
 	}
 	return f.rank(func(a attempt) (*outcome, error) {

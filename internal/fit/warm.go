@@ -128,10 +128,10 @@ func (w *warmRun) isLost() func(x []float64, f float64) bool {
 	}
 }
 
-// refine takes the best start a few steps further, to that tolerance.
+// refine takes the best start a few steps further, to that tolerance, unless it is zero.
 func (w *warmRun) refine(tolerance float64) {
 	const values = 7
-	if len(w.Optima) == 0 {
+	if len(w.Optima) == 0 || tolerance == 0 {
 		return
 	}
 	best := &w.Starts[w.Optima[0].Starts[0]]
