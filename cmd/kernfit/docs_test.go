@@ -16,6 +16,10 @@ var (
 	shellBlock   = regexp.MustCompile("(?ms)^ *```sh\\s*$(.*?)^ *```")
 	shownCommand = regexp.MustCompile(`(?m)^ *(?:kernfit|go run \./cmd/kernfit) ((?:.*\\\n)*.*)`)
 	goBlock      = regexp.MustCompile("(?ms)^```go$(.*?)^```")
+	flagName     = regexp.MustCompile(`(?m)^ +(?:-\w, )?(--[a-z-]+)`)
+	localLink    = regexp.MustCompile(`\]\(([^):]+)\)`)
+	heading      = regexp.MustCompile(`(?m)^#+ (.*)`)
+	punctuation  = regexp.MustCompile(`[^\pL\pN _-]`)
 )
 
 // repositoryFiles reads the files that the patterns match, by path. Each must match some.
@@ -102,18 +106,48 @@ func TestGoInTheTeachingPagesQuotesTheExamples(t *testing.T) {
 }
 
 func TestEveryCommandHasAnExampleAndItsFlagsAreInTheDocs(t *testing.T) {
-	reference, err := os.ReadFile("../../docs/commands.md")
-	require.NoError(t, err)
-	formats, err := os.ReadFile("../../docs/files.md")
-	require.NoError(t, err)
-	flagName := regexp.MustCompile(`(?m)^ +(?:-\w, )?(--[a-z-]+)`)
+	var manual string
+	for _, page := range repositoryFiles(t, "docs/*.md") {
+		manual += page
+	}
 	for _, cmd := range rootCommand().Commands() {
 		assert.Contains(t, cmd.Example, "kernfit "+cmd.Name())
-		assert.Contains(t, string(reference), "kernfit "+cmd.Name())
-		if strings.Contains(string(reference), "\n## "+cmd.Name()+"\n") {
-			for _, flag := range flagName.FindAllStringSubmatch(cmd.Flags().FlagUsages(), -1) {
-				assert.Regexp(t, "`"+flag[1]+"[ `]", string(reference)+string(formats), cmd.Name())
+		if !strings.Contains(manual, "kernfit "+cmd.Name()) {
+			t.Errorf("the manual does not show the command %s", cmd.Name())
+		}
+		for _, flag := range flagName.FindAllStringSubmatch(cmd.Flags().FlagUsages(), -1) {
+			if !regexp.MustCompile(flag[1] + `[^a-z-]`).MatchString(manual) {
+				t.Errorf("the manual does not name %s of %s", flag[1], cmd.Name())
 			}
 		}
 	}
+}
+
+// anchors lists the fragments by which a page's headings are linked.
+func anchors(page string) (fragments []string) {
+	for _, match := range heading.FindAllStringSubmatch(page, -1) {
+		title := punctuation.ReplaceAllString(strings.ToLower(match[1]), "")
+		fragments = append(fragments, strings.ReplaceAll(title, " ", "-"))
+	}
+	return fragments
+}
+
+func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
+	pages := repositoryFiles(t, "*.md", "docs/*.md", "docs/guides/*.md")
+	total := 0
+	for path, page := range pages {
+		for _, link := range localLink.FindAllStringSubmatch(page, -1) {
+			total++
+			file, fragment, hasFragment := strings.Cut(link[1], "#")
+			target := path
+			if file != "" {
+				target = filepath.Join(filepath.Dir(path), file)
+			}
+			_, err := os.Stat(target)
+			if assert.NoError(t, err, path) && hasFragment {
+				assert.Contains(t, anchors(pages[target]), fragment, "%s links to %s", path, link[1])
+			}
+		}
+	}
+	assert.Positive(t, total)
 }
