@@ -81,7 +81,8 @@ type Options struct {
 
 // Source describes the table that the data came from, so that the kernfit
 // command can read new rows for a saved model: its Target, the Dates that hold
-// days since 1970, the column of known Noise, with NoiseIsSD, and the labels of two Classes.
+// days since 1970, the column of known Noise, with NoiseIsSD, the labels of two Classes,
+// and the table's own spellings of a Missing value.
 type Source = model.Source
 
 // Spec returns the options in the form that this module's packages work on.

@@ -117,7 +117,7 @@ func (t *training) linesOf(model kernfit.Model) (lines []int) {
 
 // schemaOf returns the columns that a model was fitted to.
 func schemaOf(o gp.Options) table.Schema {
-	schema := table.Schema{Target: o.Source.Target, Classes: o.Source.Classes, Noise: o.Source.Noise, NoiseIsSD: o.Source.NoiseIsSD}
+	schema := table.Schema{Target: o.Source.Target, Classes: o.Source.Classes, Noise: o.Source.Noise, NoiseIsSD: o.Source.NoiseIsSD, Missing: o.Source.Missing}
 	for _, name := range o.Names {
 		schema.Inputs = append(schema.Inputs, table.Column{Name: name, Date: slices.Contains(o.Source.Dates, name), Levels: o.Levels[name], Open: name == o.Group})
 	}
@@ -127,7 +127,7 @@ func schemaOf(o gp.Options) table.Schema {
 // withSchema is the inverse of schemaOf.
 func withSchema(o gp.Options, schema table.Schema) gp.Options {
 	o.Names, o.Levels = nil, map[string][]string{}
-	o.Source = gp.Source{Target: schema.Target, Classes: schema.Classes, Noise: schema.Noise, NoiseIsSD: schema.NoiseIsSD}
+	o.Source = gp.Source{Target: schema.Target, Classes: schema.Classes, Noise: schema.Noise, NoiseIsSD: schema.NoiseIsSD, Missing: schema.Missing}
 	for _, column := range schema.Inputs {
 		o.Names = append(o.Names, column.Name)
 		if len(column.Levels) > 0 {

@@ -69,6 +69,7 @@ type Source struct {
 	Dates     []string `json:"dates,omitempty"`   // the columns that hold days since 1970
 	Noise     string   `json:"noise,omitempty"`   // the column of known noise
 	Classes   []string `json:"classes,omitempty"` // the labels of a target of 0 and 1
+	Missing   []string `json:"missing,omitempty"` // the table's own spellings of a missing value
 	NoiseIsSD bool     `json:"noise_is_sd,omitempty"`
 }
 
@@ -211,7 +212,7 @@ func withoutAlpha[V float64 | Bound | Prior](m map[string]V) map[string]V {
 func (s Spec) Clone() Spec {
 	s.Names, s.Source.Dates = slices.Clone(s.Names), slices.Clone(s.Source.Dates)
 	s.Basis, s.Source.Classes = slices.Clone(s.Basis), slices.Clone(s.Source.Classes)
-	s.LogInputs = slices.Clone(s.LogInputs)
+	s.LogInputs, s.Source.Missing = slices.Clone(s.LogInputs), slices.Clone(s.Source.Missing)
 	if s.Range != nil {
 		s.Range = new(*s.Range)
 	}

@@ -38,6 +38,7 @@ func OpenPoints(src io.Reader, f Format, schema Schema, opts PointOptions) (*Poi
 		names = append(names, column.Name)
 	}
 	names = append(names, schema.Target)
+	f.Missing = slices.Concat(f.Missing, schema.Missing)
 	r, err := Open(src, f, append(names, schema.Noise)...)
 	if err != nil {
 		return nil, err

@@ -65,6 +65,7 @@ type Schema struct {
 	Classes   []string // the labels that the target's 0 and 1 stand for, if any
 	Noise     string   // the column of known noise, if any
 	NoiseIsSD bool     // that column holds standard deviations, not variances
+	Missing   []string // the training table's Format.Missing, which holds for new points too
 }
 
 // Data is rows of a table, as numbers.

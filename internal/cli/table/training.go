@@ -54,7 +54,7 @@ func ReadTraining(src io.Reader, f Format, sel Selection) (*Training, error) {
 	case len(r.head) == 0:
 		return nil, r.headErr
 	}
-	d, t := &decoder{Reader: r, dropMissing: sel.DropMissing}, &Training{}
+	d, t := &decoder{Reader: r, dropMissing: sel.DropMissing}, &Training{Schema: Schema{Missing: f.Missing}}
 	inputs := t.choose(d, sel)
 	for err == nil {
 		err = d.read(batchCells/r.width, func(Row, bool) {})
