@@ -96,14 +96,13 @@ func hasKnownNoise(model predictor) bool {
 	return noiseVar != nil
 }
 
-// batch is some rows of a table, with their predictions.
+// batch is some rows of a table.
 type batch struct {
 	*table.Batch
-	x       *mat.Dense
-	answers []answer // of each model
+	x *mat.Dense // its X
 }
 
-// eachBatch reads, predicts and calls prepare on every core, and calls consume
+// eachBatch calls prepare with batches of the table on every core, and calls consume
 // with the results in the table's order. It holds only a few batches at a time.
 func eachBatch[T any](ctx context.Context, p points, prepare func(*batch) (T, error), consume func(T) error) error {
 	ctx, cancel := context.WithCancel(ctx)
@@ -124,14 +123,12 @@ func eachBatch[T any](ctx context.Context, p points, prepare func(*batch) (T, er
 			b, err := p.next()
 			more = err == nil
 			go func() {
-				r := result{err: err}
-				if r.err == nil {
-					r.err = p.predict(b)
+				if err != nil {
+					place <- result{err: err}
+					return
 				}
-				if r.err == nil {
-					r.value, r.err = prepare(b)
-				}
-				place <- r
+				value, err := prepare(b)
+				place <- result{value, atLines(b.Lines, err)}
 			}()
 		}
 	}()
@@ -143,20 +140,11 @@ func eachBatch[T any](ctx context.Context, p points, prepare func(*batch) (T, er
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
-}
-
-func (p points) predict(b *batch) error {
-	b.answers = make([]answer, len(p.models))
-	for k, model := range p.models {
-		if err := model.predict(&b.answers[k], b.x, b.NoiseVar); err != nil {
-			return atLines(b.Lines, err)
-		}
-	}
-	return nil
 }
 
 func (p points) next() (*batch, error) {

@@ -12,19 +12,21 @@ import (
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/internal/cli/report"
 	"github.com/kernfit/kernfit/internal/cli/table"
 	"github.com/kernfit/kernfit/internal/diagnose"
-	"github.com/kernfit/kernfit/internal/sample"
 )
 
+type predictFlags struct {
+	points               pointFlags
+	statistics           statistics
+	output               string
+	components, showGate bool
+}
+
 func predictCommand() *cobra.Command {
-	flags := pointFlags{options: table.PointOptions{Cells: true}}
-	var output string
-	var showGate, components bool
-	asked := questions{level: 0.95}
+	f := predictFlags{points: pointFlags{options: table.PointOptions{Cells: true}}}
 	cmd := &cobra.Command{
 		Use:   "predict MODEL NEW",
 		Short: "Predict at the rows of a table",
@@ -38,62 +40,64 @@ streamed, so it can have any number of rows.`,
   kernfit predict model.json new.csv --level 0.9 --quantile 0.5 --above 400
   printf 'dose,age\n2.5,40\n' | kernfit predict model.json -`,
 		Args: operands("MODEL", "NEW"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			output := cmp.Or(output, "-")
-			if err := checkOutput(output, args...); err != nil {
-				return err
-			}
-			return flags.read(cmd, args[0], args[1], func(p points) error {
-				out := predictions{points: p, questions: asked, outside: new(atomic.Int64)}
-				for _, model := range p.models {
-					e := extras{support: supportOf(model)}
-					if showGate {
-						e.gated, _ = model.Model.(*experts.Mixture)
-					}
-					if showGate && e.gated == nil {
-						return inFile(args[0], errors.New("--show-gate needs a mixture, and this model was fitted without --experts"))
-					}
-					if components {
-						e.components = nameComponents(cmd, model)
-					}
-					out.extras = append(out.extras, e)
-				}
-				header := withResults(cmd, p.Header(), out.columns())
-				err := writeOutput(cmd, output, func(w io.Writer) error { return out.write(cmd.Context(), w, header) })
-				if outside := int(out.outside.Load()); outside > 0 && err == nil {
-					notef(cmd, "no training row is near %s, so the model extrapolates there", report.Plural(outside, "point"))
-				}
-				return err
-			})
-		},
+		RunE: f.run,
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "", "write the predictions to `TABLE` (default: standard output)")
-	asked.register(cmd)
-	cmd.Flags().BoolVar(&components, "components", false, "add the parts that sum to the mean: trend, then term1, term2, ... of the kernel")
-	cmd.Flags().BoolVar(&showGate, "show-gate", false, "add each expert's weight, as gate1, gate2, ...")
-	flags.register(cmd)
+	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write the predictions to `TABLE` (default: standard output)")
+	f.statistics.register(cmd)
+	cmd.Flags().BoolVar(&f.components, "components", false, "add the parts that sum to the mean: trend, then term1, term2, ... of the kernel")
+	cmd.Flags().BoolVar(&f.showGate, "show-gate", false, "add each expert's weight, as gate1, gate2, ...")
+	f.points.register(cmd)
 	return cmd
 }
 
-// predictions is the table that predict writes.
-type predictions struct {
-	points
-	questions
-	extras  []extras      // of each model
-	outside *atomic.Int64 // points that lack the support of any
+func (f *predictFlags) run(cmd *cobra.Command, args []string) error {
+	output := cmp.Or(f.output, "-")
+	if err := checkOutput(output, args...); err != nil {
+		return err
+	}
+	f.points.functionOnly = f.statistics.meanOnly
+	return f.points.read(cmd, args[0], args[1], func(p points) error {
+		var out predictions
+		var names []string
+		for _, model := range p.models {
+			columns, err := f.columnsOf(cmd, model)
+			if err != nil {
+				return inFile(args[0], err)
+			}
+			out.targets = append(out.targets, columns)
+			names = append(names, columns.names()...)
+		}
+		header := withResults(cmd, p.Header(), names)
+		err := writeOutput(cmd, output, func(w io.Writer) error { return out.write(cmd.Context(), w, header, p) })
+		if outside := int(out.outside.Load()); outside > 0 && err == nil {
+			notef(cmd, "no training row is near %s, so the model extrapolates there", report.Plural(outside, "point"))
+		}
+		return err
+	})
 }
 
-// extras are what is said of a model besides the answers to the questions.
-type extras struct {
-	gated      *experts.Mixture // if its weights are shown
+// targetColumns are the results that predict writes for one target.
+type targetColumns struct {
+	model      predictor
+	statistics statistics
 	components []string         // if they are shown
+	mixture    *experts.Mixture // if its weights are shown
 	support    *diagnose.Support
 }
 
-func supportOf(model kernfit.Model) *diagnose.Support {
-	spec, _ := model.Options().Spec()
-	x, y, _ := model.Data()
-	return diagnose.SupportOf(spec, sample.Rows{X: x.RawMatrix().Data, Y: y})
+func (f *predictFlags) columnsOf(cmd *cobra.Command, model predictor) (targetColumns, error) {
+	c := targetColumns{model: model, statistics: f.statistics, support: report.SupportOf(model)}
+	if f.showGate {
+		mixture, ok := model.Model.(*experts.Mixture)
+		if !ok {
+			return c, errors.New("--show-gate needs a mixture, and this model was fitted without --experts")
+		}
+		c.mixture = mixture
+	}
+	if f.components {
+		c.components = nameComponents(cmd, model)
+	}
+	return c, nil
 }
 
 // nameComponents returns their columns, and says which kernel each is.
@@ -107,87 +111,82 @@ func nameComponents(cmd *cobra.Command, model predictor) []string {
 	return append([]string{"trend"}, columns...)
 }
 
-func (p predictions) columns() (all []string) {
-	for k, e := range p.extras {
-		own := append(p.questions.columns(), e.components...)
-		if e.gated != nil {
-			own = append(own, numbered("gate", e.gated.Count())...)
-		}
-		all = append(all, p.models[k].columns(own)...)
+func (c targetColumns) names() []string {
+	names := append(c.statistics.names(), c.components...)
+	if c.mixture != nil {
+		names = append(names, numbered("gate", c.mixture.Count())...)
 	}
-	return all
+	return c.model.columns(names)
 }
 
-// withResults joins two lists of columns. It renames the table's own where they clash,
-// so that the results keep their names.
-func withResults(cmd *cobra.Command, own, results []string) []string {
-	header := slices.Concat(own, results)
-	for j, name := range own {
-		if slices.Contains(results, name) {
-			renamed := name
-			for slices.Contains(header, renamed) {
-				renamed += "_input"
-			}
-			header[j] = renamed
-			notef(cmd, "column %q has the name of a result, so it is written as %q", name, renamed)
-		}
+// values returns matrices that, side by side, have a column for each of the names.
+func (c targetColumns) values(x *mat.Dense, noiseVar []float64) ([]*mat.Dense, error) {
+	statistics, err := c.statistics.compute(c.model, x, noiseVar)
+	if err != nil {
+		return nil, err
 	}
-	return header
-}
-
-func (p predictions) write(ctx context.Context, w io.Writer, header []string) error {
-	// The header waits for the first rows, so that a table that fails at once prints nothing.
-	top := table.AppendHeader(nil, header)
-	write := func(rows []byte) error {
-		_, headerErr := w.Write(top)
-		_, err := w.Write(rows)
-		top = nil
-		return cmp.Or(headerErr, err)
-	}
-	if err := eachBatch(ctx, p.points, p.format, write); err != nil {
-		return err
-	}
-	return write(nil)
-}
-
-// matrices returns the extra columns at some rows.
-func (e extras) matrices(model predictor, x *mat.Dense) (all []*mat.Dense, err error) {
-	if e.components != nil {
-		parts, err := model.Components(x)
+	all := []*mat.Dense{statistics}
+	if c.components != nil {
+		parts, err := c.model.Components(x)
 		if err != nil {
 			return nil, err
 		}
 		all = append(all, parts)
 	}
-	if e.gated == nil {
+	if c.mixture == nil {
 		return all, nil
 	}
-	weights, err := e.gated.Weights(x)
+	weights, err := c.mixture.Weights(x)
 	return append(all, weights), err
 }
 
-func (p predictions) format(b *batch) (text []byte, err error) {
-	matrices, gaps := make([][]*mat.Dense, len(p.models)), make([]float64, len(b.Cells))
-	for k, e := range p.extras {
-		matrices[k], err = e.matrices(p.models[k], b.answers[k].x)
+// predictions is the table that predict writes.
+type predictions struct {
+	targets []targetColumns
+	outside atomic.Int64 // counts the points at which any model extrapolates
+}
+
+func (p *predictions) write(ctx context.Context, w io.Writer, header []string, rows points) error {
+	// The header waits for the first rows, so that a table that fails at once prints nothing.
+	top := table.AppendHeader(nil, header)
+	write := func(text []byte) error {
+		_, headerErr := w.Write(top)
+		_, err := w.Write(text)
+		top = nil
+		return cmp.Or(headerErr, err)
+	}
+	if err := eachBatch(ctx, rows, p.format, write); err != nil {
+		return err
+	}
+	return write(nil)
+}
+
+// format predicts at a batch, and returns its lines.
+func (p *predictions) format(b *batch) (text []byte, err error) {
+	var results []*mat.Dense
+	outside := make([]bool, len(b.Cells))
+	for _, target := range p.targets {
+		x, err := target.model.pick(b.x)
 		if err != nil {
 			return nil, err
 		}
-		for i, gap := range e.support.Gaps(b.answers[k].x.RawMatrix().Data) {
-			gaps[i] = max(gaps[i], gap)
+		values, err := target.values(x, b.NoiseVar)
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, values...)
+		for i, gap := range target.support.Gaps(x.RawMatrix().Data) {
+			outside[i] = outside[i] || gap > 1
 		}
 	}
 	var numbers []float64
 	for i, cells := range b.Cells {
-		if gaps[i] > 1 {
+		if outside[i] {
 			p.outside.Add(1)
 		}
 		numbers = numbers[:0]
-		for k := range p.models {
-			numbers = p.answer(numbers, &b.answers[k].Prediction, i)
-			for _, m := range matrices[k] {
-				numbers = append(numbers, m.RawRowView(i)...)
-			}
+		for _, m := range results {
+			numbers = append(numbers, m.RawRowView(i)...)
 		}
 		text = table.AppendRow(text, cells, numbers...)
 		if i == 0 {

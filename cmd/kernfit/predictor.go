@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit"
-	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/cli/table"
 	"github.com/kernfit/kernfit/objective"
 )
@@ -94,18 +93,4 @@ func (p predictor) columns(names []string) (prefixed []string) {
 		prefixed = append(prefixed, p.prefix+name)
 	}
 	return prefixed
-}
-
-// answer is one target's prediction at some rows.
-type answer struct {
-	x *mat.Dense
-	gp.Prediction
-}
-
-func (p predictor) predict(dst *answer, all *mat.Dense, noiseVar []float64) (err error) {
-	dst.x, err = p.pick(all)
-	if err != nil {
-		return err
-	}
-	return p.PredictTo(&dst.Prediction, dst.x, noiseVar)
 }

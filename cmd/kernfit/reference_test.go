@@ -251,3 +251,13 @@ func TestLongTablesKeepTheirOrder(t *testing.T) {
 	assert.Equal(t, 1+3*batchRows, bytes.Count(out, []byte("\n")), "the batches before the fault")
 	assert.True(t, bytes.HasSuffix(out, []byte("\n")))
 }
+
+func TestTheMeanAloneIsTheSameMean(t *testing.T) {
+	table := sampled(30, func(x float64) float64 { return math.Round(9 + 5*math.Sin(6*x) + 2*math.Sin(300*x)) })
+	for _, flags := range []string{"--kernel se", "--kernel se --transform log", "--kernel se --family count", "--experts 2"} {
+		fit := fitAndSave(t, table, append(strings.Fields(flags), "-")...)
+		alone := fit.predict(t, table, "-", "--mean-only")
+		assert.InEpsilonSlice(t, fit.predict(t, table, "-")["mean"], alone["mean"], 1e-9, flags)
+		assert.NotContains(t, alone, "sd")
+	}
+}

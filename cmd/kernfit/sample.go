@@ -58,13 +58,6 @@ that agrees with the training rows, drawn jointly at all the rows, without noise
 	return cmd
 }
 
-func numbered(prefix string, count int) (names []string) {
-	for k := range count {
-		names = append(names, fmt.Sprint(prefix, k+1))
-	}
-	return names
-}
-
 // draws is the table that sample writes.
 type draws struct {
 	cells  [][]string

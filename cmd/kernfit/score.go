@@ -76,19 +76,29 @@ func (f *pointFlags) scoreAll(cmd *cobra.Command, targets []kernfit.Target, src 
 	return scores, nil
 }
 
+// add scores the one model of p against its table.
 func (s *targetScore) add(cmd *cobra.Command, p points) error {
-	err := eachBatch(cmd.Context(), p, func(b *batch) (*batch, error) { return b, nil }, func(b *batch) error {
-		s.Add(&b.answers[0].Prediction, b.Y)
+	type predicted struct {
+		gp.Prediction
+		y []float64
+	}
+	predict := func(b *batch) (*predicted, error) {
+		out := &predicted{y: b.Y}
+		return out, p.models[0].PredictTo(&out.Prediction, b.x, b.NoiseVar)
+	}
+	err := eachBatch(cmd.Context(), p, predict, func(out *predicted) error {
+		s.Add(&out.Prediction, out.y)
 		return nil
 	})
 	switch {
 	case err != nil:
+		return err
 	case s.Rows() == 0:
 		return errors.New("the table has no rows to score")
 	case math.IsInf(s.NLPD(), 1):
 		notef(cmd, "nlpd is infinite: some target is impossible under the model, such as one outside its range")
 	}
-	return err
+	return nil
 }
 
 type scoreJSON struct {

@@ -7,11 +7,19 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/diagnose"
 	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/sample"
 )
+
+// SupportOf returns the region that a model's training rows cover.
+func SupportOf(model kernfit.Model) *diagnose.Support {
+	spec, _ := model.Options().Spec()
+	x, y, _ := model.Data()
+	return diagnose.SupportOf(spec, sample.Rows{X: x.RawMatrix().Data, Y: y})
+}
 
 // support says, from 1 down to 0, how far the rows bear out the prediction at each point of
 // a plane. It falls as the model's doubt passes that at nearly any row, and where no row is near.
@@ -37,8 +45,7 @@ func (t *terrain) support(p plane, pred *gp.Prediction) []float64 {
 		}
 		return max(0, (to-v)/(to-from))
 	}
-	spec, _ := t.opts.Spec()
-	support := diagnose.SupportOf(spec, sample.Rows{X: t.x.RawMatrix().Data, Y: t.y}).Gaps(p.points.RawMatrix().Data)
+	support := SupportOf(t.model).Gaps(p.points.RawMatrix().Data)
 	for i, gap := range support {
 		_, sd := latent(pred, i)
 		support[i] = falling(gap, nearGap, farGap) * falling(sd/usual, 1, lostAt)

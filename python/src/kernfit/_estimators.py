@@ -128,6 +128,9 @@ class _Estimator(BaseEstimator):
         for finding in self.findings_:
             warn(f"{finding['code']}: {finding['message']}")
 
+    def _mean(self, X: ArrayLike) -> Floats:
+        return self._apply("predict", X, ["mean"], ["--mean-only"])[:, 0]
+
     def _apply(self, command: str, X: ArrayLike, results: Sequence[str], flags: Sequence[str] = ()) -> Floats:
         """Runs predict or sample at the rows of X, and returns those columns of its output."""
         check_is_fitted(self)
@@ -229,7 +232,7 @@ class KernfitRegressor(RegressorMixin, _Estimator):
     ) -> Floats | tuple[Floats, Floats]:
         """Returns the mean and, if asked, the standard deviation of the function or, with_noise, of an observation."""
         if not return_std:
-            return self._apply("predict", X, ["mean"])[:, 0]
+            return self._mean(X)
         mean, sd = self._apply("predict", X, ["mean", "sd_obs" if with_noise else "sd"]).T
         return mean, sd
 
@@ -273,8 +276,8 @@ class KernfitClassifier(ClassifierMixin, _Estimator):
             chances = np.column_stack([estimator.predict_proba(X)[:, 1] for estimator in self.estimators_])
             chances /= chances.sum(axis=1, keepdims=True)
             return chances
-        second = self._apply("predict", X, ["mean"])
-        return np.hstack([1 - second, second])
+        second = self._mean(X)
+        return np.column_stack([1 - second, second])
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Returns the likeliest class of each row."""
