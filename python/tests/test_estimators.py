@@ -144,6 +144,8 @@ def test_a_missing_value_is_an_error(dtype: str, row: int) -> None:
     model = KernfitRegressor("se").fit(whole, Y)
     with pytest.raises(KernfitError, match=f"line {row + 2}|last row"):
         model.predict(holed)
+    with pytest.raises(KernfitError, match="line 2|last row"):
+        model.predict(holed[row : row + 1])
 
 
 def test_findings_are_warnings_at_the_callers_line() -> None:

@@ -17,6 +17,8 @@ COMMAND = Path(__file__).with_name("bin") / ("kernfit.exe" if sys.platform == "w
 # Linux can clean up after a Python that is killed, as joblib's workers and a cluster's jobs are.
 LINUX = sys.platform == "linux"
 
+WRONG_USAGE = 2  # an exit status
+
 
 class Result(NamedTuple):
     output: str
@@ -44,8 +46,9 @@ def run(args: Sequence[str], table: str, descriptors: Sequence[int] = ()) -> Res
     """Runs the command with a table on its standard input."""
     with _started([str(COMMAND), *args], descriptors) as process:
         output, errors = process.communicate(table.encode())
-    lines = errors.decode(errors="replace").splitlines()
-    messages = [line.removeprefix("kernfit: ") for line in lines if not line.endswith("--help' for usage.")]
+    messages = [line.removeprefix("kernfit: ") for line in errors.decode(errors="replace").splitlines()]
+    if process.returncode == WRONG_USAGE:
+        del messages[-1:]  # which points to --help
     if process.returncode < 0:
         messages.append(f"the command was ended by a signal: {signal.strsignal(-process.returncode)}")
     if process.returncode != 0:

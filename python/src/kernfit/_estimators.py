@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Collection, Sequence
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal, Self, overload
@@ -16,43 +17,26 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kernfit import _table
 from kernfit._command import run, scratch_file
-from kernfit._messages import KernfitError, warn
+from kernfit._messages import KernfitError, pass_on, warn
 from kernfit._table import Columns, Floats
 
 Seed = int | np.random.RandomState | None
 Column = str | int  # a name, or a position from 0
 
-# These are no cause for a warning: text in a frame is meant as labels, and the echo of the inputs is not read.
-ROUTINE_MESSAGES = ("so it is taken as labels", "has the name of a result")
 
-
+@dataclass(repr=False, eq=False)
 class _Estimator(BaseEstimator):
     """The parameters that both estimators have, and their calls of the command."""
 
-    model_: bytes
-    summary_: dict[str, Any]
-    findings_: list[dict[str, Any]]
-
-    def __init__(
-        self,
-        kernel: str | None = None,
-        *,
-        mean: str | None = None,
-        restarts: int | None = None,
-        categorical: Sequence[Column] | None = None,
-        group: Column | None = None,
-        flags: Sequence[str] = (),
-        workers: int | None = None,
-        random_state: Seed = 0,
-    ) -> None:
-        self.kernel = kernel
-        self.mean = mean
-        self.restarts = restarts
-        self.categorical = categorical
-        self.group = group
-        self.flags = flags
-        self.workers = workers
-        self.random_state = random_state
+    kernel: str | None = None
+    _: KW_ONLY
+    mean: str | None = None
+    restarts: int | None = None
+    categorical: Sequence[Column] | None = None
+    group: Column | None = None
+    flags: Sequence[str] = ()
+    workers: int | None = None
+    random_state: Seed = 0
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_") or hasattr(self, "estimators_")
@@ -121,10 +105,10 @@ class _Estimator(BaseEstimator):
             plumbing = [*_table.FORMAT, "--exact-levels", f"--target={name}", "--json", f"--output={model.path}"]
             table = _table.write({**inputs, name: target})
             result = run(["fit", "-", *plumbing, *stated, *flags, *self.flags], table, model.descriptors)
-            self.summary_ = json.loads(result.output)
-            self.findings_ = self.summary_["findings"]
-            self.model_ = model.path.read_bytes()
-        _pass_on(result.messages)
+            self.summary_: dict[str, Any] = json.loads(result.output)
+            self.findings_: list[dict[str, Any]] = self.summary_["findings"]
+            self.model_: bytes = model.path.read_bytes()
+        pass_on(result.messages)
         for finding in self.findings_:
             warn(f"{finding['code']}: {finding['message']}")
 
@@ -139,13 +123,14 @@ class _Estimator(BaseEstimator):
         with scratch_file() as model:
             model.path.write_bytes(self.model_)
             result = run([command, str(model.path), "-", *_table.FORMAT, *flags], table, model.descriptors)
-        # The command passes over empty rows at the end of a table.
-        if any("of empty cells at the end" in message for message in result.messages):
+        values = _table.read(result.output, results)
+        if len(values) < len(columns[0]):  # the command passes over empty rows at the end of a table
             raise KernfitError("the last row of X has only missing values")
-        _pass_on(result.messages)
-        return _table.read(result.output, results)
+        pass_on(result.messages)
+        return values
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class KernfitRegressor(RegressorMixin, _Estimator):
     """Gaussian-process regression on unscaled data. What is left as None or False is left to `kernfit fit`.
 
@@ -171,36 +156,10 @@ class KernfitRegressor(RegressorMixin, _Estimator):
     model_ : the bytes of the model file.
     """
 
-    def __init__(
-        self,
-        kernel: str | None = None,
-        *,
-        mean: str | None = None,
-        family: str | None = None,
-        log_target: bool = False,
-        target_range: tuple[float, float] | None = None,
-        varying_noise: bool = False,
-        restarts: int | None = None,
-        categorical: Sequence[Column] | None = None,
-        group: Column | None = None,
-        flags: Sequence[str] = (),
-        workers: int | None = None,
-        random_state: Seed = 0,
-    ) -> None:
-        super().__init__(
-            kernel,
-            mean=mean,
-            restarts=restarts,
-            categorical=categorical,
-            group=group,
-            flags=flags,
-            workers=workers,
-            random_state=random_state,
-        )
-        self.family = family
-        self.log_target = log_target
-        self.target_range = target_range
-        self.varying_noise = varying_noise
+    family: str | None = None
+    log_target: bool = False
+    target_range: tuple[float, float] | None = None
+    varying_noise: bool = False
 
     def fit(self, X: ArrayLike, y: ArrayLike, noise_var: ArrayLike | None = None) -> Self:
         """Fits the model. noise_var is each row's noise variance, if that is known."""
@@ -283,12 +242,6 @@ class KernfitClassifier(ClassifierMixin, _Estimator):
         """Returns the likeliest class of each row."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[likeliest])
-
-
-def _pass_on(messages: Sequence[str]) -> None:
-    for message in messages:
-        if not any(words in message for words in ROUTINE_MESSAGES):
-            warn(message)
 
 
 def _flags(**values: object) -> list[str]:

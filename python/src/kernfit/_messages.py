@@ -2,6 +2,12 @@
 
 import inspect
 import warnings
+from collections.abc import Iterable
+
+# Messages that are known by their wording. The command's tests read these lines, and check that it says each.
+TAKEN_AS_LABELS = "so it is taken as labels"
+COLUMN_RENAMED = "has the name of a result"
+ALL_PENDING = "every point of the space is pending"
 
 
 class KernfitError(ValueError):
@@ -18,3 +24,10 @@ def warn(message: str) -> None:
     while frame is not None and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1
     warnings.warn(message, KernfitWarning, stacklevel=level)
+
+
+def pass_on(messages: Iterable[str]) -> None:
+    """Warns of all but the routine: text in a frame is meant as labels, and the echo of the inputs is not read."""
+    for message in messages:
+        if TAKEN_AS_LABELS not in message and COLUMN_RENAMED not in message:
+            warn(message)

@@ -14,13 +14,13 @@ from optuna.trial import FrozenTrial, TrialState
 
 from kernfit import _table
 from kernfit._command import run
-from kernfit._messages import KernfitError
+from kernfit._messages import ALL_PENDING, KernfitError
 
 Space = dict[str, BaseDistribution]
 Condition = tuple[str, set[float]]  # a categorical parameter, and indices of its choices
 
 # Each trial that is ahead costs one more suggestion, and those of workers that died are ahead for ever.
-MOST_AHEAD = 32
+MAX_AHEAD = 32
 
 
 class KernfitSampler(BaseSampler):
@@ -49,7 +49,7 @@ class KernfitSampler(BaseSampler):
 
         # Workers that are choosing at this moment see the same trials. Each takes its own point of one batch.
         ahead = sum(t.state == TrialState.RUNNING and not t.params and t.number < trial.number for t in others)
-        count = min(ahead, MOST_AHEAD) + 1
+        count = min(ahead, MAX_AHEAD) + 1
 
         args = ["suggest", "-", *_table.FORMAT, "--json", "--ignore-relations", f"--seed={seed}"]
         args += [f"--count={count}", *_space_flags(search_space, _search_space(_complete(study))[1], aliases)]
@@ -58,7 +58,7 @@ class KernfitSampler(BaseSampler):
         try:
             result = run(args, _trials_table(others, search_space, aliases, outputs))
         except KernfitError as error:
-            if "every point of the space is pending" in str(error):
+            if ALL_PENDING in str(error):
                 return {}
             raise
         point = json.loads(result.output)["points"][-1]

@@ -55,4 +55,6 @@ def read(text: str, names: Sequence[str]) -> Floats:
     lines = io.StringIO(text)
     position = {name: j for j, name in enumerate(next(csv.reader(lines)))}
     wanted = [position[name] for name in names]
+    if lines.tell() == len(text):  # loadtxt warns of a table with no rows
+        return np.empty((0, len(names)))
     return np.loadtxt(lines, delimiter=",", quotechar='"', comments=None, usecols=wanted, ndmin=2)
