@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/choose"
 	"github.com/kernfit/kernfit/internal/diagnose"
@@ -32,31 +31,10 @@ func (f *modelFlags) choose(ctx context.Context, t *training) (*gp.Model, error)
 	}
 	spec, search := t.options.Spec()
 	open := choose.OpenIn(spec)
-	open.LogTarget, open.Family = open.LogTarget && f.transform == "", open.Family && !f.mixture
+	open.LogTarget = open.LogTarget && f.transform == ""
+	open.Family = open.Family && !f.mixture
 	fitted, err := choose.Fit(ctx, spec, rows, search, open)
 	return (*gp.Model)(diagnose.New(fitted)), err
-}
-
-// adopt takes from the model of --start-from, if that was chosen, the structure that no flag supplies.
-func (f *modelFlags) adopt(cmd *cobra.Command, earlier kernfit.Model) {
-	if !earlier.Record().Chosen {
-		return
-	}
-	f.options.LogTarget, f.adopted = f.transform == "log", earlier.Record()
-	f.options = withStructure(f.options, earlier.Options(), cmd.Flags().Changed)
-	if f.options.LogTarget {
-		f.transform = "log"
-	}
-}
-
-// recordAdopted marks a model as chosen if its structure came from one, so that the next refit also keeps it.
-func (f *modelFlags) recordAdopted(m *gp.Model) *gp.Model {
-	if !f.adopted.Chosen {
-		return m
-	}
-	fitted := *(*diagnose.Model)(m).Fitted()
-	fitted.History.Chosen, fitted.History.Steps = true, f.adopted.Steps
-	return (*gp.Model)(diagnose.New(&fitted))
 }
 
 // withStructure gives o the parts of a chosen model that no given flag states.

@@ -75,7 +75,7 @@ func (f *compareFlags) register(cmd *cobra.Command) {
 		return err
 	})
 	cmd.Flags().BoolVar(&f.suite, "suite", false, "use the built-in problems (the default without DATA)")
-	cmd.Flags().StringVar(&f.result.page, "report", "", "write a `PAGE` of convergence curves and performance profiles, as one HTML file")
+	reportFlag(cmd, &f.result.page)
 	jsonFlag(cmd, &f.result.json)
 	f.registerOutside(cmd)
 }
@@ -160,7 +160,7 @@ func (f *compareFlags) problems(cmd *cobra.Command, args []string) ([]benchmarks
 		err = errors.New("no parameter is left to search for, so there is nothing to compare")
 	}
 	if err != nil {
-		return nil, t.explain(err)
+		return nil, t.locate(err)
 	}
 	return []benchmarks.Problem{problem}, nil
 }

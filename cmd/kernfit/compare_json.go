@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"runtime"
 	"runtime/debug"
 
@@ -18,11 +17,13 @@ func printComparisonJSON(cmd *cobra.Command, r benchmarks.Result) error {
 		return err
 	}
 	var fields map[string]json.RawMessage
-	built, err := json.Marshal(versions())
-	if err := errors.Join(err, json.Unmarshal(own, &fields)); err != nil {
+	if err := json.Unmarshal(own, &fields); err != nil {
 		return err
 	}
-	fields["versions"] = built
+	fields["versions"], err = json.Marshal(versions())
+	if err != nil {
+		return err
+	}
 	if cmd.Context().Err() != nil {
 		fields["interrupted"] = json.RawMessage("true")
 	}

@@ -45,7 +45,7 @@ as the inputs vary independently over their ranges.`,
 		},
 	}
 	jsonFlag(cmd, &result.json)
-	result.registerPage(cmd)
+	reportFlag(cmd, &result.page)
 	cmd.Flags().StringVar(&residuals, "residuals", "", "write each training row's line, left-out prediction and error to `TABLE`")
 	return cmd
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -31,44 +30,46 @@ every column. Ctrl-C ends the search, and shows the best model so far.`,
   kernfit fit train.csv --target yield --target cost -o both.json
   kernfit fit co2.csv --kernel 'se + se*periodic' --fix period=1`,
 		Args: operands("DATA"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if flags.options.Shard.Count > 0 && result.model == "" {
-				return usageError{errors.New("--shard needs -o, to save its part for merge")}
-			}
-			// A refit may replace the model that it starts from, but a page may not.
-			if err := cmp.Or(result.check(args[0]), checkOutput(result.page, flags.startFrom)); err != nil {
-				return err
-			}
-			flags.auto = flags.auto || !statesModel(cmd)
-			jobs, err := flags.readJobs(cmd, args[0])
-			if err != nil {
-				return err
-			}
-			things := "starts"
-			if flags.mixture || flags.auto {
-				things = "fits"
-			}
-			bar := startProgress(cmd, things)
-			defer bar.stop()
-			ended := noteSlowStop(cmd, bar)
-			targets, err := fitAll(cmd.Context(), jobs, bar.set)
-			ended()
-			switch {
-			case len(targets) == 0:
-				return err
-			case len(targets) < len(jobs):
-				bar.stop()
-				notef(cmd, "only %d of the %d targets have a model so far", len(targets), len(jobs))
-				return result.deliverInterrupted(cmd, targets)
-			}
-			return result.deliver(cmd, bar, targets...)
-		},
+		RunE: func(cmd *cobra.Command, args []string) error { return runFit(cmd, &flags, &result, args[0]) },
 	}
 	result.register(cmd)
 	flags.register(cmd)
 	cmd.Flags().BoolVar(&flags.auto, "auto", false, "choose the parts of the model that no flag states (the default, with no model flags)")
 	flags.registerSearch(cmd)
 	return cmd
+}
+
+func runFit(cmd *cobra.Command, flags *modelFlags, result *resultFlags, path string) error {
+	if flags.options.Shard.Count > 0 && result.model == "" {
+		return usageError{errors.New("--shard needs -o, to save its part for merge")}
+	}
+	// A refit may replace the model that it starts from, but a page may not.
+	if err := cmp.Or(result.check(path), checkOutput(result.page, flags.startFrom)); err != nil {
+		return err
+	}
+	flags.auto = flags.auto || !statesModel(cmd)
+	jobs, err := flags.readJobs(cmd, path)
+	if err != nil {
+		return err
+	}
+	unit := "starts"
+	if flags.mixture || flags.auto {
+		unit = "fits"
+	}
+	bar := startProgress(cmd, unit)
+	defer bar.stop()
+	ended := noteSlowStop(cmd, bar)
+	targets, err := fitAll(cmd.Context(), jobs, bar.set)
+	ended()
+	switch {
+	case len(targets) == 0:
+		return err
+	case len(targets) < len(jobs):
+		bar.stop()
+		notef(cmd, "only %d of the %d targets have a model so far", len(targets), len(jobs))
+		return result.finishInterrupted(cmd, targets)
+	}
+	return result.finish(cmd, bar, targets...)
 }
 
 // fit returns a model, which may be an interrupted one, or else an error.
@@ -96,18 +97,4 @@ func (f *modelFlags) fit(ctx context.Context, t *training) (kernfit.Model, error
 		return nil, err
 	}
 	return f.recordAdopted(model), err
-}
-
-// noteSlowStop answers a Ctrl-C that is not soon followed by a call of ended.
-// Building the best model so far takes seconds on a large table.
-func noteSlowStop(cmd *cobra.Command, bar *progress) (ended func()) {
-	fitting, ended := context.WithCancel(context.Background())
-	context.AfterFunc(cmd.Context(), func() {
-		time.Sleep(progressDelay)
-		if fitting.Err() == nil {
-			bar.stop()
-			notef(cmd, "stopping, and building the best model so far; Ctrl-C again quits at once")
-		}
-	})
-	return ended
 }

@@ -82,8 +82,8 @@ func describeFit(s report.Subject) fitJSON {
 	if record.Chosen {
 		out.Chosen = []stepJSON{}
 	}
-	for _, s := range record.Steps {
-		out.Chosen = append(out.Chosen, stepJSON{s.Move, s.Description, jsonFloat(s.Gain)})
+	for _, step := range record.Steps {
+		out.Chosen = append(out.Chosen, stepJSON{step.Move, step.Description, jsonFloat(step.Gain)})
 	}
 	if record.Auto {
 		for _, search := range record.Searches {
@@ -93,16 +93,17 @@ func describeFit(s report.Subject) fitJSON {
 	if mixture, ok := model.(*experts.Mixture); ok {
 		out.Experts = mixture.Count()
 	}
-	out.add(s.Diagnosis)
+	out.addDiagnosis(s.Diagnosis)
 	out.addEffects(s)
 	return out
 }
 
-func (out *fitJSON) add(d *gp.Diagnosis) {
+func (out *fitJSON) addDiagnosis(d *gp.Diagnosis) {
 	out.Starts, out.Agreed, out.Findings = d.Starts, d.Agreed, report.WithFlags(d.Findings)
 	out.Intervals, out.Relevance = map[string]*[2]jsonFloat{}, map[string]jsonFloat{}
 	for name, interval := range d.Intervals {
-		if out.Intervals[name] = nil; interval.Identified {
+		out.Intervals[name] = nil
+		if interval.Identified {
 			out.Intervals[name] = &[2]jsonFloat{jsonFloat(interval.Low), jsonFloat(interval.High)}
 		}
 	}

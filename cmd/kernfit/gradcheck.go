@@ -37,7 +37,7 @@ has exit status 1; one that is inconclusive has 0.`,
 				return nllcheck.Run(cmd.Context(), t.x, t.y, t.options)
 			})
 			if err != nil {
-				return t.explain(err)
+				return t.locate(err)
 			}
 			if asJSON {
 				err = printJSON(cmd, describeCheck(check))

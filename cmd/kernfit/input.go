@@ -1,11 +1,9 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
 
@@ -13,7 +11,6 @@ import (
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/internal/cli/report"
-	"github.com/kernfit/kernfit/objective"
 )
 
 // readInput hands a file, or standard input for "-", to read. Errors name the
@@ -37,43 +34,6 @@ func openInput(cmd *cobra.Command, path string) (io.ReadCloser, error) {
 	return os.Open(path)
 }
 
-// interruptible waits for work that takes no context, but only until ctx ends.
-func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
-	var v, zero T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		v, err = work()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return v, err
-	case <-ctx.Done():
-		return zero, ctx.Err()
-	}
-}
-
-// fileError is an error that names its file.
-type fileError struct {
-	path  string
-	cause error
-}
-
-func (e fileError) Error() string { return inputName(e.path) + ": " + e.cause.Error() }
-func (e fileError) Unwrap() error { return e.cause }
-
-// inFile names the file that err is about, unless it is nil or names one already.
-func inFile(path string, err error) error {
-	if err == nil || errors.As(err, &fileError{}) {
-		return err
-	}
-	if pathError := new(fs.PathError); errors.As(err, &pathError) {
-		err = pathError.Err
-	}
-	return fileError{path, err}
-}
-
 func inputName(path string) string {
 	if path == "-" {
 		return "standard input"
@@ -87,18 +47,6 @@ func oneStdin(paths ...string) error {
 		return usageError{errors.New("only one file can be - (standard input)")}
 	}
 	return nil
-}
-
-// atLines rewords an error about rows with their lines in the file.
-func atLines(lines []int, err error) error {
-	var bad *objective.RowError
-	switch {
-	case !errors.As(err, &bad):
-		return err
-	case len(bad.Rows) == 1:
-		return fmt.Errorf("line %d: %s", lines[bad.Rows[0]], bad.Cause)
-	}
-	return fmt.Errorf("lines %d and %d: %s", lines[bad.Rows[0]], lines[bad.Rows[1]], bad.Cause)
 }
 
 func noteDropped(cmd *cobra.Command, path string, dropped int) {

@@ -44,7 +44,7 @@ func TestAnInterruptedFitIsShownAndSetAside(t *testing.T) {
 	cmd := &cobra.Command{}
 	cmd.SetOut(&stdout)
 	cmd.SetContext(ctx)
-	require.ErrorContains(t, flags.deliver(cmd, &progress{}, kernfit.Target{Model: model}), "interrupted: this is the best model so far")
+	require.ErrorContains(t, flags.finish(cmd, &progress{}, kernfit.Target{Model: model}), "interrupted: this is the best model so far")
 	assert.Contains(t, stdout.String(), "length.x1")
 	assertHolds(t, flags.model, "good")
 	assert.NoFileExists(t, flags.page)

@@ -42,7 +42,16 @@ func run() int {
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		err = failure{errInterrupted}
 	}
-	all, failed := messages(err), errors.As(err, &failure{})
+	return reportError(cmd, err)
+}
+
+// reportError writes an error's messages, and returns the exit status.
+func reportError(cmd *cobra.Command, err error) int {
+	all := messages(err)
+	if len(all) == 0 {
+		return exitPipe
+	}
+	failed := errors.As(err, &failure{})
 	for _, message := range all {
 		if failed {
 			notef(cmd, "%s", message)
@@ -53,13 +62,10 @@ func run() int {
 			_ = writeLine(cmd.ErrOrStderr(), strings.ReplaceAll(line, "\t", "  "))
 		}
 	}
-	switch {
-	case len(all) == 0:
-		return exitPipe
-	case failed && !errors.As(err, &usageError{}):
+	if failed && !errors.As(err, &usageError{}) {
 		return exitFailure
 	}
-	cmd.PrintErrf("Run '%s --help' for usage.\n", cmd.CommandPath())
+	cmd.PrintErrf("Run '%s --help' for usage.\n", cmd.CommandPath()) // the Python package drops this last line
 	return exitUsage
 }
 
@@ -95,26 +101,6 @@ func buildVersion() string {
 	}
 	return version
 }
-
-var errInterrupted = errors.New("interrupted")
-
-// failure is an error from a command's work. Any other comes from cobra's
-// reading of the command line, and so is wrong usage.
-type failure struct{ error }
-
-func (f failure) Unwrap() error { return f.error }
-
-func markFailures(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		if err := run(cmd, args); err != nil {
-			return failure{err}
-		}
-		return nil
-	}
-}
-
-// usageError is wrong usage that a command finds for itself.
-type usageError struct{ error }
 
 // refuseEmptyFlags catches an unset shell variable, as in -o "$out", which would
 // otherwise pass for a flag that was not given.

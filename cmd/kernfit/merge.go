@@ -43,7 +43,7 @@ or settings are refused, and missing ones are named.`,
 				return err
 			}
 			merged.Model = model
-			return result.deliver(cmd, bar, merged)
+			return result.finish(cmd, bar, merged)
 		},
 	}
 	result.register(cmd)

@@ -61,28 +61,38 @@ func (f *optimumFlags) run(cmd *cobra.Command, path string) error {
 	if err := f.limit(inputs); err != nil {
 		return usageError{err}
 	}
-	if f.options.Constraints, err = parseRequired(f.required, model.Options().Names); err != nil {
+	f.options.Constraints, err = parseRequired(f.required, model.Options().Names)
+	if err != nil {
 		return err
 	}
 	best, err := interruptible(cmd.Context(), func() (*tune.Extremum, error) { return tune.Optimum(cmd.Context(), model, f.options) })
 	if errors.Is(err, tune.ErrRelations) {
-		return fmt.Errorf("%w; %s", err, liftRelations)
-	} else if err != nil {
+		return fmt.Errorf("%w; %s", err, relationsHint)
+	}
+	if err != nil {
 		return err
 	}
 	relations := noteRelations(cmd, best.Relations)
-	if f.json {
-		return printJSON(cmd, struct {
-			X         map[string]cellJSON `json:"x"`
-			Mean      jsonFloat           `json:"mean"`
-			SD        jsonFloat           `json:"sd"`
-			Median    jsonFloat           `json:"median"`
-			Relations []string            `json:"relations"`
-			Findings  []gp.Finding        `json:"findings"`
-		}{pointJSON(inputs, best.X), jsonFloat(best.Mean), jsonFloat(best.SD), jsonFloat(best.Median), relations, append([]gp.Finding{}, best.Findings...)})
+	if !f.json {
+		return printRows(cmd, optimumRows(best, inputs, model.Options().LogTarget))
 	}
-	var rows [][]string
-	if model.Options().LogTarget {
+	return printJSON(cmd, optimumJSON{
+		X: pointJSON(inputs, best.X), Mean: jsonFloat(best.Mean), SD: jsonFloat(best.SD), Median: jsonFloat(best.Median),
+		Relations: relations, Findings: append([]gp.Finding{}, best.Findings...),
+	})
+}
+
+type optimumJSON struct {
+	X         map[string]cellJSON `json:"x"`
+	Mean      jsonFloat           `json:"mean"`
+	SD        jsonFloat           `json:"sd"`
+	Median    jsonFloat           `json:"median"`
+	Relations []string            `json:"relations"`
+	Findings  []gp.Finding        `json:"findings"`
+}
+
+func optimumRows(best *tune.Extremum, inputs []table.Column, withMedian bool) (rows [][]string) {
+	if withMedian {
 		rows = append(rows, []string{"median", fmt.Sprintf("%.10g", best.Median)})
 	}
 	rows = append(rows, []string{"mean", fmt.Sprintf("%.10g", best.Mean)}, []string{"sd", fmt.Sprintf("%.3g", best.SD)})
@@ -90,7 +100,7 @@ func (f *optimumFlags) run(cmd *cobra.Command, path string) error {
 	for _, finding := range best.Findings {
 		rows = append(rows, []string{""}, []string{finding.Code + ": " + finding.Message})
 	}
-	return printRows(cmd, rows)
+	return rows
 }
 
 // limit reads the ranges and the held values, each as its input spells them.
@@ -101,13 +111,15 @@ func (f *optimumFlags) limit(inputs []table.Column) error {
 		column, rest, err := cutInput(inputs, text)
 		if err != nil {
 			return err
-		} else if seen[column.Name] {
+		}
+		if seen[column.Name] {
 			return fmt.Errorf("%s is given twice", column.Name)
 		}
 		seen[column.Name] = true
 		p := tune.Param{Levels: []string{rest}}
 		if i < len(f.ranges) {
-			if p, err = parseRange(column, rest); err != nil {
+			p, err = parseRange(column, rest)
+			if err != nil {
 				return fmt.Errorf("--param %s: %w", text, err)
 			}
 		}

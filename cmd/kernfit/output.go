@@ -18,12 +18,9 @@ import (
 func isStdout(path string) bool { return path == "-" || isOpenAs(path, os.Stdout) }
 
 func isOpenAs(path string, file *os.File) bool {
-	named, err := os.Stat(path)
-	if err != nil {
-		return false
-	}
-	open, err := file.Stat()
-	return err == nil && os.SameFile(named, open)
+	named, errNamed := os.Stat(path)
+	open, errOpen := file.Stat()
+	return errNamed == nil && errOpen == nil && os.SameFile(named, open)
 }
 
 // isStream reports whether path is to be written into, rather than replaced.
@@ -117,11 +114,8 @@ func cannotWrite(path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if pathError := new(fs.PathError); errors.As(err, &pathError) {
-		err = pathError.Err
-	}
 	if path == "-" {
 		path = "standard output"
 	}
-	return fileError{path, fmt.Errorf("cannot write: %w", err)}
+	return fileError{path, fmt.Errorf("cannot write: %w", withoutPath(err))}
 }

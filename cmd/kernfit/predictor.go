@@ -28,16 +28,18 @@ type source struct {
 
 // predictorsOf also returns the schema that has the inputs and levels of all the targets.
 func predictorsOf(targets []kernfit.Target) ([]predictor, table.Schema) {
-	schema, predictors := schemaOf(targets[0].Model.Options()), make([]predictor, len(targets))
+	schema := schemaOf(targets[0].Model.Options())
 	if len(targets) == 1 {
 		return []predictor{{Model: targets[0].Model, name: schema.Target}}, schema
 	}
+	predictors := make([]predictor, len(targets))
 	for k, t := range targets {
 		p := predictor{Model: t.Model, name: t.Name(), prefix: t.Name() + "."}
 		for _, own := range schemaOf(t.Model.Options()).Inputs {
 			at := slices.IndexFunc(schema.Inputs, func(c table.Column) bool { return c.Name == own.Name })
 			if at < 0 {
-				at, schema.Inputs = len(schema.Inputs), append(schema.Inputs, own)
+				at = len(schema.Inputs)
+				schema.Inputs = append(schema.Inputs, own)
 			}
 			shared := &schema.Inputs[at]
 			shared.Levels = slices.Compact(slices.Sorted(slices.Values(slices.Concat(shared.Levels, own.Levels))))

@@ -29,17 +29,17 @@ type progress struct {
 	bar           *mpb.Bar
 }
 
-// startProgress begins to count things, such as "starts". Call stop before printing.
-func startProgress(cmd *cobra.Command, things string) *progress {
+// startProgress begins to count in a unit such as "starts". Call stop before printing.
+func startProgress(cmd *cobra.Command, unit string) *progress {
 	p := &progress{}
 	if isTerminal(cmd.ErrOrStderr()) && os.Getenv("TERM") != "dumb" {
 		began := time.Now()
-		time.AfterFunc(progressDelay, func() { p.show(cmd.ErrOrStderr(), cmd.Name(), things, began) })
+		time.AfterFunc(progressDelay, func() { p.show(cmd.ErrOrStderr(), cmd.Name(), unit, began) })
 	}
 	return p
 }
 
-func (p *progress) show(w io.Writer, title, things string, began time.Time) {
+func (p *progress) show(w io.Writer, title, unit string, began time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.stopped {
@@ -49,7 +49,7 @@ func (p *progress) show(w io.Writer, title, things string, began time.Time) {
 		if s.Total == 0 {
 			return ""
 		}
-		return fmt.Sprintf("%d/%d %s ", s.Current, s.Total, things)
+		return fmt.Sprintf("%d/%d %s ", s.Current, s.Total, unit)
 	})
 	p.display = mpb.New(mpb.WithOutput(w), mpb.WithWidth(barWidth))
 	p.bar = p.display.AddBar(0, mpb.PrependDecorators(decor.Name(title)),

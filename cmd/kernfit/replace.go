@@ -33,12 +33,13 @@ func replaceFile(path string, write func(io.Writer) error) error {
 func createBeside(target string) (*os.File, error) {
 	dir, _ := filepath.Split(target)
 	mode := os.FileMode(0o666) // less the umask
-	existing, absent := os.Stat(target)
-	if absent == nil {
+	existing, err := os.Stat(target)
+	exists := err == nil
+	if exists {
 		mode = existing.Mode().Perm()
 	}
 	file, err := os.OpenFile(dir+".kernfit-"+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err == nil && absent == nil {
+	if err == nil && exists {
 		_ = file.Chmod(mode) // where a disk has no permissions, the file is no more open than its target
 	}
 	return file, err

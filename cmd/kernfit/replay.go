@@ -14,7 +14,7 @@ type replay struct {
 	kept bytes.Buffer
 }
 
-// next returns the table from its beginning. The last reader must be done with.
+// next returns the table from its beginning. The previous reader must no longer be used.
 func (r *replay) next() io.Reader {
 	r.left--
 	rest := r.src

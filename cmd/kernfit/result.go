@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,12 +25,12 @@ type resultFlags struct {
 
 func (f *resultFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&f.model, "output", "o", "", "save the model, which contains the training data, as `MODEL`")
-	f.registerPage(cmd)
+	reportFlag(cmd, &f.page)
 	jsonFlag(cmd, &f.json)
 }
 
-func (f *resultFlags) registerPage(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.page, "report", "", "write a `PAGE` of plots, as one HTML file")
+func reportFlag(cmd *cobra.Command, dst *string) {
+	cmd.Flags().StringVar(dst, "report", "", "write a `PAGE` of plots, as one HTML file")
 }
 
 func (f *resultFlags) check(inputs ...string) error { return f.checkWith("-o", f.model, inputs...) }
@@ -61,12 +59,12 @@ func save(cmd *cobra.Command, path string, targets []kernfit.Target) error {
 	return writeOutput(cmd, path, func(w io.Writer) error { return kernfit.SaveTargets(w, targets...) })
 }
 
-// deliver saves the models before anything else can fail, and then describes them.
+// finish saves the models before anything else can fail, and then describes them.
 // The bar runs on until there is something to print.
-func (f *resultFlags) deliver(cmd *cobra.Command, bar *progress, targets ...kernfit.Target) error {
+func (f *resultFlags) finish(cmd *cobra.Command, bar *progress, targets ...kernfit.Target) error {
 	if slices.ContainsFunc(targets, func(t kernfit.Target) bool { return t.Model.Record().Interrupted }) {
 		bar.stop()
-		return f.deliverInterrupted(cmd, targets)
+		return f.finishInterrupted(cmd, targets)
 	}
 	var unsaved error
 	if f.model != "" {
@@ -86,6 +84,7 @@ func (f *resultFlags) deliver(cmd *cobra.Command, bar *progress, targets ...kern
 	return errors.Join(unsaved, f.describe(cmd, subjects))
 }
 
+// examine diagnoses each model.
 func (f *resultFlags) examine(ctx context.Context, targets []kernfit.Target) (subjects []report.Subject, err error) {
 	for _, t := range targets {
 		s, err := report.Examine(ctx, t)
@@ -120,59 +119,10 @@ func (f *resultFlags) describe(cmd *cobra.Command, subjects []report.Subject) (e
 	return errors.Join(err, writeOutput(cmd, f.page, func(w io.Writer) error { return report.Page(cmd.Context(), w, subjects...) }))
 }
 
-// deliverInterrupted does nothing slow, and leaves the files that were asked for alone.
-func (f *resultFlags) deliverInterrupted(cmd *cobra.Command, targets []kernfit.Target) error {
-	stopped := errors.New("interrupted: this is the best model so far, and the search is not finished")
-	if f.model != "" && !isStream(f.model) {
-		aside := interruptedName(f.model)
-		if err := save(cmd, aside, targets); err != nil {
-			stopped = errors.Join(stopped, err)
-		} else {
-			stopped = fmt.Errorf("%w; it is saved as %s, for --start-from", stopped, aside)
-		}
-	}
-	if !f.json {
-		return errors.Join(stopped, f.printText(cmd, func(w io.Writer) error { return listParams(w, targets) }))
-	}
-	unfinished := gp.Finding{Code: gp.NotConverged, Message: "The search was interrupted, and the model was not checked."}
-	var all []fitJSON
-	for _, t := range targets {
-		all = append(all, describeFit(report.Subject{Target: t, Diagnosis: &gp.Diagnosis{Findings: []gp.Finding{unfinished}}}))
-	}
-	return errors.Join(stopped, printEach(cmd, all))
-}
-
-// interruptedName is model.interrupted.json for model.json. A very long name is cut short to fit.
-func interruptedName(path string) string {
-	const mark, maxName = ".interrupted", 255 // bytes, on common file systems
-	dir, name := filepath.Split(path)
-	extension := filepath.Ext(name)
-	stem := strings.TrimSuffix(name, extension)
-	if len(name)+len(mark) > maxName {
-		stem = strings.ToValidUTF8(stem[:max(0, maxName-len(mark)-len(extension))], "")
-	}
-	return dir + stem + mark + extension
-}
-
 // printText writes to standard output, unless a file goes there.
 func (f *resultFlags) printText(cmd *cobra.Command, write func(io.Writer) error) error {
 	if isStdout(f.model) || isStdout(f.page) || f.stdoutTaken {
 		return write(cmd.ErrOrStderr())
 	}
 	return writeOutput(cmd, "-", write)
-}
-
-func listParams(w io.Writer, targets []kernfit.Target) error {
-	var rows [][]string
-	for _, t := range targets {
-		if len(targets) > 1 {
-			rows = append(rows, []string{"target", t.Name()})
-		}
-		rows = append(rows, []string{"kernel", t.Model.Options().Kernel.String()}, []string{"nll", fmt.Sprintf("%.6g", t.Model.NLL())})
-		params := t.Model.Params()
-		for _, name := range t.Model.ParamNames() {
-			rows = append(rows, []string{name, fmt.Sprintf("%.4g", params[name])})
-		}
-	}
-	return report.Rows(w, rows)
 }

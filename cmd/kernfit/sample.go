@@ -13,7 +13,7 @@ import (
 	"github.com/kernfit/kernfit/internal/cli/table"
 )
 
-const mostDraws = 1_000_000
+const maxDraws = 1_000_000
 
 func sampleCommand() *cobra.Command {
 	flags := pointFlags{options: table.PointOptions{Cells: true}, functionOnly: true}
@@ -30,8 +30,8 @@ that agrees with the training rows, drawn jointly at all the rows, without noise
 		Example: `  kernfit sample model.json grid.csv --count 100 --seed 1 -o draws.csv`,
 		Args:    operands("MODEL", "NEW"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if count > mostDraws {
-				return usageError{fmt.Errorf("--count can be at most %d draws, since each is a column", mostDraws)}
+			if count > maxDraws {
+				return usageError{fmt.Errorf("--count can be at most %d draws, since each is a column", maxDraws)}
 			}
 			output := cmp.Or(output, "-")
 			if err := checkOutput(output, args...); err != nil {
@@ -53,7 +53,7 @@ that agrees with the training rows, drawn jointly at all the rows, without noise
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write the draws to `TABLE` (default: standard output)")
 	countFlag(cmd, &count, "count", "N", "the number of draws (default 1)")
-	cmd.Flags().Uint64Var(&seed, "seed", 0, "the seed `S` of the draws")
+	seedFlag(cmd, &seed)
 	flags.register(cmd)
 	return cmd
 }
@@ -77,21 +77,24 @@ func (p points) draw(count int, seed uint64) (*draws, error) {
 		if err != nil {
 			return nil, err
 		}
-		d.cells, x, lines = append(d.cells, b.Cells...), append(x, b.X...), append(lines, b.Lines...)
+		d.cells = append(d.cells, b.Cells...)
+		x = append(x, b.X...)
+		lines = append(lines, b.Lines...)
 	}
 	if len(lines) == 0 {
 		return &d, nil
 	}
 	all := mat.NewDense(len(lines), len(x)/len(lines), x)
 	for k, model := range p.models {
-		own, err := model.pick(all)
-		if err == nil {
-			own, err = model.Sample(own, count, seed+uint64(k)<<32) // apart from those of the next seed
-		}
+		inputs, err := model.pick(all)
 		if err != nil {
 			return nil, atLines(lines, err)
 		}
-		d.values = append(d.values, own)
+		values, err := model.Sample(inputs, count, seed+uint64(k)<<32) // apart from those of the next seed
+		if err != nil {
+			return nil, atLines(lines, err)
+		}
+		d.values = append(d.values, values)
 	}
 	return &d, nil
 }

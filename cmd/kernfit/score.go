@@ -56,20 +56,21 @@ type targetScore struct {
 // scoreAll reads the table once for each target, since each may have its own missing rows.
 func (f *pointFlags) scoreAll(cmd *cobra.Command, targets []kernfit.Target, src io.Reader, path string) ([]targetScore, error) {
 	if len(targets) > 1 && f.target != "" {
-		var err error
-		targets, err = named(targets, f.target)
+		t, err := targetNamed(targets, f.target)
 		if err != nil {
 			return nil, usageError{err}
 		}
+		targets = []kernfit.Target{t}
 	}
-	scores, again := make([]targetScore, len(targets)), replay{src: src, left: len(targets)}
+	scores := make([]targetScore, len(targets))
+	copies := replay{src: src, left: len(targets)}
 	for k, t := range targets {
 		s := &scores[k]
 		s.classes = t.Model.Options().Family == objective.Binary
 		if len(targets) > 1 {
 			s.name = t.Name()
 		}
-		if err := f.readFor(cmd, targets[k:k+1], again.next(), path, func(p points) error { return s.add(cmd, p) }); err != nil {
+		if err := f.readFor(cmd, targets[k:k+1], copies.next(), path, func(p points) error { return s.add(cmd, p) }); err != nil {
 			return nil, err
 		}
 	}

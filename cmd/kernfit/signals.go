@@ -35,3 +35,20 @@ func untilStopped() context.Context {
 	}()
 	return ctx
 }
+
+// interruptible waits for work that takes no context, but only until ctx ends.
+func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var v, zero T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		v, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return v, err
+	case <-ctx.Done():
+		return zero, ctx.Err()
+	}
+}

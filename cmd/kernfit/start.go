@@ -10,9 +10,53 @@ import (
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/diagnose"
 	"github.com/kernfit/kernfit/internal/kind"
 	"github.com/kernfit/kernfit/internal/model"
 )
+
+// loadStart reads the models of --start-from, if that is given.
+func (f *modelFlags) loadStart(cmd *cobra.Command) ([]kernfit.Target, error) {
+	if f.startFrom == "" {
+		return nil, nil
+	}
+	return loadTargets(cmd, f.startFrom)
+}
+
+// startingModel picks the one of them, if any, from which a target starts.
+func startingModel(earlier []kernfit.Target, target string) (kernfit.Model, error) {
+	switch len(earlier) {
+	case 0:
+		return nil, nil
+	case 1:
+		return earlier[0].Model, nil
+	}
+	t, err := targetNamed(earlier, target)
+	return t.Model, err
+}
+
+// adopt takes from the model of --start-from, if that was chosen, the structure that no flag supplies.
+func (f *modelFlags) adopt(cmd *cobra.Command, earlier kernfit.Model) {
+	if !earlier.Record().Chosen {
+		return
+	}
+	f.adopted = earlier.Record()
+	f.options.LogTarget = f.transform == "log"
+	f.options = withStructure(f.options, earlier.Options(), cmd.Flags().Changed)
+	if f.options.LogTarget {
+		f.transform = "log"
+	}
+}
+
+// recordAdopted marks a model as chosen if its structure came from one, so that the next refit also keeps it.
+func (f *modelFlags) recordAdopted(m *gp.Model) *gp.Model {
+	if !f.adopted.Chosen {
+		return m
+	}
+	fitted := *(*diagnose.Model)(m).Fitted()
+	fitted.History.Chosen, fitted.History.Steps = true, f.adopted.Steps
+	return (*gp.Model)(diagnose.New(&fitted))
+}
 
 // startFrom completes o.Start from the model at path.
 func startFrom(cmd *cobra.Command, path string, model kernfit.Model, o gp.Options) gp.Params {

@@ -12,6 +12,9 @@ import (
 	"github.com/kernfit/kernfit/gp"
 )
 
+// defaultLevel is the chance that an interval holds.
+const defaultLevel = 0.95
+
 // statistics are what predict writes of each predictive distribution.
 type statistics struct {
 	meanOnly  bool
@@ -21,7 +24,7 @@ type statistics struct {
 }
 
 func (s *statistics) register(cmd *cobra.Command) {
-	s.level = 0.95
+	s.level = defaultLevel
 	parsedFlag(cmd, "level", "P", "the chance between lower and upper (default 0.95)", func(text string) (err error) {
 		s.level, err = parseChance(text)
 		return err

@@ -22,14 +22,6 @@ type studyFlags struct {
 	maximize                      bool
 }
 
-// listFlag adds a repeatable flag whose values are read later.
-func listFlag(cmd *cobra.Command, dst *[]string, name, form, usage string) {
-	parsedFlag(cmd, name, form, usage, func(text string) error {
-		*dst = append(*dst, text)
-		return nil
-	})
-}
-
 func (f *studyFlags) register(cmd *cobra.Command) {
 	parsedFlag(cmd, "param", "RANGE", "a parameter (repeatable): "+rangeForms, func(text string) error {
 		name, values, ok := strings.Cut(text, "=")
@@ -64,10 +56,11 @@ func (f *studyFlags) resolve(cmd *cobra.Command, target string) (*tune.Study, er
 	if err := f.addOutputs(); err != nil {
 		return nil, usageError{fmt.Errorf("--outputs: %w", err)}
 	}
-	var err error
-	if f.options.Constraints, err = parseRequired(f.required, slices.Concat(trials.Names(f.params), f.outputNames())); err != nil {
+	constraints, err := parseRequired(f.required, slices.Concat(trials.Names(f.params), f.outputNames()))
+	if err != nil {
 		return nil, err
 	}
+	f.options.Constraints = constraints
 	study, err := tune.NewStudy(f.params, f.options)
 	if err != nil {
 		return nil, usageError{err}
@@ -123,31 +116,4 @@ func (f *studyFlags) outputNames() (names []string) {
 		names = append(names, o.Name)
 	}
 	return names
-}
-
-func parseRequired(required, names []string) (all []tune.Constraint, err error) {
-	for _, text := range required {
-		constraints, err := trials.ParseConstraints(text, names)
-		if err != nil {
-			return nil, usageError{fmt.Errorf("--require %q: %w", text, err)}
-		}
-		all = append(all, constraints...)
-	}
-	return all, nil
-}
-
-const liftRelations = "--ignore-relations lifts that"
-
-func relationsFlag(cmd *cobra.Command, dst *bool) {
-	cmd.Flags().BoolVar(dst, "ignore-relations", false, "do not keep a linear relation that every row obeys, such as shares that sum to 1")
-}
-
-// noteRelations says which relations are kept, and returns them as text.
-func noteRelations(cmd *cobra.Command, relations []tune.Constraint) []string {
-	texts := []string{}
-	for _, c := range relations {
-		texts = append(texts, c.String())
-		notef(cmd, "keeping %q, as every row does; %s", c, liftRelations)
-	}
-	return texts
 }

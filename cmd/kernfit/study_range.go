@@ -51,24 +51,42 @@ func parseLevels(text string) (levels []string, err error) {
 }
 
 // parseEnds reads the parts of LO:HI, and of any :log, :int or :step=S after it.
-func parseEnds(p *tune.Param, column table.Column, parts []string) (err error) {
-	for ; len(parts) > 2; parts = parts[:len(parts)-1] {
-		word := strings.ToLower(strings.TrimSpace(parts[len(parts)-1]))
-		if step, ok := strings.CutPrefix(word, "step="); ok {
-			if p.Step, err = parseNumber(step); err != nil || p.Step <= 0 {
-				return errors.New("a step must be a number above zero")
-			}
-		} else if word != "log" && word != "int" {
-			break
-		}
-		p.Log, p.Int = p.Log || word == "log", p.Int || word == "int"
+func parseEnds(p *tune.Param, column table.Column, parts []string) error {
+	parts, err := cutModifiers(p, parts)
+	if err != nil {
+		return err
+	}
+	err = errors.New("write it as " + rangeForms)
+	if len(parts) > 2 && !column.Date {
+		return err
 	}
 	// A time has colons of its own, so try each as the divide.
-	err = errors.New("write it as " + rangeForms)
-	for at := 1; at < len(parts) && err != nil && (column.Date || len(parts) == 2); at++ {
-		if p.Low, err = column.Parse(strings.Join(parts[:at], ":")); err == nil {
+	for at := 1; at < len(parts) && err != nil; at++ {
+		p.Low, err = column.Parse(strings.Join(parts[:at], ":"))
+		if err == nil {
 			p.High, err = column.Parse(strings.Join(parts[at:], ":"))
 		}
 	}
 	return err
+}
+
+// cutModifiers reads log, int and step=S from the end of a range's parts, and returns the rest.
+func cutModifiers(p *tune.Param, parts []string) (rest []string, err error) {
+	for ; len(parts) > 2; parts = parts[:len(parts)-1] {
+		word := strings.ToLower(strings.TrimSpace(parts[len(parts)-1]))
+		switch step, isStep := strings.CutPrefix(word, "step="); {
+		case word == "log":
+			p.Log = true
+		case word == "int":
+			p.Int = true
+		case isStep:
+			p.Step, err = parseNumber(step)
+			if err != nil || p.Step <= 0 {
+				return nil, errors.New("a step must be a number above zero")
+			}
+		default:
+			return parts, nil
+		}
+	}
+	return parts, nil
 }

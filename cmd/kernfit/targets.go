@@ -49,25 +49,21 @@ func (f *modelFlags) readJobs(cmd *cobra.Command, path string) ([]job, error) {
 	if err := oneStdin(path, f.startFrom); err != nil {
 		return nil, err
 	}
-	var earlier []kernfit.Target
-	if f.startFrom != "" {
-		var err error
-		earlier, err = loadTargets(cmd, f.startFrom)
-		if err != nil {
-			return nil, err
-		}
+	earlier, err := f.loadStart(cmd)
+	if err != nil {
+		return nil, err
 	}
 	jobs := make([]job, max(len(f.targets), 1))
 	return readInput(cmd, path, func(src io.Reader) ([]job, error) {
-		again := replay{src: src, left: len(jobs)}
+		copies := replay{src: src, left: len(jobs)}
 		for k := range jobs {
 			j := &jobs[k]
 			j.flags = f.only(k)
-			start, err := j.flags.startingModel(earlier)
+			start, err := startingModel(earlier, j.flags.columns.Target)
 			if err != nil {
 				return nil, inFile(f.startFrom, err)
 			}
-			j.training, err = j.flags.readTraining(cmd, again.next(), path, start)
+			j.training, err = j.flags.readTraining(cmd, copies.next(), path, start)
 			if err != nil {
 				return nil, err
 			}
@@ -86,19 +82,8 @@ func (f *modelFlags) only(k int) modelFlags {
 	return own
 }
 
-// startingModel picks among those of --start-from. It is nil without that flag.
-func (f *modelFlags) startingModel(earlier []kernfit.Target) (model kernfit.Model, err error) {
-	if len(earlier) > 1 {
-		earlier, err = named(earlier, f.columns.Target)
-	}
-	if len(earlier) > 0 {
-		model = earlier[0].Model
-	}
-	return model, err
-}
-
-// named picks one target. As with columns, letter case matters only where it tells two apart.
-func named(targets []kernfit.Target, name string) ([]kernfit.Target, error) {
+// targetNamed picks one target. As with columns, letter case matters only where it tells two apart.
+func targetNamed(targets []kernfit.Target, name string) (kernfit.Target, error) {
 	var names []string
 	for _, t := range targets {
 		names = append(names, t.Name())
@@ -108,9 +93,9 @@ func named(targets []kernfit.Target, name string) ([]kernfit.Target, error) {
 		at = slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 	}
 	if at < 0 {
-		return nil, fmt.Errorf("the model has the targets %q, so --target must name one of them", names)
+		return kernfit.Target{}, fmt.Errorf("the model has the targets %q, so --target must name one of them", names)
 	}
-	return targets[at : at+1], nil
+	return targets[at], nil
 }
 
 // fitAll returns every target's model. If it is interrupted, it returns those that it has, and an error.
@@ -127,7 +112,7 @@ func fitAll(ctx context.Context, jobs []job, progress func(done, planned int)) (
 		case len(jobs) > 1:
 			return inFile(j.path, fmt.Errorf("target %q: %w", j.options.Source.Target, atLines(j.lines, err)))
 		}
-		return j.explain(err)
+		return j.locate(err)
 	})
 	if err != nil && ctx.Err() == nil {
 		return nil, err

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
@@ -55,7 +54,7 @@ func (f *modelFlags) readTraining(cmd *cobra.Command, src io.Reader, path string
 	}
 	if f.options.Family == objective.Binary {
 		if err := t.AsClasses(); err != nil {
-			return nil, inFile(path, err)
+			return nil, err
 		}
 	}
 	if len(f.targets) < 2 {
@@ -67,12 +66,15 @@ func (f *modelFlags) readTraining(cmd *cobra.Command, src io.Reader, path string
 		noteText(cmd, path, t)
 	}
 
-	x, o := mat.NewDense(len(t.Y), len(t.Inputs), t.X), withSchema(f.options, t.Schema)
+	o := withSchema(f.options, t.Schema)
 	o.NoiseVar, o.LogTarget = t.NoiseVar, f.transform == "log"
-	if f.startFrom != "" {
+	if earlier != nil {
 		o.Start = startFrom(cmd, f.startFrom, earlier, o)
 	}
-	return &training{x, t.Y, o, path, t.Lines, t.Dropped, findingsOf(t)}, nil
+	return &training{
+		x: mat.NewDense(len(t.Y), len(t.Inputs), t.X), y: t.Y, options: o,
+		path: path, lines: t.Lines, dropped: t.Dropped, findings: findingsOf(t),
+	}, nil
 }
 
 // noteText says what became of each column of text.
@@ -96,8 +98,8 @@ func findingsOf(t *table.Training) (findings []gp.Finding) {
 	return findings
 }
 
-// explain makes an error from the library name the file, and its lines.
-func (t *training) explain(err error) error { return inFile(t.path, atLines(t.lines, err)) }
+// locate makes an error from the library name the file, and its lines.
+func (t *training) locate(err error) error { return inFile(t.path, atLines(t.lines, err)) }
 
 // target joins a model to what is known of its table.
 func (t *training) target(model kernfit.Model) kernfit.Target {
@@ -113,32 +115,4 @@ func (t *training) linesOf(model kernfit.Model) (lines []int) {
 		}
 	}
 	return lines
-}
-
-// schemaOf returns the columns that a model was fitted to.
-func schemaOf(o gp.Options) table.Schema {
-	schema := table.Schema{Target: o.Source.Target, Classes: o.Source.Classes, Noise: o.Source.Noise, NoiseIsSD: o.Source.NoiseIsSD, Missing: o.Source.Missing}
-	for _, name := range o.Names {
-		schema.Inputs = append(schema.Inputs, table.Column{Name: name, Date: slices.Contains(o.Source.Dates, name), Levels: o.Levels[name], Open: name == o.Group})
-	}
-	return schema
-}
-
-// withSchema is the inverse of schemaOf.
-func withSchema(o gp.Options, schema table.Schema) gp.Options {
-	o.Names, o.Levels = nil, map[string][]string{}
-	o.Source = gp.Source{Target: schema.Target, Classes: schema.Classes, Noise: schema.Noise, NoiseIsSD: schema.NoiseIsSD, Missing: schema.Missing}
-	for _, column := range schema.Inputs {
-		o.Names = append(o.Names, column.Name)
-		if len(column.Levels) > 0 {
-			o.Levels[column.Name] = column.Levels
-		}
-		if strings.EqualFold(column.Name, o.Group) && !slices.ContainsFunc(schema.Inputs, func(c table.Column) bool { return c.Name == o.Group }) {
-			o.Group = column.Name
-		}
-		if column.Date {
-			o.Source.Dates = append(o.Source.Dates, column.Name)
-		}
-	}
-	return o
 }

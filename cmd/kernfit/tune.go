@@ -8,7 +8,6 @@ import (
 	"math"
 	"os/signal"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -21,11 +20,11 @@ import (
 
 type tuneFlags struct {
 	studyFlags
-	trials           int
-	log, page        string
-	timeout          time.Duration
-	guesses, ignored []string
-	json             bool
+	trials         int
+	log, page      string
+	timeout        time.Duration
+	tries, ignored []string
+	json           bool
 }
 
 func tuneCommand() *cobra.Command {
@@ -54,27 +53,14 @@ with the same log.`,
 	f.register(cmd)
 	countFlag(cmd, &f.trials, "trials", "N", "run until the log holds N finished trials")
 	cmd.Flags().StringVar(&f.log, "log", "", "the CSV file `TRIALS` that trials are added to, and resumed from")
-	listFlag(cmd, &f.guesses, "try", "A=1,B=2", "a trial to run first (repeatable)")
+	listFlag(cmd, &f.tries, "try", "A=1,B=2", "a trial to run first (repeatable)")
 	countFlag(cmd, &f.options.Jobs, "jobs", "J", "run J trials at once (default 1)")
 	durationFlag(cmd, &f.timeout, "timeout", "fail a trial that takes longer than this, such as 90s or 2h30m")
 	durationFlag(cmd, &f.options.TimeLimit, "time-limit", "start no trial after this much time")
 	cmd.Flags().StringSliceVar(&f.ignored, "ignore", nil, "columns `A,B` of the log that are not parameters")
-	cmd.Flags().StringVar(&f.page, "report", "", "write a `PAGE` of plots, as one HTML file")
+	reportFlag(cmd, &f.page)
 	jsonFlag(cmd, &f.json)
 	return cmd
-}
-
-// durationFlag adds a flag that takes a time. A bare number is seconds.
-func durationFlag(cmd *cobra.Command, dst *time.Duration, name, usage string) {
-	parsedFlag(cmd, name, "TIME", usage, func(text string) (err error) {
-		if _, err := strconv.ParseFloat(text, 64); err == nil {
-			text += "s"
-		}
-		if *dst, err = time.ParseDuration(text); err != nil || *dst <= 0 {
-			return errors.New("write a time above zero, such as 90s or 2h30m")
-		}
-		return nil
-	})
 }
 
 func (f *tuneFlags) run(cmd *cobra.Command, command []string) (err error) {
@@ -86,7 +72,8 @@ func (f *tuneFlags) run(cmd *cobra.Command, command []string) (err error) {
 		return err
 	}
 	r := &tuningRun{tuneFlags: f, cmd: cmd, command: command, layout: f.layout(command)}
-	if r.file, err = trials.OpenLog(f.log, r.layout, notesOf(cmd)); err != nil {
+	r.file, err = trials.OpenLog(f.log, r.layout, notesOf(cmd))
+	if err != nil {
 		return inFile(f.log, err)
 	}
 	defer func() { err = cmp.Or(err, r.file.Close()) }()
@@ -158,7 +145,7 @@ func (f *tuneFlags) layout(command []string) trials.Layout {
 
 // enqueue hands the study each --try.
 func (f *tuneFlags) enqueue(study *tune.Study) error {
-	for _, text := range f.guesses {
+	for _, text := range f.tries {
 		x, err := f.parsePoint(text)
 		if err == nil {
 			err = study.Try(x)
@@ -180,7 +167,8 @@ func (f *tuneFlags) parsePoint(text string) (x []float64, err error) {
 		if k < 0 || !math.IsNaN(x[k]) {
 			return nil, fmt.Errorf("write it as A=1,B=2, naming each of %q once", names)
 		}
-		if x[k], err = columns[k].Parse(strings.TrimSpace(value)); err != nil {
+		x[k], err = columns[k].Parse(value)
+		if err != nil {
 			return nil, err
 		}
 	}

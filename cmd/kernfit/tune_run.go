@@ -25,8 +25,8 @@ type tuningRun struct {
 	file    *trials.Log
 	study   *tune.Study
 
-	falseStart []tune.Trial // the log's first failures, which the study is not told of
-	offset     int          // from the study's numbers to the log's
+	openingFailures []tune.Trial // the log's first failures, which the study is not told of
+	offset          int          // from the study's numbers to the log's
 
 	mu          sync.Mutex
 	done        int // the finished trials that count towards --trials
@@ -46,29 +46,30 @@ func (r *tuningRun) resume(earlier *trials.Table, designSize int) (err error) {
 	if counts.Succeeded == 0 && r.trials > 0 {
 		designSize = min(designSize, r.trials)
 	}
-	r.falseStart = earlier.CutFalseStart(designSize)
-	if counts.Succeeded == 0 && len(r.falseStart) > 0 {
+	r.openingFailures = earlier.CutOpeningFailures(designSize)
+	if counts.Succeeded == 0 && len(r.openingFailures) > 0 {
 		notef(r.cmd, "%s: none of its trials succeeded, so the study starts afresh, and they do not count", r.log)
-		r.done -= len(r.falseStart)
+		r.done -= len(r.openingFailures)
 	}
-	r.params, r.offset = earlier.Params, earlier.LastNumber-len(earlier.Rows)
-	r.options.Seed += uint64(len(r.falseStart)) // in case the design was at fault after all
+	r.params = earlier.Params
+	r.offset = earlier.LastNumber - len(earlier.Rows)
+	r.options.Seed += uint64(len(r.openingFailures)) // in case the design was at fault after all
 	if r.layout.Numbered && !r.file.IsNumbered() && r.options.Jobs > 1 {
 		notef(r.cmd, "%s has no column %q, so it will not show which number each trial had", r.log, trials.NumberColumn)
 	}
-	if r.study, err = tune.NewStudy(r.params, r.options); err != nil {
+	r.study, err = tune.NewStudy(r.params, r.options)
+	if err != nil {
 		return err
 	}
 	return errors.Join(earlier.Tell(r.study), r.enqueue(r.study))
 }
 
 // history lists the finished trials of the whole log.
-func (r *tuningRun) history() []tune.Trial { return slices.Concat(r.falseStart, r.study.Trials()) }
+func (r *tuningRun) history() []tune.Trial { return slices.Concat(r.openingFailures, r.study.Trials()) }
 
-// evaluate runs the command at a point, and logs the result before the study learns of it.
-func (r *tuningRun) evaluate(ctx context.Context, number int, x []float64) ([]float64, error) {
-	number += r.offset
-	var replacements, setting []string
+// expand returns a trial's command, and its setting as NAME=VALUE.
+func (r *tuningRun) expand(number int, x []float64) (args, setting []string) {
+	var replacements []string
 	for k, cell := range trials.Cells(trials.Columns(r.params), x) {
 		replacements = append(replacements, "{"+r.params[k].Name+"}", cell)
 		if cell != "" {
@@ -77,10 +78,16 @@ func (r *tuningRun) evaluate(ctx context.Context, number int, x []float64) ([]fl
 	}
 	// The first match wins, so a parameter of this name keeps it.
 	replacer := strings.NewReplacer(append(replacements, "{"+trials.NumberColumn+"}", strconv.Itoa(number))...)
-	args := make([]string, len(r.command))
-	for i, arg := range r.command {
-		args[i] = replacer.Replace(arg)
+	for _, arg := range r.command {
+		args = append(args, replacer.Replace(arg))
 	}
+	return args, setting
+}
+
+// evaluate runs the command at a point, and logs the result before the study learns of it.
+func (r *tuningRun) evaluate(ctx context.Context, number int, x []float64) ([]float64, error) {
+	number += r.offset
+	args, setting := r.expand(number, x)
 	stderr := r.cmd.ErrOrStderr()
 	values, failure := trials.Run(ctx, args, len(r.layout.Outputs), r.timeout, stderr)
 	if failure != nil && !errors.As(failure, &trials.Failure{}) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -54,6 +55,28 @@ func countFlag(cmd *cobra.Command, dst *int, name, form, usage string) {
 	parsedFlag(cmd, name, form, usage, func(text string) (err error) {
 		*dst, err = parseCount(text)
 		return err
+	})
+}
+
+// durationFlag adds a flag that takes a time. A bare number is seconds.
+func durationFlag(cmd *cobra.Command, dst *time.Duration, name, usage string) {
+	parsedFlag(cmd, name, "TIME", usage, func(text string) (err error) {
+		if _, err := strconv.ParseFloat(text, 64); err == nil {
+			text += "s"
+		}
+		*dst, err = time.ParseDuration(text)
+		if err != nil || *dst <= 0 {
+			return errors.New("write a time above zero, such as 90s or 2h30m")
+		}
+		return nil
+	})
+}
+
+// listFlag adds a repeatable flag whose values are read later.
+func listFlag(cmd *cobra.Command, dst *[]string, name, form, usage string) {
+	parsedFlag(cmd, name, form, usage, func(text string) error {
+		*dst = append(*dst, text)
+		return nil
 	})
 }
 

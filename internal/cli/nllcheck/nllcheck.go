@@ -38,7 +38,8 @@ func Run(ctx context.Context, x mat.Matrix, y []float64, opts gp.Options) (*Resu
 	}
 	values := l.Table.Starts(nil)
 	check := &Result{Names: l.Table.AllNames(), At: l.Table.Named(values)}
-	if check.NLL, err = l.Evaluate(ctx, values, nil); err != nil {
+	check.NLL, err = l.Evaluate(ctx, values, nil)
+	if err != nil {
 		return nil, fmt.Errorf("at the starting values: %w", err)
 	}
 	problem := l.Problem()

@@ -12,17 +12,6 @@ import (
 	"github.com/kernfit/kernfit/kernel"
 )
 
-// leaves lists a kernel's, in the order of their parameters.
-func leaves(k kernel.Kernel) (all []kernel.Kernel) {
-	if len(k.Parts()) == 0 {
-		return []kernel.Kernel{k}
-	}
-	for _, part := range k.Parts() {
-		all = append(all, leaves(part)...)
-	}
-	return all
-}
-
 func hasWord(name, words string) bool {
 	return regexp.MustCompile(`(?i)(^|[^a-z])(` + words + `)($|[^a-z0-9])`).MatchString(name)
 }
@@ -52,13 +41,13 @@ func (f *fit) orient(a, b input) (across, up input, stretch float64) {
 	return a, b, 0
 }
 
-// mostOblong is how many times as long as it is wide a map can be, and still be read.
-const mostOblong = 5
+// maxOblong is how many times as long as it is wide a map can be, and still be read.
+const maxOblong = 5
 
 // aspect is the height of a map over its width at equal scales, or zero if it needs none.
 func aspect(across, up input, stretch float64) float64 {
 	ratio := (up.high - up.low) / (stretch * (across.high - across.low))
-	if ratio > mostOblong || ratio < 1.0/mostOblong {
+	if ratio > maxOblong || ratio < 1.0/maxOblong {
 		return 0
 	}
 	return ratio

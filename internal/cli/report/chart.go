@@ -1,55 +1,17 @@
 package report
 
 import (
-	"html/template"
+	"cmp"
 	"image/color"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgsvg"
 )
-
-// figure is a drawing in a document.
-type figure struct {
-	SVG     template.HTML
-	Narrow  template.HTML // if not empty, replaces it on a phone, where its text would be too small
-	Caption string
-	Span    span
-}
-
-// span is a figure's width, in sixths of the page's.
-type span int
-
-const (
-	third span = 2
-	half  span = 3
-	full  span = 6
-)
-
-var (
-	ink    = color.NRGBA{0x1f, 0x29, 0x33, 0xff}
-	grey   = color.NRGBA{0x8a, 0x96, 0xa3, 0xff}
-	faint  = color.NRGBA{0xe9, 0xed, 0xf1, 0xff}
-	blue   = color.NRGBA{0x00, 0x72, 0xb2, 0xff}
-	orange = color.NRGBA{0xd5, 0x5e, 0x00, 0xff}
-	// After Okabe and Ito, whose colours the colour-blind can tell apart.
-	hues = []color.NRGBA{blue, orange, {0x00, 0x9e, 0x73, 0xff}, {0xcc, 0x79, 0xa7, 0xff}, {0xe6, 0x9f, 0x00, 0xff}, {0x56, 0xb4, 0xe9, 0xff}, ink, grey}
-)
-
-// hue is the colour of series i.
-func hue(i int) color.NRGBA { return hues[i%len(hues)] }
-
-// tint mixes a colour with white.
-func tint(c color.NRGBA, strength float64) color.NRGBA {
-	mix := func(v uint8) uint8 { return uint8(255 - strength*float64(255-v)) }
-	return color.NRGBA{mix(c.R), mix(c.G), mix(c.B), 0xff}
-}
 
 // chart is a plot in the page's style. It leaves out points that are not finite.
 type chart struct {
@@ -81,13 +43,19 @@ func shorten(text string, most int) string {
 	return printable(text)
 }
 
-func points(x, y []float64) (xys plotter.XYs) {
+// huge bounds what a chart draws, so that the length of an axis stays finite.
+const huge = 1e300
+
+func points(x, y []float64) plotter.XYs {
+	xys := make(plotter.XYs, len(x))
 	for i := range x {
-		if math.Abs(x[i]) < 1e300 && math.Abs(y[i]) < 1e300 {
-			xys = append(xys, plotter.XY{X: x[i], Y: y[i]})
-		}
+		xys[i] = plotter.XY{X: x[i], Y: y[i]}
 	}
-	return xys
+	return drawable(xys)
+}
+
+func drawable(xys plotter.XYs) plotter.XYs {
+	return slices.DeleteFunc(slices.Clone(xys), func(p plotter.XY) bool { return !(math.Abs(p.X) < huge && math.Abs(p.Y) < huge) })
 }
 
 // line adds a line, and returns it for restyling or for the legend.
@@ -95,6 +63,13 @@ func (c chart) line(x, y []float64, colour color.Color, width vg.Length) *plotte
 	l := &plotter.Line{XYs: points(x, y), LineStyle: draw.LineStyle{Color: colour, Width: width}}
 	c.Add(l)
 	return l
+}
+
+func dashed(l *plotter.Line) { l.Dashes = []vg.Length{4, 4} }
+
+// divide draws a dashed line up the chart.
+func (c chart) divide(x float64) {
+	dashed(c.line([]float64{x, x}, []float64{c.Y.Min, c.Y.Max}, grey, 1))
 }
 
 // band shades the area between two curves.
@@ -108,8 +83,17 @@ func (c chart) band(x, low, high []float64, colour color.Color) {
 
 // dots adds discs of that diameter.
 func (c chart) dots(x, y []float64, colour color.Color, size vg.Length) {
-	c.Add(dots{points(x, y), draw.LineStyle{Color: colour, Width: size}})
+	c.dotsAt(points(x, y), colour, size)
 }
+
+func (c chart) dotsAt(xys plotter.XYs, colour color.Color, size vg.Length) {
+	c.Add(dots{drawable(xys), draw.LineStyle{Color: colour, Width: size}})
+}
+
+// markedDot is the diameter of a dot that stands out, and dotSize that of each among so many.
+const markedDot = 5
+
+func dotSize(count int) vg.Length { return vg.Length(min(4, max(2, 45/math.Sqrt(float64(count))))) }
 
 // dots are strokes of no length, whose ends the page's style rounds. That takes
 // a sixth of the bytes of plotter.Scatter's circles.
@@ -134,21 +118,27 @@ func (d dots) Plot(c draw.Canvas, p *plot.Plot) {
 	c.Stroke(path)
 }
 
-// figure draws the chart, at a height in points. A full span is 720 points wide.
-func (c chart) figure(width span, height vg.Length, caption string) figure {
-	return drawFigure(width, height, caption, c.draw)
+// A bar, and the mark of a level, reach this far to either side of their whole number.
+const barReach = 0.3
+
+// maxBarName is how many letters of a name fit beside its bar.
+const maxBarName = 24
+
+// bar adds horizontal bar i, counted from the top.
+func (c chart) bar(i int, length float64, colour color.Color) {
+	low, high := -float64(i)-barReach, -float64(i)+barReach
+	c.band([]float64{0, length}, []float64{low, low}, []float64{high, high}, colour)
 }
 
-// wide is a figure of the full span, drawn again for a phone.
-func (c chart) wide(height vg.Length, caption string) figure {
-	f := c.figure(full, height, caption)
-	f.Narrow = c.figure(half, height, caption).SVG
-	return f
-}
-
-// bar adds a level one, from zero.
-func (c chart) bar(y, length float64, colour color.Color) {
-	c.band([]float64{0, length}, []float64{y - 0.3, y - 0.3}, []float64{y + 0.3, y + 0.3}, colour)
+// nameBars labels the bars, and returns the height that they need.
+func (c chart) nameBars(labels []string) vg.Length {
+	var ticks plot.ConstantTicks
+	for i, label := range labels {
+		ticks = append(ticks, plot.Tick{Value: -float64(i), Label: label})
+	}
+	margin := 0.5 + max(0, float64(4-len(labels)))/2
+	c.Y.Tick.Marker, c.Y.Min, c.Y.Max = ticks, 1-float64(len(labels))-margin, margin
+	return vg.Length(max(150, 45+13*len(labels)))
 }
 
 func (c chart) draw(canvas draw.Canvas) {
@@ -163,23 +153,12 @@ func (c chart) draw(canvas draw.Canvas) {
 
 // widen gives room to an axis whose values are all alike.
 func widen(axis *plot.Axis) {
-	if axis.Min > axis.Max {
+	const rounding = 1e-13
+	switch size := max(-axis.Min, axis.Max); {
+	case axis.Min > axis.Max:
 		axis.Min, axis.Max = 0, 1
-	} else if size := max(-axis.Min, axis.Max); axis.Max-axis.Min <= 1e-13*size {
-		if size == 0 {
-			size = 10
-		}
-		axis.Min, axis.Max = axis.Min-size/10, axis.Max+size/10
+	case axis.Max-axis.Min <= rounding*size:
+		room := cmp.Or(size/10, 1)
+		axis.Min, axis.Max = axis.Min-room, axis.Max+room
 	}
-}
-
-func drawFigure(width span, height vg.Length, caption string, paint func(draw.Canvas)) figure {
-	canvas := vgsvg.New(vg.Length(122*width-12), height)
-	paint(draw.Crop(draw.New(canvas), 1, -6, 1, -4))
-	var text strings.Builder
-	_, _ = canvas.WriteTo(&text) // a Builder takes everything
-	_, svg, _ := strings.Cut(text.String(), "<svg")
-	svg = strings.ReplaceAll(svg, "<image ", `<image preserveAspectRatio="none" `) // or it would not fill its axes
-	// vgsvg has escaped all the text.
-	return figure{SVG: template.HTML(`<svg role="img" aria-label="` + template.HTMLEscapeString(printable(caption)) + `"` + svg), Caption: caption, Span: width}
 }

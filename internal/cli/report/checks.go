@@ -1,92 +1,88 @@
 package report
 
 import (
-	"fmt"
+	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg"
 )
 
-// Limits that keep a page small and quick.
 const (
-	mostDots   = 1500
-	mostInputs = 24
-	mostStarts = 32
-	mostSteps  = 60
-
-	mostTableRows  = 100
-	mostCalibrated = 10_000 // rows, which place the curve to within a point
+	level    = 0.95     // of every interval that is shown
+	normal95 = 1.959964 // standard deviations of a normal distribution hold that
 )
 
-const chartHeight = 250
-
-// thin lists at most so many of n indices, evenly spaced from the first to the last.
-func thin(n, most int) []int {
-	indices := make([]int, min(n, most))
-	for i := range indices {
-		indices[i] = i * (n - 1) / max(1, len(indices)-1)
-	}
-	return indices
-}
-
-func dotSize(count int) vg.Length { return vg.Length(min(4, max(2, 45/math.Sqrt(float64(count))))) }
-
-func dashed(l *plotter.Line) { l.Dashes = []vg.Length{4, 4} }
-
-// normal95 is how many standard deviations hold 95% of a normal distribution.
-const normal95 = 1.959964
-
-func (t *terrain) predictedAgainstActual() figure {
+func (t *trainingView) predictedAgainstActual(ctx context.Context) (figure, error) {
 	c, held := newChart("actual "+t.target(), "predicted from the other rows"), t.Validation.LeftOut
-	scale := func(y float64) float64 { return y }
-	if t.opts.LogTarget {
-		scale, c.X.Tick.Marker, c.Y.Tick.Marker = math.Log10, plot.TickerFunc(decadeTicks), plot.TickerFunc(decadeTicks)
+	scale := axisScale(t.opts.LogTarget)
+	scale.label(&c.X)
+	scale.label(&c.Y)
+	places := map[int]plotter.XY{} // by row
+	for i, row := range held.Rows {
+		places[row] = plotter.XY{X: scale.at(held.Y[i]), Y: scale.at(held.Mean[i])}
 	}
-	var actual, predicted [2][]float64 // inside their intervals, and outside
-	shown := thin(len(held.Y), mostDots)
+	var inside, outside plotter.XYs
+	shown := thin(len(held.Y), maxDots)
 	for _, i := range shown {
-		side := 0
-		if tail(held, i) < 0.05 {
-			side = 1
+		if tail(held, i) < 1-level {
+			outside = append(outside, places[held.Rows[i]])
+		} else {
+			inside = append(inside, places[held.Rows[i]])
 		}
-		actual[side], predicted[side] = append(actual[side], scale(held.Y[i])), append(predicted[side], scale(held.Mean[i]))
 	}
-	c.dots(actual[0], predicted[0], blue, dotSize(len(shown)))
-	c.dots(actual[1], predicted[1], orange, dotSize(len(shown)))
+	c.dotsAt(inside, blue, dotSize(len(shown)))
+	c.dotsAt(outside, orange, dotSize(len(shown)))
+	discounted, err := t.placeDiscounted(ctx, c, scale, places)
+	if err != nil {
+		return figure{}, err
+	}
 	t.nameOutliers(c, func(row int) (x, y float64, ok bool) {
-		i, ok := slices.BinarySearch(held.Rows, row)
-		if !ok {
-			return 0, 0, false
-		}
-		return scale(held.Y[i]), scale(held.Mean[i]), true
+		place, ok := places[row]
+		return place.X, place.Y, ok
 	})
+	c.dotsAt(discounted, ink, markedDot)
 	ends := []float64{min(c.X.Min, c.Y.Min), max(c.X.Max, c.Y.Max)}
 	dashed(c.line(ends, ends, grey, 1))
-	return c.figure(half, chartHeight, "A perfect prediction lies on the dashed line. Orange rows fall outside their 95% interval, as one in twenty should."+
-		sampled(len(shown), len(held.Y)))
+	caption := "A perfect prediction lies on the dashed line. Orange rows fall outside their 95% interval, as one in twenty should." + sampled(len(shown), len(held.Y))
+	if len(discounted) > 0 {
+		caption += " Black rows are discounted, and drawn at the edge if they lie far off the scale."
+	}
+	return c.figure(half, chartHeight, caption), nil
 }
 
-func sampled(shown, of int) string {
-	if shown == of {
-		return ""
+// placeDiscounted adds to places the rows that a Student model discounts, and returns a sample of
+// them. It keeps them near the chart's other rows, which a gross outlier would squeeze into a corner.
+func (t *trainingView) placeDiscounted(ctx context.Context, c chart, scale axisScale, places map[int]plotter.XY) (shown plotter.XYs, err error) {
+	held, err := t.subject.EveryLeftOut(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return fmt.Sprintf(" %d of the %d rows are drawn.", shown, of)
+	low, high := widened(min(c.X.Min, c.Y.Min), max(c.X.Max, c.Y.Max))
+	near := func(v float64) float64 { return min(max(scale.at(v), low), high) }
+	var all plotter.XYs
+	for i, row := range held.Rows {
+		if t.subject.IsDiscounted(row) {
+			places[row] = plotter.XY{X: near(held.Y[i]), Y: near(held.Mean[i])}
+			all = append(all, places[row])
+		}
+	}
+	for _, i := range thin(len(all), maxDots) {
+		shown = append(shown, all[i])
+	}
+	return shown, nil
 }
 
 // calibration spreads a row's rank evenly over those that its value shares, or counts
 // would make honest intervals look too wide.
 func (f *fit) calibration() figure {
 	held := f.Validation.LeftOut
-	rows, levels := thin(len(held.Y), mostCalibrated), floats.Span(make([]float64, 51), 0, 100)
+	rows, levels := thin(len(held.Y), maxCalibrated), floats.Span(make([]float64, 51), 0, 100)
 	n, inside := float64(len(rows)), make([]float64, len(levels))
 	for _, i := range rows {
 		below, upTo := ranks(held, i)
-		for k, level := range levels {
-			shared := min(upTo, 0.5+level/200) - max(below, 0.5-level/200)
+		for k, nominal := range levels {
+			shared := min(upTo, 0.5+nominal/200) - max(below, 0.5-nominal/200)
 			if shared >= upTo-below {
 				inside[k] += 100 / n
 			} else if shared > 0 {
@@ -95,9 +91,9 @@ func (f *fit) calibration() figure {
 		}
 	}
 	var low, high []float64
-	for _, level := range levels {
-		chance := normal95 * math.Sqrt(level*(100-level)/n)
-		low, high = append(low, max(0, level-chance)), append(high, min(100, level+chance))
+	for _, nominal := range levels {
+		margin := normal95 * math.Sqrt(nominal*(100-nominal)/n)
+		low, high = append(low, max(0, nominal-margin)), append(high, min(100, nominal+margin))
 	}
 	c := newChart("level of the interval, %", "rows inside it, %")
 	c.band(levels, low, high, faint)

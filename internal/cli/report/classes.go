@@ -10,11 +10,11 @@ import (
 
 // reliability compares the predicted chances with how often the class came up, in groups of like rows.
 func (f *fit) reliability() figure {
-	const mostGroups, leastRows = 10, 10
+	const maxGroups, minRows = 10, 10
 	held := f.Validation.LeftOut
-	order := thin(len(held.Y), len(held.Y))
+	order := allIndices(len(held.Y))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(held.Mean[a], held.Mean[b]) })
-	groups := min(max(len(order)/leastRows, 1), mostGroups)
+	groups := min(max(len(order)/minRows, 1), maxGroups)
 	c := newChart("predicted "+f.predicted(), "share that were "+f.class(1))
 	dashed(c.line([]float64{0, 1}, []float64{0, 1}, grey, 1))
 	var chances, shares []float64
@@ -22,7 +22,9 @@ func (f *fit) reliability() figure {
 		rows := order[g*len(order)/groups : (g+1)*len(order)/groups]
 		var chance, share, variance float64
 		for _, i := range rows {
-			chance, share, variance = chance+held.Mean[i], share+held.Y[i], variance+square(held.SDObs[i])
+			chance += held.Mean[i]
+			share += held.Y[i]
+			variance += square(held.SDObs[i])
 		}
 		n, reach := float64(len(rows)), normal95*math.Sqrt(variance)
 		c.line([]float64{chance / n, chance / n}, []float64{max(0, (chance-reach)/n), min(1, (chance+reach)/n)}, tint(grey, 0.5), 3)

@@ -15,7 +15,7 @@ import (
 
 // Comparison writes a comparison of optimisers as text.
 func Comparison(w io.Writer, r benchmarks.Result) error {
-	paragraphs := []grid{{Header: []string{comparisonTerms(r)}}}
+	paragraphs := []grid{{Header: []string{comparisonLead(r)}}}
 	for _, t := range comparisonTables(r) {
 		var notes grid
 		for _, note := range t.notes {
@@ -33,7 +33,7 @@ type scoreTable struct {
 	notes []string
 }
 
-func comparisonTerms(r benchmarks.Result) string {
+func comparisonLead(r benchmarks.Result) string {
 	p := r.Problems[0]
 	searches := 0
 	for _, o := range p.Methods {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -26,7 +25,7 @@ const (
 // ComparisonPage writes a comparison of optimisers as one HTML page that needs no other file.
 func ComparisonPage(w io.Writer, r benchmarks.Result) error {
 	methods := r.Overall()
-	doc := document{Title: "Optimisers compared", Lead: comparisonTerms(r)}
+	doc := document{Title: "Optimisers compared", Lead: comparisonLead(r)}
 	for _, t := range comparisonTables(r) {
 		doc.Sections = append(doc.Sections, section{Title: t.title, Note: strings.Join(t.notes, " "), Tables: []grid{t.grid}})
 	}
@@ -131,8 +130,8 @@ func medianCurves(p benchmarks.Standings) chart {
 		}
 	}
 	c := newChart("calls", "above the best value")
-	c.Y.Tick.Marker = plot.TickerFunc(decadeTicks)
-	c.line([]float64{0, math.Log10(most)}, []float64{math.Log10(tolerance), math.Log10(tolerance)}, grey, 0.7).Dashes = []vg.Length{3, 3}
+	logarithmic.label(&c.Y)
+	dashed(c.line([]float64{0, math.Log10(most)}, []float64{math.Log10(tolerance), math.Log10(tolerance)}, grey, 1))
 	for i, o := range slices.Backward(p.Methods) {
 		c.staircase(i, most, func(calls float64) float64 {
 			// Differences under the stopping rule's tolerance mean nothing.
@@ -152,7 +151,7 @@ func (c chart) staircase(i int, most float64, f func(float64) float64) {
 			x, y = append(x, at), append(y, v)
 		}
 	}
-	c.X.Tick.Marker = plot.TickerFunc(decadeTicks)
+	logarithmic.label(&c.X)
 	if len(points(x, y)) > 0 {
 		line := c.line(x, y, hue(i), curveWidth)
 		line.StepStyle, line.Dashes = plotter.PostStep, dashes(i)

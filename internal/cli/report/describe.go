@@ -13,20 +13,9 @@ import (
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/diagnose"
-	"github.com/kernfit/kernfit/internal/kind"
 	"github.com/kernfit/kernfit/internal/model"
-	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/objective"
 )
-
-// fact is a line of a summary.
-type fact struct{ Name, Value string }
-
-// grid is a table of text.
-type grid struct {
-	Header []string
-	Rows   [][]string
-}
 
 // fit is a model and its diagnosis, to be put into words and pictures.
 type fit struct {
@@ -84,7 +73,7 @@ func (f *fit) overview() []fact {
 	}
 	model := fmt.Sprintf("%s kernel, %s mean", f.opts.Kernel, cmp.Or(f.opts.Trend, objective.ConstantTrend))
 	if len(f.experts) > 0 {
-		model = f.panel() + ", " + model
+		model = f.expertsInWords() + ", " + model
 	}
 	if observations := f.observations(); observations != "" {
 		model += ", " + observations
@@ -113,88 +102,24 @@ func (f *fit) nll() string {
 	return text
 }
 
-func (f *fit) hyperparameters() grid {
-	if f.mixture != nil {
-		return f.expertParams()
-	}
-	table, params := grid{Header: []string{"Hyperparameter", "Value", "95% interval"}}, f.model.Params()
-	for _, name := range f.model.ParamNames() {
-		interval, free := f.Intervals[name]
-		var text string
-		switch {
-		case f.inference.Pooled[name] > 0:
-			text = "pooled: too few rows"
-		case params[name] >= objective.Unused:
-			text = "the input is constant"
-		case f.idle(name, interval):
-			text = "not identified: the input is unused"
-		case interval.Identified:
-			text = number(interval.Low) + " to " + number(interval.High)
-		case slices.Contains(f.record.AtLower, name):
-			text = "at its lower limit"
-		case slices.Contains(f.record.AtUpper, name):
-			text = "at its upper limit"
-		case free || f.Intervals == nil:
-			text = "not identified"
-		default:
-			text = "fixed"
-		}
-		table.Rows = append(table.Rows, []string{name, f.value(params, name), text})
-	}
-	return table
-}
-
-// value gives a parameter, with its unit if the table does not tell it.
-func (f *fit) value(params gp.Params, name string) string {
-	v := params[name]
-	if v >= objective.Unused {
-		return "unused"
-	}
-	position, role, column := model.SplitName(name)
-	// A periodic kernel's length has no unit.
-	_, periodic := params[position+"period."+column]
-	if slices.Contains(f.opts.Source.Dates, column) && (role == "period" || role == "length" && !periodic) {
-		return number(v) + " days"
-	}
-	if role == "length" && !periodic && slices.Contains(f.opts.LogInputs, column) {
-		return number(v) + " on the log scale"
-	}
-	if role == "length" && column == "" && f.leafAt(position).Kind() == kind.Sphere {
-		return number(v) + " km"
-	}
-	return number(v)
-}
-
-// leafAt returns the kernel whose parameters begin with a position such as "k2.", or with none.
-func (f *fit) leafAt(position string) kernel.Kernel {
-	all := leaves(f.opts.Kernel)
-	at, _ := strconv.Atoi(strings.Trim(position, "k."))
-	return all[min(max(at, 1), len(all))-1]
-}
-
-// verdict is the findings for reading: many irrelevant inputs make one line, so
-// that they do not bury the rest.
-func (f *fit) verdict() (findings []gp.Finding) {
-	var idle []string
-	for _, g := range WithFlags(f.Findings) {
+// findings are those for reading: many irrelevant inputs make one line, so that they do not bury the rest.
+func (f *fit) findings() []gp.Finding {
+	const maxApart = 3
+	all := WithFlags(f.Findings)
+	var others []gp.Finding
+	var irrelevant []string
+	for _, g := range all {
 		if g.Code == gp.IrrelevantInput {
-			idle = append(idle, strconv.Quote(g.Column))
+			irrelevant = append(irrelevant, strconv.Quote(g.Column))
 		} else {
-			findings = append(findings, g)
+			others = append(others, g)
 		}
 	}
-	if len(idle) <= 3 {
-		return WithFlags(f.Findings)
+	if len(irrelevant) <= maxApart {
+		return all
 	}
-	return append(findings, gp.Finding{Code: gp.IrrelevantInput, Message: fmt.Sprintf(
-		"%d inputs add nothing that can be seen to the prediction, and you can leave them out with --ignore: %s.", len(idle), strings.Join(idle, ", "))})
-}
-
-// idle reports whether a parameter is left open because its input does nothing.
-func (f *fit) idle(name string, interval gp.Interval) bool {
-	_, role, column := model.SplitName(name)
-	_, free := f.Intervals[name]
-	return free && !interval.Identified && role == "length" && f.unused[column]
+	return append(others, gp.Finding{Code: gp.IrrelevantInput, Message: fmt.Sprintf(
+		"%d inputs add nothing that can be seen to the prediction, and you can leave them out with --ignore: %s.", len(irrelevant), strings.Join(irrelevant, ", "))})
 }
 
 // rankable reports whether there are several inputs, and they predict anything.
@@ -206,7 +131,8 @@ func (f *fit) rankable() bool {
 func (f *fit) share(r diagnose.Relevance) string {
 	if f.unused[r.Column] {
 		return "unused"
-	} else if r.Share < 0.001 {
+	}
+	if r.Share < 0.001 {
 		return "<0.1%"
 	}
 	return percent(r.Share)
@@ -251,7 +177,7 @@ func (f *fit) search() string {
 		best = "their expert's best optimum"
 	}
 	text := fmt.Sprintf("%d of %s agreed on %s, in %s", f.Agreed, Plural(f.Starts, "start"), best, Plural(f.record.Evaluations, "evaluation"))
-	if short := slices.DeleteFunc(f.starts(), func(s start) bool { return s.ending != cutShort }); len(short) > 0 {
+	if short := slices.DeleteFunc(f.starts(), func(s start) bool { return s.outcome != cutShort }); len(short) > 0 {
 		text += fmt.Sprintf(" (%d cut short)", len(short))
 	}
 	return text

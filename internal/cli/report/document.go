@@ -14,11 +14,19 @@ import (
 type document struct {
 	Title, Lead string
 	// Facts are the headline figures.
-	Facts []fact
-	// Verdict, if not empty, heads the findings.
-	Verdict  string
+	Facts    []fact
 	Findings []gp.Finding
+	// AllClear, if not empty, is shown when there are none.
+	AllClear string
 	Sections []section
+}
+
+// Verdict heads the findings, unless it is empty.
+func (d document) Verdict() string {
+	if len(d.Findings) == 0 {
+		return d.AllClear
+	}
+	return Plural(len(d.Findings), "finding")
 }
 
 // section is a part of a document.

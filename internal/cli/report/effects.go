@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/vg"
-
 	"github.com/kernfit/kernfit/internal/diagnose"
 	"github.com/kernfit/kernfit/objective"
 )
@@ -22,13 +19,14 @@ func (f *fit) trend() []grid {
 		table.Header[0] += " (" + scale + " scale)"
 	}
 	for _, c := range f.subject.Trend {
-		value, width := numberWithin(c.Value, c.High-c.Low), c.High-c.Low
+		width := c.High - c.Low
+		value := numberWithin(c.Value, width)
 		if slices.ContainsFunc(f.opts.Source.Dates, func(name string) bool { return c.Name == "slope."+name }) {
 			value += " a day"
 		}
 		table.Rows = append(table.Rows, []string{c.Name, value, numberWithin(c.Low, width) + " to " + numberWithin(c.High, width)})
 	}
-	return []grid{table.head(mostTableRows)}
+	return []grid{table.head(maxTableRows)}
 }
 
 // indices lists Sobol's, the largest total first.
@@ -58,42 +56,31 @@ func (f *fit) sensitivity() []grid {
 func (f *fit) sensitivitySection() section {
 	c, indices := newChart("share of the prediction's variance", ""), f.indices()
 	var labels []string
-	for k, i := range indices[:min(len(indices), mostInputs)] {
+	for k, i := range indices[:min(len(indices), maxInputs)] {
 		at := -float64(k)
-		c.bar(at, i.Total, tint(blue, 0.35))
-		c.bar(at, i.First, blue)
+		c.bar(k, i.Total, tint(blue, 0.35))
+		c.bar(k, i.First, blue)
 		c.line([]float64{max(0, i.Total-i.TotalError), min(1, i.Total+i.TotalError)}, []float64{at, at}, ink, 1)
-		labels = append(labels, shorten(i.Column, 24))
+		labels = append(labels, shorten(i.Column, maxBarName))
 	}
 	height := c.nameBars(labels)
 	return section{
-		Title: "Which inputs matter", Note: f.subject.Sensitivity.Caveat, Tables: []grid{f.indexTable().head(mostTableRows)},
+		Title: "Which inputs matter", Note: f.subject.Sensitivity.Caveat, Tables: []grid{f.indexTable().head(maxTableRows)},
 		Figures: []figure{c.wide(height, "Sobol's indices, as the inputs vary independently over their ranges. "+
 			"The dark part is an input's alone, and the light part is shared with others. The line is the total's standard error.")},
 	}
 }
 
 func (f *fit) relevanceChart() figure {
-	c, shown := newChart("share of the inputs' total effect, %", ""), f.Relevance[:min(len(f.Relevance), mostInputs)]
+	c, shown := newChart("share of the inputs' total effect, %", ""), f.Relevance[:min(len(f.Relevance), maxInputs)]
 	var labels []string
 	for i, r := range shown {
-		c.bar(-float64(i), 100*r.Share, blue)
-		labels = append(labels, shorten(r.Column, 24)+" ("+f.share(r)+")")
+		c.bar(i, 100*r.Share, blue)
+		labels = append(labels, shorten(r.Column, maxBarName)+" ("+f.share(r)+")")
 	}
 	caption := "Relevance: how much the prediction moves when each input alone is changed."
 	if len(shown) < len(f.Relevance) {
 		caption += fmt.Sprintf(" These are the first %d of %d inputs.", len(shown), len(f.Relevance))
 	}
 	return c.figure(half, max(chartHeight, c.nameBars(labels)), caption)
-}
-
-// nameBars labels the bars at 0, −1, −2 and so on, and returns the height that they need.
-func (c chart) nameBars(labels []string) vg.Length {
-	var ticks plot.ConstantTicks
-	for i, label := range labels {
-		ticks = append(ticks, plot.Tick{Value: -float64(i), Label: label})
-	}
-	margin := 0.5 + max(0, float64(4-len(labels)))/2
-	c.Y.Tick.Marker, c.Y.Min, c.Y.Max = ticks, 1-float64(len(labels))-margin, margin
-	return vg.Length(max(150, 45+13*len(labels)))
 }

@@ -56,6 +56,21 @@ func TestEachFamilyIsDescribed(t *testing.T) {
 	}
 }
 
+func TestDiscountedRowsAreDrawnWithoutSqueezingTheRest(t *testing.T) {
+	opts := gp.Options{Names: []string{"a"}, Family: objective.Student, PlugIn: true, Restarts: 1}
+	x, y := simulate(60, opts)
+	y[7], y[20] = -999, y[20]+1.5
+	m, err := gp.Fit(t.Context(), x, y, opts)
+	require.NoError(t, err)
+	s, err := Examine(t.Context(), kernfit.Target{Model: m})
+	require.NoError(t, err)
+	require.Equal(t, []int{7, 20}, s.Diagnosis.Discounted)
+	drawn, err := newTrainingView(newFit(s)).predictedAgainstActual(t.Context())
+	require.NoError(t, err)
+	// The rest lie between 9 and 11, so the axes still have a tick at 10.
+	inOrder(t, string(drawn.SVG), "Black rows are discounted", `>10(\.0)?</text>`, ">row 8</text>", ">row 21</text>")
+}
+
 func TestASeriesIsForecast(t *testing.T) {
 	rng, x, y := rand.New(rand.NewPCG(1, 1)), make([]float64, 60), make([]float64, 60)
 	for i := range x {
@@ -115,11 +130,11 @@ func TestAStartThatWasCutShortDidNotDisagree(t *testing.T) {
 	f.record.Searches[0].Starts = []gp.Start{
 		{Stop: optim.Converged}, {Stop: optim.Abandoned}, {Optimum: 1, Stop: optim.Converged}, {Optimum: 1, Stop: optim.Abandoned}, {Optimum: 2, Stop: optim.Limit},
 	}
-	var endings []ending
+	var outcomes []outcome
 	for _, s := range f.starts() {
-		endings = append(endings, s.ending)
+		outcomes = append(outcomes, s.outcome)
 	}
-	assert.Equal(t, []ending{agreed, agreed, disagreed, disagreed, cutShort}, endings)
+	assert.Equal(t, []outcome{agreed, agreed, disagreed, disagreed, cutShort}, outcomes)
 	assert.Contains(t, f.search(), "(1 cut short)")
 }
 
@@ -133,7 +148,7 @@ func TestAMapFadesWhereThereAreNoRows(t *testing.T) {
 	require.NoError(t, err)
 	s, err := Examine(t.Context(), kernfit.Target{Model: m})
 	require.NoError(t, err)
-	ground := newTerrain(newFit(s))
+	ground := newTrainingView(newFit(s))
 	p := plane{points: mat.NewDense(2, 2, []float64{0.7, 0.3, 0.1, 0.9})}
 	pred, err := m.Predict(p.points)
 	require.NoError(t, err)

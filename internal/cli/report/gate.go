@@ -10,11 +10,15 @@ import (
 	"gonum.org/v1/plot/plotter"
 )
 
-// mostExperts is how many experts a drawing tells apart.
-const mostExperts = 40
+const (
+	maxExperts       = 40 // that a drawing tells apart
+	minVisibleWeight = 1e-3
+	// An expert's number needs this share of a chart's height, or of a map's area.
+	minLabelledWeight, minLabelledArea = 0.08, 0.005
+)
 
-// dividers lists the inputs that bound regions, those that bound most first.
-func (t *terrain) dividers() []input {
+// splitInputs lists the inputs that bound regions, those that bound most first.
+func (t *trainingView) splitInputs() []input {
 	uses := map[string]int{}
 	for _, e := range t.experts {
 		for _, l := range e.Region {
@@ -29,12 +33,12 @@ func (t *terrain) dividers() []input {
 	return inputs
 }
 
-func (t *terrain) expertSection() (section, error) {
-	s := section{Title: "The experts", Tables: []grid{t.regions().head(mostTableRows)}}
+func (t *trainingView) expertSection() (section, error) {
+	s := section{Title: "The experts", Tables: []grid{t.regions().head(maxTableRows)}}
 	if t.averaged() {
 		s.Note = "The boundaries are uncertain, so several ways to divide the rows are averaged. An expert's weight is its share well inside its region."
 	}
-	inputs := t.dividers()
+	inputs := t.splitInputs()
 	var drawing figure
 	var err error
 	if len(inputs) > 1 && inputs[0].levels == nil && inputs[1].levels == nil {
@@ -52,7 +56,7 @@ func (t *terrain) expertSection() (section, error) {
 }
 
 // gateChart stacks the experts' weights along one input.
-func (t *terrain) gateChart(in input) (figure, error) {
+func (t *trainingView) gateChart(in input) (figure, error) {
 	at := in.steps(gateSteps)
 	weights, err := t.mixture.Weights(t.through(in, at))
 	if err != nil {
@@ -61,28 +65,14 @@ func (t *terrain) gateChart(in input) (figure, error) {
 	c, below := newChart(in.name, "weight"), make([]float64, len(at))
 	var labels []note
 	for k := range t.experts {
-		w, above := mat.Col(nil, k, weights), make([]float64, len(at))
-		floats.AddTo(above, below, w)
-		// Only the stretch where it has any weight, which keeps many experts small.
-		felt := func(w float64) bool { return w > 1e-3 }
-		from, to := slices.IndexFunc(w, felt), len(w)
-		for to > 0 && !felt(w[to-1]) {
-			to--
-		}
-		if from >= 0 {
-			from, to = max(0, from-1), min(len(w), to+1)
+		w := mat.Col(nil, k, weights)
+		above := floats.AddTo(make([]float64, len(at)), below, w)
+		if from, to := visibleStretch(w); from < to { // which keeps the drawing of many experts small
 			in.pieces(at[from:to], func(x []float64, of func([]float64) []float64) {
-				c.band(x, of(below[from:to]), of(above[from:to]), tint(hue(k), 0.45))
+				c.band(x, of(below[from:to]), of(above[from:to]), expertColour(k))
 			})
 		}
-		if peak := slices.Max(w); peak > 0.08 && len(t.experts) <= mostExperts {
-			var high []int
-			for i := range w {
-				if w[i] >= 0.95*peak {
-					high = append(high, i)
-				}
-			}
-			i := high[len(high)/2]
+		if i := middleOfPeak(w); w[i] > minLabelledWeight && len(t.experts) <= maxExperts {
 			labels = append(labels, note{at[i], below[i] + w[i]/2, strconv.Itoa(k + 1)})
 		}
 		below = above
@@ -93,8 +83,31 @@ func (t *terrain) gateChart(in input) (figure, error) {
 	return c.wide(190, "How the gate shares each prediction among the numbered experts."), nil
 }
 
+func expertColour(k int) color.NRGBA { return tint(hue(k), 0.45) }
+
+// visibleStretch spans the weights that can be seen, and one more at each end.
+func visibleStretch(weights []float64) (from, to int) {
+	visible := func(w float64) bool { return w > minVisibleWeight }
+	first, last := slices.IndexFunc(weights, visible), len(weights)-1
+	if first < 0 {
+		return 0, 0
+	}
+	for !visible(weights[last]) {
+		last--
+	}
+	return max(0, first-1), min(len(weights), last+2)
+}
+
+// middleOfPeak is the middle one of the weights that are nearly the largest.
+func middleOfPeak(weights []float64) int {
+	const nearly = 0.95
+	peak := slices.Max(weights)
+	high := slices.DeleteFunc(allIndices(len(weights)), func(i int) bool { return weights[i] < nearly*peak })
+	return high[len(high)/2]
+}
+
 // regionMap mixes the experts' colours by their weights.
-func (t *terrain) regionMap(p plane) (figure, error) {
+func (t *trainingView) regionMap(p plane) (figure, error) {
 	weights, err := t.mixture.Weights(p.points)
 	if err != nil {
 		return figure{}, err
@@ -106,18 +119,20 @@ func (t *terrain) regionMap(p plane) (figure, error) {
 			if w == 0 {
 				continue
 			}
-			shade := tint(hue(k), 0.45)
+			shade := expertColour(k)
 			r, g, b = r+w*float64(shade.R), g+w*float64(shade.G), b+w*float64(shade.B)
-			centres[k].X, centres[k].Y, areas[k] = centres[k].X+w*p.points.At(i, p.across.index), centres[k].Y+w*p.points.At(i, p.up.index), areas[k]+w
+			centres[k].X += w * p.points.At(i, p.across.index)
+			centres[k].Y += w * p.points.At(i, p.up.index)
+			areas[k] += w
 		}
 		return color.NRGBA{uint8(r), uint8(g), uint8(b), 0xff}
 	})
-	across, _ := t.shown(p.across, 600)
-	up, _ := t.shown(p.up, 600)
+	across, _ := t.shown(p.across, maxMapDots)
+	up, _ := t.shown(p.up, maxMapDots)
 	c.dots(across, up, color.White, 2.5)
 	var labels []note
 	for k, area := range areas {
-		if area > 0.005*float64(p.side*p.side) {
+		if area > minLabelledArea*float64(p.side*p.side) {
 			labels = append(labels, note{centres[k].X / area, centres[k].Y / area, strconv.Itoa(k + 1)})
 		}
 	}

@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/kernfit/kernfit/experts"
-	"github.com/kernfit/kernfit/internal/kind"
-	"github.com/kernfit/kernfit/internal/model"
 )
 
 // averaged reports whether the mixture averages several partitions.
@@ -17,8 +15,8 @@ func (f *fit) averaged() bool {
 	return slices.ContainsFunc(f.experts, func(e experts.Expert) bool { return e.Share < 1 })
 }
 
-// panel says how many experts there are, and how they came about.
-func (f *fit) panel() string {
+// expertsInWords says how many experts there are, and how they came about.
+func (f *fit) expertsInWords() string {
 	text := Plural(len(f.experts), "expert")
 	switch {
 	case f.mixture == nil:
@@ -69,41 +67,4 @@ func (f *fit) region(e experts.Expert) string {
 		}
 	}
 	return cmp.Or(strings.Join(parts, ", "), "everywhere")
-}
-
-// expertParams has a row for each expert, and a column for each parameter of any.
-func (f *fit) expertParams() grid {
-	var names []string
-	listed := map[string]bool{}
-	for _, e := range f.experts {
-		for _, name := range e.Model.ParamNames() {
-			if !listed[name] {
-				names, listed[name] = append(names, name), true
-			}
-		}
-	}
-	table, chosen := grid{Header: append([]string{"Expert"}, names...)}, f.opts.Kernel.Kind() == kind.Auto
-	if chosen {
-		table.Header = append(table.Header, "Kernel")
-	}
-	for k, e := range f.experts {
-		row, params := []string{strconv.Itoa(k + 1)}, e.Model.Params()
-		atUpper := e.Model.Record().AtUpper
-		for _, name := range names {
-			_, has := params[name]
-			switch _, role, column := model.SplitName(name); {
-			case !has:
-				row = append(row, "-")
-			case role == "length" && slices.Contains(atUpper, name) && f.unused[column]:
-				row = append(row, "unused")
-			default:
-				row = append(row, f.value(params, name))
-			}
-		}
-		if chosen {
-			row = append(row, e.Model.Options().Kernel.String())
-		}
-		table.Rows = append(table.Rows, row)
-	}
-	return table
 }

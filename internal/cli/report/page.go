@@ -27,30 +27,30 @@ func Page(ctx context.Context, w io.Writer, subjects ...Subject) error {
 }
 
 func (f *fit) document(ctx context.Context) (document, error) {
-	doc := document{Title: f.title(), Lead: f.lead(), Facts: f.headlines(), Findings: f.verdict(), Verdict: "No findings: the fit passed every check."}
-	if len(doc.Findings) > 0 {
-		doc.Verdict = Plural(len(doc.Findings), "finding")
-	}
-	t := newTerrain(f)
+	doc := document{Title: f.title(), Lead: f.lead(), Facts: f.headlines(), Findings: f.findings(), AllClear: "No findings: the fit passed every check."}
+	t := newTrainingView(f)
 	var err error
 	doc.Sections, err = t.drawings(ctx)
 	if err != nil {
 		return doc, err
 	}
 	if f.Validation.Score.Rows() > 0 {
-		doc.Sections = append(doc.Sections, t.validationSection())
+		validation, err := t.validationSection(ctx)
+		if err != nil {
+			return doc, err
+		}
+		doc.Sections = append(doc.Sections, validation)
 	}
 	if f.subject.Sensitivity != nil && len(t.inputs) > 1 {
 		doc.Sections = append(doc.Sections, f.sensitivitySection())
 	}
 	var figures []figure
+	width := full
 	if f.rankable() {
-		figures = append(figures, f.relevanceChart())
+		figures, width = append(figures, f.relevanceChart()), half
 	}
-	if f.Starts > 0 && f.rankable() {
-		figures = append(figures, f.convergence(half))
-	} else if f.Starts > 0 {
-		figures = append(figures, f.convergence(full))
+	if f.Starts > 0 {
+		figures = append(figures, f.convergence(width))
 	}
 	if len(figures) > 0 {
 		doc.Sections = append(doc.Sections, section{Title: "What it learned, and how surely", Figures: figures})
@@ -59,14 +59,14 @@ func (f *fit) document(ctx context.Context) (document, error) {
 		Title: "The model",
 		Note: "sigma_f is how far the function strays from its trend, noise how far an observation strays from the function, " +
 			"and a length how far an input must move for the function to change much.",
-		Tables: slices.Concat([]grid{f.hyperparameters().head(mostTableRows)}, f.trend(), f.ranking(),
+		Tables: slices.Concat([]grid{f.hyperparameters().head(maxTableRows)}, f.trend(), f.ranking(),
 			[]grid{listing(slices.Concat(f.overview(), f.choice(), f.scatter(), []fact{f.averaging(), {"Search", f.search()}}))}),
 	})
 	return doc, nil
 }
 
 // drawings shows what the model predicts.
-func (t *terrain) drawings(ctx context.Context) ([]section, error) {
+func (t *trainingView) drawings(ctx context.Context) ([]section, error) {
 	var sections []section
 	var errs []error
 	add := func(s section, err error) { sections, errs = append(sections, s), append(errs, err) }
@@ -85,25 +85,18 @@ func (t *terrain) drawings(ctx context.Context) ([]section, error) {
 	return sections, cmp.Or(errors.Join(errs...), ctx.Err())
 }
 
-func (t *terrain) validationSection() section {
-	s := section{Title: "How well it predicts", Note: "When " + t.leftOut() + ": " + t.blockScore() + ".", Tables: t.missTable()}
+func (t *trainingView) validationSection(ctx context.Context) (section, error) {
+	s := section{Title: "How well it predicts", Note: "When " + t.leftOut() + ": " + t.blockScore() + ".", Tables: t.outlierTable()}
 	if t.isSeries() {
 		s.Figures = []figure{t.backtest()}
 	}
 	if t.isBinary() {
 		s.Figures = append(s.Figures, t.separation(), t.reliability())
-	} else {
-		s.Figures = append(s.Figures, t.predictedAgainstActual(), t.calibration())
+		return s, nil
 	}
-	return s
-}
-
-// head cuts a table short, and says so.
-func (g grid) head(rows int) grid {
-	if more := len(g.Rows) - rows; more > 0 {
-		g.Rows = append(g.Rows[:rows:rows], []string{fmt.Sprintf("and %d more", more)})
-	}
-	return g
+	scatter, err := t.predictedAgainstActual(ctx)
+	s.Figures = append(s.Figures, scatter, t.calibration())
+	return s, err
 }
 
 func (f *fit) title() string {
@@ -116,7 +109,7 @@ func (f *fit) title() string {
 func (f *fit) lead() string {
 	lead := "A Gaussian process with the " + f.opts.Kernel.String() + " kernel"
 	if f.mixture != nil {
-		lead = "A mixture of Gaussian processes: " + f.panel()
+		lead = "A mixture of Gaussian processes: " + f.expertsInWords()
 	}
 	if f.opts.LogTarget {
 		lead += ", on the log scale"

@@ -13,31 +13,33 @@ import (
 	"github.com/kernfit/kernfit/objective"
 )
 
-// A chart of a series spans at most mostTimes of its times, so that each cycle stays visible.
+// A chart of a series spans at most maxTimes of its times, so that each cycle stays visible.
 // The forecast adds a fifth, which is about what the backtest holds out.
-const mostTimes, forecastShare = 500, 0.2
+const maxTimes, forecastShare = 500, 0.2
 
-func (t *terrain) isSeries() bool { return t.Validation.Kind == model.Forecast && len(t.inputs) == 1 }
+func (t *trainingView) isSeries() bool {
+	return t.Validation.Kind == model.Forecast && len(t.inputs) == 1
+}
 
 // times lists the distinct ones, rising.
-func (t *terrain) times() []float64 {
+func (t *trainingView) times() []float64 {
 	return slices.Compact(slices.Sorted(slices.Values(mat.Col(nil, t.inputs[0].index, t.x))))
 }
 
 // seriesSections draws the forecast, and its components.
-func (t *terrain) seriesSections() ([]section, error) {
+func (t *trainingView) seriesSections() ([]section, error) {
 	in, times := t.inputs[0], t.times()
-	from := times[max(0, len(times)-mostTimes)]
-	at := forecastTimes(times[max(0, len(times)-mostTimes):])
+	recent := times[max(0, len(times)-maxTimes):]
+	at := forecastTimes(recent)
 	c, err := t.slice(in, at)
 	if err != nil {
 		return nil, err
 	}
-	t.drawRows(c, from, in.high)
+	t.drawRows(c, recent[0], in.high)
 	c.divide(in.high)
 	caption := t.bands() + " Dots are rows, and the forecast begins at the dashed line."
-	if len(times) > mostTimes {
-		caption += fmt.Sprintf(" These are the last %d of %d times.", mostTimes, len(times))
+	if len(times) > maxTimes {
+		caption += fmt.Sprintf(" These are the last %d of %d times.", maxTimes, len(times))
 	}
 	sections := []section{{Title: "The forecast", Figures: []figure{c.wide(280, caption)}}}
 	parts, err := t.components(at)
@@ -48,12 +50,12 @@ func (t *terrain) seriesSections() ([]section, error) {
 }
 
 // forecastTimes spans some times and the forecast, at their usual step if it can. Between
-// regular readings a model is in a doubt that concerns nobody.
+// regular readings the uncertainty swells, which concerns nobody.
 func forecastTimes(times []float64) []float64 {
 	gaps := floats.SubTo(make([]float64, len(times)-1), times[1:], times[:len(times)-1])
 	slices.Sort(gaps)
 	first, span := times[0], times[len(times)-1]-times[0]
-	steps := min(math.Round(span/gaps[len(gaps)/2]), 2*mostTimes)
+	steps := min(math.Round(span/gaps[len(gaps)/2]), 2*maxTimes)
 	if gaps[len(gaps)-1] < 1.5*gaps[0] { // as for months
 		steps = float64(len(gaps))
 	}
@@ -62,34 +64,30 @@ func forecastTimes(times []float64) []float64 {
 }
 
 // drawRows adds those between two values of the one input.
-func (t *terrain) drawRows(c chart, from, to float64) {
+func (t *trainingView) drawRows(c chart, from, to float64) {
 	along := func(row int) float64 { return t.x.At(row, t.inputs[0].index) }
 	within := func(row int) bool { return from <= along(row) && along(row) <= to }
-	rows := slices.DeleteFunc(thin(len(t.y), len(t.y)), func(row int) bool { return !within(row) })
+	rows := slices.DeleteFunc(allIndices(len(t.y)), func(row int) bool { return !within(row) })
 	var x, y []float64
-	for _, i := range thin(len(rows), mostDots) {
+	for _, i := range thin(len(rows), maxDots) {
 		x, y = append(x, along(rows[i])), append(y, t.y[rows[i]])
 	}
 	c.dots(x, y, ink, 0.8*dotSize(len(x)))
 	t.nameOutliers(c, func(row int) (float64, float64, bool) { return along(row), t.y[row], within(row) })
 }
 
-// divide draws a dashed line up the chart.
-func (c chart) divide(x float64) {
-	dashed(c.line([]float64{x, x}, []float64{c.Y.Min, c.Y.Max}, grey, 1))
-}
-
-func (t *terrain) components(at []float64) (figures []figure, err error) {
+func (t *trainingView) components(at []float64) (figures []figure, err error) {
 	in := t.inputs[0]
 	parts, err := t.model.Components(t.through(in, at))
 	if err != nil {
 		return nil, err
 	}
 	for k, name := range t.opts.ComponentNames() {
-		caption := fmt.Sprintf("Term %d: %s.", k, name)
 		if k == 0 && t.opts.Trend != objective.LinearTrend {
 			continue
-		} else if k == 0 {
+		}
+		caption := fmt.Sprintf("Term %d: %s.", k, name)
+		if k == 0 {
 			caption = "The trend."
 		}
 		c := newChart(in.name, t.predicted())
@@ -102,21 +100,22 @@ func (t *terrain) components(at []float64) (figures []figure, err error) {
 }
 
 // backtest draws the forecast of the last rows from those before them.
-func (t *terrain) backtest() figure {
+func (t *trainingView) backtest() figure {
 	in, held, times := t.inputs[0], t.Validation.LeftOut, t.times()
 	along := func(i int) float64 { return t.x.At(held.Rows[i], in.index) }
-	order := thin(len(held.Rows), len(held.Rows))
+	order := allIndices(len(held.Rows))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(along(a), along(b)) })
 	first, _ := slices.BinarySearch(times, along(order[0]))
-	count := min(len(times)-first, mostTimes)
+	count := min(len(times)-first, maxTimes)
 	from, to := times[max(0, first-count/2)], times[first+count-1]
 	order = slices.DeleteFunc(order, func(i int) bool { return along(i) > to })
 
 	var x, mean, low, high []float64
-	for _, at := range thin(len(order), mostTimes) {
+	for _, at := range thin(len(order), maxTimes) {
 		i := order[at]
-		a, b := held.Interval(i, 0.95)
-		x, mean, low, high = append(x, along(i)), append(mean, held.Mean[i]), append(low, a), append(high, b)
+		a, b := held.Interval(i, level)
+		x, mean = append(x, along(i)), append(mean, held.Mean[i])
+		low, high = append(low, a), append(high, b)
 	}
 	c := newChart(in.name, t.predicted())
 	c.band(x, low, high, tint(blue, 0.13))

@@ -14,7 +14,7 @@ import (
 )
 
 // predictPage makes the predictions that a page of numeric inputs draws.
-func predictPage(b *testing.B, t *terrain) {
+func predictPage(b *testing.B, t *trainingView) {
 	var err error
 	if t.mappable() {
 		_, err = t.model.Predict(t.plane(t.inputs[0], t.inputs[1]).points)
@@ -24,7 +24,7 @@ func predictPage(b *testing.B, t *terrain) {
 		if len(t.inputs) == 1 {
 			steps = curveSteps
 		}
-		for _, in := range t.inputs[:min(len(t.inputs), mostInputs)] {
+		for _, in := range t.inputs[:min(len(t.inputs), maxInputs)] {
 			p, err := t.model.Predict(t.through(in, in.steps(steps)))
 			require.NoError(b, err)
 			for i := range steps {
@@ -35,7 +35,7 @@ func predictPage(b *testing.B, t *terrain) {
 	if t.mixture == nil {
 		return
 	}
-	if in := t.dividers(); len(in) > 1 {
+	if in := t.splitInputs(); len(in) > 1 {
 		_, err = t.mixture.Weights(t.plane(in[0], in[1]).points)
 	} else {
 		_, err = t.mixture.Weights(t.through(in[0], in[0].steps(gateSteps)))
@@ -75,7 +75,7 @@ func BenchmarkPresent(b *testing.B) {
 				for b.Loop() {
 					require.NoError(b, Page(b.Context(), io.Discard, s))
 				}
-				t, began := newTerrain(newFit(s)), time.Now()
+				t, began := newTrainingView(newFit(s)), time.Now()
 				for range b.N {
 					predictPage(b, t)
 				}

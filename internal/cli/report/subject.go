@@ -38,6 +38,20 @@ func Examine(ctx context.Context, t kernfit.Target) (Subject, error) {
 	return s, err
 }
 
+// EveryLeftOut is the diagnosis's LeftOut, with the rows that a Student model discounts too.
+func (s Subject) EveryLeftOut(ctx context.Context) (*gp.LeftOut, error) {
+	if len(s.Diagnosis.Discounted) == 0 {
+		return s.Diagnosis.LeftOut, nil
+	}
+	return s.Model.LeaveOneOut(ctx)
+}
+
+// IsDiscounted reports whether a Student model all but ignores a row.
+func (s Subject) IsDiscounted(row int) bool {
+	_, found := slices.BinarySearch(s.Diagnosis.Discounted, row)
+	return found
+}
+
 // Line is that of a row in its table or, if that is not known, its number from 1.
 func (s Subject) Line(row int) int {
 	if s.Lines == nil {
@@ -54,13 +68,13 @@ func (s Subject) rowNoun() string {
 }
 
 func (s Subject) nameRows(rows []int) string {
-	const mostNamed = 20
+	const maxNamed = 20
 	var named []string
-	for _, row := range rows[:min(len(rows), mostNamed)] {
+	for _, row := range rows[:min(len(rows), maxNamed)] {
 		named = append(named, strconv.Itoa(s.Line(row)))
 	}
-	if len(rows) > mostNamed {
-		named = append(named, fmt.Sprintf("and %d more", len(rows)-mostNamed))
+	if len(rows) > maxNamed {
+		named = append(named, fmt.Sprintf("and %d more", len(rows)-maxNamed))
 	}
 	if len(rows) > 1 {
 		return s.rowNoun() + "s " + strings.Join(named, ", ")

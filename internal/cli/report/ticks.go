@@ -10,6 +10,32 @@ import (
 	"github.com/kernfit/kernfit/internal/cli/table"
 )
 
+// An axisScale places values along an axis, as they are or by their logarithms.
+type axisScale bool
+
+const linear, logarithmic axisScale = false, true
+
+func (s axisScale) at(v float64) float64 {
+	if s == logarithmic {
+		return math.Log10(v)
+	}
+	return v
+}
+
+func (s axisScale) all(values []float64) []float64 {
+	placed := make([]float64, len(values))
+	for i, v := range values {
+		placed[i] = s.at(v)
+	}
+	return placed
+}
+
+func (s axisScale) label(axis *plot.Axis) {
+	if s == logarithmic {
+		axis.Tick.Marker = plot.TickerFunc(decadeTicks)
+	}
+}
+
 // roundStep is the least of 1, 2 and 5 times a power of ten that is at least step.
 func roundStep(step float64) float64 {
 	power := math.Pow(10, math.Floor(math.Log10(step)))
@@ -69,36 +95,50 @@ func decadeTicks(low, high float64) []plot.Tick {
 	return ticks
 }
 
-const secondsPerDay = 86400
+const (
+	secondsPerDay = 86400
+	dateIntervals = 4 // the most between ticks on an axis of dates, whose labels are long
+)
 
 // dateTicks label an axis of days since 1970, at round dates.
-func dateTicks(low, high float64) (ticks []plot.Tick) {
-	as := func(layout string) func(float64) string {
-		return func(days float64) string { return table.Time(days).Format(layout) }
-	}
-	if high-low > 100 {
-		months, layout := int(math.Ceil((high-low)/30/4)), "2006-01"
-		if months > 6 {
-			months, layout = 12*int(roundStep(max(1, (high-low)/365/6))), "2006"
-		} else if months == 5 {
-			months = 6
-		}
-		start := table.Time(low)
-		for month := (12*start.Year() + int(start.Month()) - 1) / months * months; ; month += months {
-			days := float64(time.Date(0, time.Month(month+1), 1, 0, 0, 0, 0, time.UTC).Unix()) / secondsPerDay
-			if days > high {
-				return ticks
-			} else if days >= low {
-				ticks = append(ticks, plot.Tick{Value: days, Label: as(layout)(days)})
-			}
-		}
+func dateTicks(low, high float64) []plot.Tick {
+	const monthsFrom = 100 // days
+	if high-low > monthsFrom {
+		return monthTicks(low, high)
 	}
 	for _, seconds := range []float64{1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600, 12 * 3600} {
-		if step := seconds / secondsPerDay; high-low <= 4*step && seconds < 60 {
-			return multiples(low, high, step, as("15:04:05"))
-		} else if high-low <= 4*step {
-			return multiples(low, high, step, as("Jan 2 15:04"))
+		switch step := seconds / secondsPerDay; {
+		case high-low > dateIntervals*step:
+		case seconds < 60:
+			return multiples(low, high, step, dateAs(time.TimeOnly))
+		default:
+			return multiples(low, high, step, dateAs("Jan 2 15:04"))
 		}
 	}
-	return multiples(low, high, math.Ceil((high-low)/4), as(time.DateOnly))
+	return multiples(low, high, math.Ceil((high-low)/dateIntervals), dateAs(time.DateOnly))
+}
+
+// monthTicks are a round number of years apart, or a number of months that divides a year.
+func monthTicks(low, high float64) (ticks []plot.Tick) {
+	const yearIntervals = 6 // since a year is a shorter label
+	months, label := int(math.Ceil((high-low)/30/dateIntervals)), dateAs("2006-01")
+	if months > 6 {
+		months, label = 12*int(roundStep(max(1, (high-low)/365/yearIntervals))), dateAs("2006")
+	} else if months == 5 {
+		months = 6
+	}
+	start := table.Time(low)
+	for month := (12*start.Year() + int(start.Month()) - 1) / months * months; ; month += months {
+		days := float64(time.Date(0, time.Month(month+1), 1, 0, 0, 0, 0, time.UTC).Unix()) / secondsPerDay
+		if days > high {
+			return ticks
+		}
+		if days >= low {
+			ticks = append(ticks, plot.Tick{Value: days, Label: label(days)})
+		}
+	}
+}
+
+func dateAs(layout string) func(days float64) string {
+	return func(days float64) string { return table.Time(days).Format(layout) }
 }

@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	mostTrialRows = 50   // of a table of trials
-	mostTrialDots = 1000 // of one kind in a chart
-	mostSlices    = 24   // for one objective
+	maxTrialRows = 50   // of a table of trials
+	maxTrialDots = 1000 // of one kind in a chart
+	maxSlices    = 24   // for one objective
 )
 
 // Tuning is a study and what it came to.
@@ -49,7 +49,7 @@ func (s Tuning) Rows(list []tune.Trial) [][]string {
 	for _, t := range list {
 		var cells []string
 		for j := range s.Outputs {
-			cells = append(cells, table.Column{}.Format(s.output(t, j)))
+			cells = append(cells, table.FormatNumber(s.output(t, j)))
 		}
 		rows = append(rows, append(cells, trials.Cells(columns, t.X)...))
 	}
@@ -58,7 +58,7 @@ func (s Tuning) Rows(list []tune.Trial) [][]string {
 
 func (s Tuning) table(list []tune.Trial) grid {
 	rows := s.Rows(list)
-	return grid{Header: rows[0], Rows: rows[1:]}.head(mostTrialRows)
+	return grid{Header: rows[0], Rows: rows[1:]}.head(maxTrialRows)
 }
 
 // tuningView is a Tuning with its trials sorted by what became of them.
@@ -85,9 +85,6 @@ func TuningPage(ctx context.Context, w io.Writer, s Tuning) error {
 		return err
 	}
 	doc := document{Title: "Tuning " + v.goal(), Lead: v.lead(), Facts: v.headlines(), Findings: v.findings()}
-	if len(doc.Findings) > 0 {
-		doc.Verdict = Plural(len(doc.Findings), "finding")
-	}
 	doc.Sections = append(v.result(), v.progress())
 	for _, j := range s.Study.Objectives() {
 		if own := slices.DeleteFunc(slices.Clone(effects), func(e tune.Effect) bool { return e.Output != j }); len(own) > 0 {
@@ -173,5 +170,5 @@ func (v tuningView) failures() section {
 	for _, i := range v.failed {
 		list.Rows = append(list.Rows, append([]string{strconv.Itoa(i + 1)}, trials.Cells(columns, v.Trials[i].X)...))
 	}
-	return section{Title: "Failures", Note: Plural(len(v.failed), "trial") + " gave no result.", Tables: []grid{list.head(mostTrialRows)}}
+	return section{Title: "Failures", Note: Plural(len(v.failed), "trial") + " gave no result.", Tables: []grid{list.head(maxTrialRows)}}
 }

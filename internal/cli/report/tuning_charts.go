@@ -8,43 +8,15 @@ import (
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg"
 
 	"github.com/kernfit/kernfit/tune"
 )
 
 const (
 	trialDot, frontDot = 4, 7 // diameters
-	sliceHeight        = 190
 	// Positive outputs whose extremes differ by this ratio get a logarithmic axis.
 	wideRatio = 100
 )
-
-// An axisScale places values along an axis, as they are or by their logarithms.
-type axisScale bool
-
-const logarithmic axisScale = true
-
-func (s axisScale) at(v float64) float64 {
-	if s == logarithmic {
-		return math.Log10(v)
-	}
-	return v
-}
-
-func (s axisScale) all(values []float64) []float64 {
-	placed := make([]float64, len(values))
-	for i, v := range values {
-		placed[i] = s.at(v)
-	}
-	return placed
-}
-
-func (s axisScale) label(axis *plot.Axis) {
-	if s == logarithmic {
-		axis.Tick.Marker = plot.TickerFunc(decadeTicks)
-	}
-}
 
 // outputScale also returns the lowest and the highest of output j.
 func (v tuningView) outputScale(j int) (scale axisScale, low, high float64) {
@@ -70,7 +42,7 @@ func (v tuningView) scatter(c chart, j int, x func(i int) float64) {
 	}
 	draw := func(list []int, colour color.Color) {
 		var xs, ys []float64
-		for _, at := range thin(len(list), mostTrialDots) {
+		for _, at := range thin(len(list), maxTrialDots) {
 			y := scale.at(v.output(v.Trials[list[at]], j))
 			if math.IsNaN(y) {
 				y = beyond
@@ -94,15 +66,15 @@ func (v tuningView) progress() section {
 		c := newChart("trial", o.Name)
 		v.scatter(c, j, func(i int) float64 { return float64(i + 1) })
 		if slices.Contains(v.Study.Objectives(), j) && len(v.feasible) > 0 {
-			v.drawRecord(c, j)
+			v.drawBestSoFar(c, j)
 		}
 		s.Figures = append(s.Figures, c.figure(width, chartHeight, o.Name+" by trial"))
 	}
 	return s
 }
 
-// drawRecord draws the best feasible value of output j so far.
-func (v tuningView) drawRecord(c chart, j int) {
+// drawBestSoFar draws the best feasible value of output j so far.
+func (v tuningView) drawBestSoFar(c chart, j int) {
 	var x, y []float64
 	for _, i := range v.feasible {
 		value, last := v.output(v.Trials[i], j), len(y)-1
@@ -130,7 +102,7 @@ func (v tuningView) frontCharts() (figures []figure) {
 			xScale.label(&c.X)
 			v.scatter(c, up, func(i int) float64 { return xScale.at(v.output(v.Trials[i], across)) })
 			var x, y []float64
-			for _, i := range thin(len(v.Front), mostTrialDots) {
+			for _, i := range thin(len(v.Front), maxTrialDots) {
 				x, y = append(x, v.output(v.Front[i], across)), append(y, v.output(v.Front[i], up))
 			}
 			c.dots(xScale.all(x), yScale.all(y), ink, frontDot)
@@ -147,9 +119,9 @@ func (v tuningView) effects(effects []tune.Effect) section {
 		Note: "Each slice is a model's median and 95% interval as one parameter varies, with the others as in the best trial, which is the dashed line. " +
 			"The dots are all the trials, whose other parameters differ.",
 	}
-	if len(effects) > mostSlices {
-		s.Note += fmt.Sprintf(" These are the first %d of %d parameters.", mostSlices, len(effects))
-		effects = effects[:mostSlices]
+	if len(effects) > maxSlices {
+		s.Note += fmt.Sprintf(" These are the first %d of %d parameters.", maxSlices, len(effects))
+		effects = effects[:maxSlices]
 	}
 	s.Figures = append(s.Figures, v.importanceChart(effects))
 	for _, e := range effects {
@@ -159,16 +131,14 @@ func (v tuningView) effects(effects []tune.Effect) section {
 }
 
 func (v tuningView) importanceChart(effects []tune.Effect) figure {
-	const thickness, rowHeight, axisHeight = 0.3, 20, 50
 	c := newChart("share of the parameters' total effect, %", "")
-	var ticks plot.ConstantTicks
+	var labels []string
 	for i, e := range effects {
-		at := -float64(i)
-		c.band([]float64{0, 100 * e.Importance}, []float64{at - thickness, at - thickness}, []float64{at + thickness, at + thickness}, blue)
-		ticks = append(ticks, plot.Tick{Value: at, Label: shorten(v.Params[e.Param].Name, 24) + " (" + percent(e.Importance) + ")"})
+		c.bar(i, 100*e.Importance, blue)
+		labels = append(labels, shorten(v.Params[e.Param].Name, maxBarName)+" ("+percent(e.Importance)+")")
 	}
-	c.Y.Tick.Marker, c.Y.Min, c.Y.Max = ticks, 0.5-float64(len(effects)), 0.5
-	return c.figure(full, vg.Length(axisHeight+rowHeight*len(effects)), "Importance: how much the model moves, over the whole space, when each parameter alone is changed.")
+	height := c.nameBars(labels)
+	return c.figure(full, height, "Importance: how much the model moves, over the whole space, when each parameter alone is changed.")
 }
 
 func (v tuningView) sliceChart(e tune.Effect) figure {
@@ -194,22 +164,21 @@ func (v tuningView) sliceChart(e tune.Effect) figure {
 		c.drawLevels(p.Levels, median, low, high)
 	}
 	v.scatter(c, e.Output, func(i int) float64 { return xScale.at(v.Trials[i].X[e.Param]) })
-	through := xScale.at(e.Through.X[e.Param])
-	c.line([]float64{through, through}, []float64{c.Y.Min, c.Y.Max}, grey, 0.7).Dashes = []vg.Length{3, 3}
+	c.divide(xScale.at(e.Through.X[e.Param]))
 	c.X.Min, c.X.Max = left, right
 	return c.figure(third, sliceHeight, p.Name+": "+percent(e.Importance))
 }
 
 // drawLevels draws a median and an interval at each level, and names as many as fit.
 func (c chart) drawLevels(levels []string, median, low, high []float64) {
-	const reach, mostNames, lettersAcross = 0.3, 8, 36
+	const maxNames, lettersAcross = 8, 36
 	for i := range median {
-		ends := []float64{float64(i) - reach, float64(i) + reach}
+		ends := []float64{float64(i) - barReach, float64(i) + barReach}
 		c.band(ends, []float64{low[i], low[i]}, []float64{high[i], high[i]}, tint(blue, 0.18))
 		c.line(ends, []float64{median[i], median[i]}, ink, 1.4)
 	}
 	var ticks plot.ConstantTicks
-	named := thin(len(levels), mostNames)
+	named := thin(len(levels), maxNames)
 	for _, i := range named {
 		ticks = append(ticks, plot.Tick{Value: float64(i), Label: shorten(levels[i], lettersAcross/len(named))})
 	}

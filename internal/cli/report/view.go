@@ -9,39 +9,26 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/plot"
 
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/observe"
 )
 
-// mostLevels is how many levels of a categorical input are drawn.
-const mostLevels = 12
-
 // How many predictions draw the fit along its one input, a slice, and the gate.
 const curveSteps, sliceSteps, gateSteps = 600, 80, 200
 
-// terrain is where a fit's rows lie.
-type terrain struct {
+// trainingView draws a fit among its training rows.
+type trainingView struct {
 	*fit
-	x       *mat.Dense
-	y       []float64
-	inputs  []input // those that vary, the most relevant first
-	typical []float64
-	misses  []int
+	x        *mat.Dense
+	y        []float64
+	inputs   []input   // those that vary, the most relevant first
+	typical  []float64 // the central row, through which slices pass
+	outliers []int     // places in LeftOut
 }
 
-// input is a column of the training data.
-type input struct {
-	index     int
-	name      string
-	low, high float64
-	levels    []string
-	date      bool
-}
-
-func newTerrain(f *fit) *terrain {
-	t := &terrain{fit: f, misses: f.findMisses()}
+func newTrainingView(f *fit) *trainingView {
+	t := &trainingView{fit: f, outliers: f.findOutliers()}
 	t.x, t.y, _ = f.model.Data()
 	values, distances := make([]float64, len(t.y)), make([]float64, len(t.y))
 	for _, r := range f.Relevance {
@@ -65,65 +52,8 @@ func newTerrain(f *fit) *terrain {
 	return t
 }
 
-// input describes a column of x, and leaves it in values unless that is nil.
-func (f *fit) input(x *mat.Dense, k int, values []float64) input {
-	name, values := f.opts.Names[k], mat.Col(values, k, x)
-	return input{k, name, slices.Min(values), slices.Max(values), f.opts.Levels[name], slices.Contains(f.opts.Source.Dates, name)}
-}
-
-// steps spreads so many values over the input, or lists its levels.
-func (in input) steps(count int) []float64 {
-	at := make([]float64, count)
-	switch {
-	case in.levels != nil:
-		return floats.Span(at, 0, float64(count-1))[:min(len(in.levels), mostLevels)]
-	case in.low == in.high:
-		room := cmp.Or(math.Abs(in.low)/10, 1)
-		return floats.Span(at, in.low-room, in.high+room)
-	}
-	return floats.Span(at, in.low, in.high)
-}
-
-// pieces draws curves over the steps: whole, or as a bar for each level. The
-// function of picks a piece's part of a curve.
-func (in input) pieces(steps []float64, draw func(x []float64, of func(curve []float64) []float64)) {
-	if in.levels == nil {
-		draw(steps, slices.Clone)
-		return
-	}
-	for i, level := range steps {
-		draw([]float64{level - 0.3, level + 0.3}, func(curve []float64) []float64 { return []float64{curve[i], curve[i]} })
-	}
-}
-
-func (in input) format(v float64) string {
-	switch {
-	case in.levels != nil:
-		return in.levels[int(v)]
-	case in.date:
-		return Date(v)
-	}
-	return numberWithin(v, in.high-in.low)
-}
-
-// label sets an axis to the input's dates or levels.
-func (in input) label(axis *plot.Axis) {
-	if in.date {
-		axis.Tick.Marker = plot.TickerFunc(dateTicks)
-	} else if count := min(len(in.levels), mostLevels); count > 0 {
-		var ticks plot.ConstantTicks
-		for i, level := range in.levels[:count] {
-			ticks = append(ticks, plot.Tick{Value: float64(i), Label: shorten(level, max(12, 48/count))})
-		}
-		axis.Tick.Marker, axis.Min, axis.Max = ticks, -0.5, float64(count)-0.5
-		if count < len(in.levels) {
-			axis.Label.Text = fmt.Sprintf("%s (%d of %d levels)", shorten(in.name, 20), count, len(in.levels))
-		}
-	}
-}
-
 // shown returns a column and the target at a sample of the rows.
-func (t *terrain) shown(in input, most int) (x, y []float64) {
+func (t *trainingView) shown(in input, most int) (x, y []float64) {
 	for _, i := range thin(len(t.y), most) {
 		x, y = append(x, t.x.At(i, in.index)), append(y, t.y[i])
 	}
@@ -131,20 +61,27 @@ func (t *terrain) shown(in input, most int) (x, y []float64) {
 }
 
 // view draws the fit: a curve for one input, a map for two, and otherwise slices.
-func (t *terrain) view(ctx context.Context) (section, error) {
-	if t.mappable() {
+func (t *trainingView) view(ctx context.Context) (section, error) {
+	switch {
+	case t.mappable():
 		return t.maps()
+	case len(t.inputs) == 1:
+		return t.curve(t.inputs[0])
 	}
-	if len(t.inputs) == 1 {
-		in := t.inputs[0]
-		c, err := t.slice(in, in.steps(curveSteps))
-		if err != nil {
-			return section{}, err
-		}
-		t.drawRows(c, in.low, in.high)
-		return section{Title: "The fit", Figures: []figure{c.wide(300, t.bands()+" Dots are rows."+sampled(min(len(t.y), mostDots), len(t.y)))}}, nil
+	return t.slices(ctx)
+}
+
+func (t *trainingView) curve(in input) (section, error) {
+	c, err := t.slice(in, in.steps(curveSteps))
+	if err != nil {
+		return section{}, err
 	}
-	inputs, width := t.inputs[:min(len(t.inputs), mostInputs)], third
+	t.drawRows(c, in.low, in.high)
+	return section{Title: "The fit", Figures: []figure{c.wide(300, t.bands()+" Dots are rows."+sampled(min(len(t.y), maxDots), len(t.y)))}}, nil
+}
+
+func (t *trainingView) slices(ctx context.Context) (section, error) {
+	inputs, width := t.inputs[:min(len(t.inputs), maxInputs)], third
 	if len(inputs) == 2 || len(inputs) == 4 {
 		width = half
 	}
@@ -155,7 +92,8 @@ func (t *terrain) view(ctx context.Context) (section, error) {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return section{}, err
 		}
-		charts, low, high = append(charts, c), min(low, c.Y.Min), max(high, c.Y.Max)
+		charts = append(charts, c)
+		low, high = min(low, c.Y.Min), max(high, c.Y.Max)
 	}
 	s := section{Title: "The fit", Note: "Each slice moves one input and holds the others at a central row, marked by the orange dot. " +
 		t.bands() + " Grey dots along the foot show where the rows lie."}
@@ -170,13 +108,13 @@ func (t *terrain) view(ctx context.Context) (section, error) {
 	low -= (high - low) / 25 // room for the rows
 	for i, c := range charts {
 		in := inputs[i]
-		x, _ := t.shown(in, 200)
+		x, _ := t.shown(in, maxRugDots)
 		x = slices.Compact(slices.Sorted(slices.Values(x)))
 		c.dots(x, slices.Repeat([]float64{low}, len(x)), grey, 2)
-		c.dots(t.typical[in.index:][:1], centre, orange, 5)
+		c.dots(t.typical[in.index:][:1], centre, orange, markedDot)
 		in.label(&c.X)
 		c.Y.Min, c.Y.Max = low, high
-		s.Figures = append(s.Figures, c.figure(width, 175, "Held at "+in.format(t.typical[in.index])+" in the other slices."))
+		s.Figures = append(s.Figures, c.figure(width, sliceHeight, "Held at "+in.format(t.typical[in.index])+" in the other slices."))
 	}
 	return s, nil
 }
@@ -189,20 +127,23 @@ func (f *fit) bands() string {
 }
 
 // clip keeps a band that flares far from the rows from flattening everything else.
-func (t *terrain) clip(low, high float64) (float64, float64) {
-	least, most := slices.Min(t.y), slices.Max(t.y)
-	return max(low, least-(most-least)/2), min(high, most+(most-least)/2)
+func (t *trainingView) clip(low, high float64) (float64, float64) {
+	floor, ceiling := widened(slices.Min(t.y), slices.Max(t.y))
+	return max(low, floor), min(high, ceiling)
 }
 
+// widened is how far a chart may reach beyond a range of rows: to twice its width.
+func widened(low, high float64) (float64, float64) { return low - (high-low)/2, high + (high-low)/2 }
+
 // through returns the typical row with each of those values of an input.
-func (t *terrain) through(in input, values []float64) *mat.Dense {
+func (t *trainingView) through(in input, values []float64) *mat.Dense {
 	x := mat.NewDense(len(values), len(t.typical), slices.Repeat(t.typical, len(values)))
 	x.SetCol(in.index, values)
 	return x
 }
 
 // slice draws the prediction along one input, through the typical row.
-func (t *terrain) slice(in input, at []float64) (chart, error) {
+func (t *trainingView) slice(in input, at []float64) (chart, error) {
 	p, err := t.model.Predict(t.through(in, at))
 	if err != nil {
 		return chart{}, err
@@ -211,7 +152,8 @@ func (t *terrain) slice(in input, at []float64) (chart, error) {
 	for i := range at {
 		a, b := functionInterval(p, i)
 		functionLow, functionHigh = append(functionLow, a), append(functionHigh, b)
-		low, high = append(low, p.Quantile(i, 0.025)), append(high, p.Quantile(i, 0.975))
+		a, b = p.Interval(i, level)
+		low, high = append(low, a), append(high, b)
 	}
 	c := newChart(in.name, t.predicted())
 	in.pieces(at, func(x []float64, of func([]float64) []float64) {
@@ -224,7 +166,7 @@ func (t *terrain) slice(in input, at []float64) (chart, error) {
 	in.label(&c.X)
 	c.Y.Min, c.Y.Max = t.clip(c.Y.Min, c.Y.Max)
 	if t.isSeries() { // a trend may carry the forecast past the rows
-		c.Y.Min, c.Y.Max = min(c.Y.Min, max(slices.Min(p.Mean), -1e300)), max(c.Y.Max, min(slices.Max(p.Mean), 1e300))
+		c.Y.Min, c.Y.Max = min(c.Y.Min, max(slices.Min(p.Mean), -huge)), max(c.Y.Max, min(slices.Max(p.Mean), huge))
 	}
 	return c, nil
 }

@@ -27,8 +27,8 @@ func numberWithin(v, width float64) string {
 	return number(v)
 }
 
-// Date spells a number of days since 1970, with the time of day if it has one.
-func Date(days float64) string {
+// date spells a number of days since 1970, with the time of day if it has one.
+func date(days float64) string {
 	if days == math.Trunc(days) {
 		return table.Time(days).Format(time.DateOnly)
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 )
 
@@ -46,9 +45,10 @@ func (d *decoder) add(j int, column Column, advice string) *field {
 	return f
 }
 
-func (d *decoder) addTarget(j int) {
+func (d *decoder) addTarget(j int) *field {
 	f := d.add(j, Column{}, "a target holds no labels, dates or units, so correct it, declare it with --missing, or choose another with --target or --ignore")
 	f.dst = &d.data.Y
+	return f
 }
 
 func (d *decoder) addNoise(j int, isSD bool) {
@@ -113,26 +113,7 @@ func (d *decoder) decode(row Row) bool {
 	}
 	d.data.Lines = append(d.data.Lines, row.Line)
 	if y := d.data.Y; len(y) > 0 {
-		d.totals = totals{d.totals.rows + 1, d.totals.sum + d.totals.last, y[len(y)-1], row.Line, row.Cells[0]}
+		d.totals.add(row, y[len(y)-1])
 	}
 	return true
-}
-
-// totals follows the target, since under a column of text a last row of totals would pass for data.
-type totals struct {
-	rows      int
-	sum, last float64 // the sum is of the rows above the last
-	line      int
-	label     string
-}
-
-var totalsLabel = regexp.MustCompile(`(?i)^(grand )?(total[es]?|sum(me)?|gesamt|average|mean):?$`)
-
-func (t totals) err() error {
-	const rounding = 0.01 // of a total, as a spreadsheet shows it
-	near := func(v float64) bool { return math.Abs(t.last-v) <= rounding*math.Abs(v) }
-	if t.rows > 2 && totalsLabel.MatchString(t.label) && (near(t.sum) || near(t.sum/float64(t.rows-1))) {
-		return fmt.Errorf("line %d, %s, sums up the rows above and is not data; delete it", t.line, quote(t.label))
-	}
-	return nil
 }

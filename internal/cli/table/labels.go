@@ -3,8 +3,6 @@ package table
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -16,7 +14,7 @@ var errEncoding = errors.New("is not UTF-8 text; save the file as CSV in UTF-8")
 
 // addLabels takes column j as a categorical input. A label that is not among the
 // column's levels becomes one, if admit has no objection.
-func (d *decoder) addLabels(j int, column Column, admit func(label string) error) {
+func (d *decoder) addLabels(j int, column Column, admit func(label string) error) *field {
 	index := map[string]int{}
 	for i, label := range column.Levels {
 		index[label] = i
@@ -45,6 +43,7 @@ func (d *decoder) addLabels(j int, column Column, admit func(label string) error
 		f.Levels = append(f.Levels, label)
 		return float64(index[label]), nil
 	}
+	return f
 }
 
 // admitLevels returns the test of a training column's new labels. Unless exact, it
@@ -76,47 +75,4 @@ func visible(r rune) rune {
 		return r
 	}
 	return -1
-}
-
-// addClasses takes column j as a target of labels. NA and its like are missing there, or
-// else they would pass for a class.
-func (d *decoder) addClasses(j int, exact bool) *field {
-	admit := admitLevels(true, exact)
-	d.addLabels(j, Column{}, func(label string) error {
-		if Missing(label) {
-			return errMissing
-		}
-		return admit(label)
-	})
-	f := d.fields[len(d.fields)-1]
-	f.dst, f.labels = &d.data.Y, false
-	return f
-}
-
-// classLabel spells a class that is a number.
-func classLabel(v float64) string {
-	if v == 0 { // or −0
-		return "0"
-	}
-	return strconv.FormatFloat(v, 'g', -1, 64)
-}
-
-// takeClasses makes a target's field read two labels as 0 and 1. Labels that are numbers
-// match however they are spelled.
-func (f *field) takeClasses(classes []string) {
-	number := f.parse
-	f.parse = func(cell string) (float64, error) {
-		label := norm.NFC.String(cell)
-		v, err := number(cell)
-		if err == nil && !slices.Contains(classes, label) {
-			label = classLabel(v)
-		}
-		if class := slices.Index(classes, label); class >= 0 {
-			return float64(class), nil
-		}
-		if errors.Is(err, errMissing) {
-			return 0, err
-		}
-		return 0, fmt.Errorf("is not one of the model's classes: %s", list(classes))
-	}
 }

@@ -55,28 +55,14 @@ func OpenPoints(src io.Reader, f Format, schema Schema, opts PointOptions) (*Poi
 	p := &Points{d: decoder{Reader: r, dropMissing: opts.DropMissing}, cells: opts.Cells}
 	d := &p.d
 	for _, column := range schema.Inputs {
-		j, err := r.Index(column.Name)
-		switch k := slices.IndexFunc(d.fields, func(f *field) bool { return f.at == j }); {
-		case err != nil:
-			d.faults.add(err)
-		case k >= 0:
-			d.faults.add(fmt.Errorf("column %s could be %s or %s; spell it as the model does", quote(r.names[j]), quote(d.fields[k].Name), quote(column.Name)))
-		case len(column.Levels) > 0:
-			var unknown error
-			if !column.Open {
-				unknown = column.unknownLevel()
-			}
-			d.addLabels(j, column, func(string) error { return unknown })
-		default:
-			d.add(j, column, cellAdvice)
-		}
+		d.addKnown(column)
 	}
 	if opts.Target {
 		j, err := r.Index(schema.Target)
 		d.faults.add(err)
-		d.addTarget(j)
+		target := d.addTarget(j)
 		if schema.Classes != nil {
-			d.fields[len(d.fields)-1].takeClasses(schema.Classes)
+			target.takeClasses(schema.Classes)
 		}
 	}
 	if j, err := r.Index(schema.Noise); schema.Noise != "" && !errors.Is(err, ErrNoColumn) {
@@ -89,6 +75,24 @@ func OpenPoints(src io.Reader, f Format, schema Schema, opts PointOptions) (*Poi
 		p.numeric[f.at] = !f.labels && !f.Date
 	}
 	return p, d.faults.err()
+}
+
+// addKnown finds a model's input by its name, and takes it as the model did.
+func (d *decoder) addKnown(column Column) {
+	j, err := d.Index(column.Name)
+	switch k := slices.IndexFunc(d.fields, func(f *field) bool { return f.at == j }); {
+	case err != nil:
+		d.faults.add(err)
+	case k >= 0:
+		d.faults.add(fmt.Errorf("column %s could be %s or %s; spell it as the model does", quote(d.names[j]), quote(d.fields[k].Name), quote(column.Name)))
+	case len(column.Levels) == 0:
+		d.add(j, column, cellAdvice)
+	case column.Open:
+		d.addLabels(j, column, func(string) error { return nil })
+	default:
+		unknown := column.unknownLevel()
+		d.addLabels(j, column, func(string) error { return unknown })
+	}
 }
 
 func (r *Reader) hasInOrder(inputs []Column) bool {

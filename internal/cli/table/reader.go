@@ -88,10 +88,18 @@ func Open(src io.Reader, f Format, expected ...string) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	first, rows := s.records[top], s.records[top:]
-	if len(first.Cells) > maxColumns {
+	if first := s.records[top]; len(first.Cells) > maxColumns {
 		return nil, fmt.Errorf("line %d has more than the limit of %d columns", first.Line, maxColumns)
 	}
+	r.rows = s.splitter
+	r.readHead(r.takeHeader(s, top, hasHeader), s.err)
+	r.nameColumns()
+	return r, nil
+}
+
+// takeHeader sets the columns of a table that starts at record top, and returns its records of data.
+func (r *Reader) takeHeader(s *sample, top int, hasHeader bool) []record {
+	first, rows := s.records[top], s.records[top:]
 	r.header, r.headless, r.width = make([]string, len(first.Cells)), !hasHeader, first.width
 	if hasHeader {
 		rows = rows[1:]
@@ -106,10 +114,9 @@ func Open(src io.Reader, f Format, expected ...string) (*Reader, error) {
 	for _, rec := range rows {
 		r.width = max(r.width, min(rec.width, len(r.header)))
 	}
-	r.header, r.numbers, r.rows = r.header[:r.width], make([]*numberStyle, r.width), s.splitter
-	r.readHead(rows, s.err)
-	r.nameColumns()
-	return r, nil
+	r.header = r.header[:r.width]
+	r.numbers = make([]*numberStyle, r.width)
+	return rows
 }
 
 // readHead takes the sample's rows, which ended with err, and reads on.
@@ -129,7 +136,8 @@ func (r *Reader) readHead(sampled []record, err error) {
 			r.head = append(r.head, row)
 		}
 	}
-	r.headErr, r.mark = err, r.shownStyle(0, r.width).mark
+	r.headErr = err
+	r.mark = r.shownStyle(0, r.width).mark
 	// Semicolons come from countries where 1.234 is a thousand and more.
 	if r.mark == 0 && r.rows.Comma != ';' {
 		r.mark = '.'

@@ -51,7 +51,7 @@ func (c Column) Format(v float64) string {
 	case c.Date:
 		return Time(v).Format(time.RFC3339Nano)
 	}
-	return string(appendFloat(nil, v))
+	return FormatNumber(v)
 }
 
 func (c Column) unknownLevel() error {

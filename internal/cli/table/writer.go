@@ -45,6 +45,9 @@ func needsQuotes(cell string) bool {
 	return false
 }
 
+// FormatNumber spells a number as [AppendRow] does.
+func FormatNumber(v float64) string { return string(appendFloat(nil, v)) }
+
 // appendFloat avoids an exponent where people would, as in timestamps.
 func appendFloat(b []byte, v float64) []byte {
 	if a := math.Abs(v); a >= 1e-4 && a < 1e16 {

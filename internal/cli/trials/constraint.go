@@ -37,21 +37,32 @@ type scanner struct {
 func ParseConstraints(text string, names []string) (constraints []tune.Constraint, err error) {
 	s := &scanner{strings.TrimSpace(text), names}
 	left, err := s.sum()
-	for err == nil && (s.rest != "" || len(constraints) == 0) {
-		c := tune.Constraint{Terms: maps.Clone(left.terms)}
-		if c.Relation, err = s.relation(); err != nil {
-			break
-		}
-		var right linear
-		right, err = s.sum()
-		for name, weight := range right.terms {
-			c.Terms[name] -= weight
-		}
-		maps.DeleteFunc(c.Terms, func(_ string, weight float64) bool { return weight == 0 })
-		c.Bound = right.constant - left.constant
-		constraints, left = append(constraints, c), right
+	if err != nil {
+		return nil, err
 	}
-	return constraints, err
+	for s.rest != "" || len(constraints) == 0 {
+		relation, err := s.relation()
+		if err != nil {
+			return nil, err
+		}
+		right, err := s.sum()
+		if err != nil {
+			return nil, err
+		}
+		constraints = append(constraints, compare(left, relation, right))
+		left = right
+	}
+	return constraints, nil
+}
+
+// compare gathers the names on the left, and the constants on the right.
+func compare(left linear, relation tune.Relation, right linear) tune.Constraint {
+	terms := maps.Clone(left.terms)
+	for name, weight := range right.terms {
+		terms[name] -= weight
+	}
+	maps.DeleteFunc(terms, func(_ string, weight float64) bool { return weight == 0 })
+	return tune.Constraint{Terms: terms, Relation: relation, Bound: right.constant - left.constant}
 }
 
 // skip passes over the text, if that comes next.

@@ -90,10 +90,12 @@ func (l *Log) Resume(accept func(*Table) error) error {
 	content, err := io.ReadAll(io.LimitReader(l.file, limit))
 	if err != nil {
 		return err
-	} else if len(content) == limit {
+	}
+	if len(content) == limit {
 		return fmt.Errorf("it has reached the limit of %d MiB for a log", limit>>20)
 	}
-	header, empty := table.AppendHeader(nil, l.layout.header()), &Table{Params: l.layout.Params}
+	header := table.AppendHeader(nil, l.layout.header())
+	empty := &Table{Params: l.layout.Params}
 	if rest, ok := bytes.CutPrefix(header, content); ok {
 		l.opening = rest
 		return accept(empty)
@@ -108,7 +110,8 @@ func (l *Log) Resume(accept func(*Table) error) error {
 	if errors.Is(err, table.ErrEmpty) && !unfinished {
 		l.opening = append(l.opening, header...)
 		return accept(empty)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	t.noteDropped(l.notef)
@@ -192,10 +195,11 @@ func (l *Log) Add(number int, x, values []float64) error {
 	if values == nil {
 		values = slices.Repeat([]float64{math.NaN()}, len(l.layout.Outputs))
 	}
-	cells, own := make([]string, l.width), Cells(Columns(l.layout.Params), x)
+	own := Cells(Columns(l.layout.Params), x)
 	for _, v := range values {
-		own = append(own, table.Column{}.Format(v))
+		own = append(own, table.FormatNumber(v))
 	}
+	cells := make([]string, l.width)
 	for k, cell := range own {
 		cells[l.columns[k]] = cell
 	}

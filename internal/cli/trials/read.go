@@ -45,10 +45,12 @@ func Read(src io.Reader, format table.Format, params []tune.Param, outputs []str
 	r, err := open(src, format, params, names)
 	if errors.Is(err, table.ErrEmpty) {
 		return &Table{Params: params}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	switch err = r.findOutputs(names); {
+	err = r.findOutputs(names)
+	switch {
 	case len(outputs) == 0 && (errors.Is(err, table.ErrNoColumn) || errors.Is(err, errTwoRoles)):
 		err = r.readWithLast(notef)
 	case errors.Is(err, table.ErrNoColumn) && len(r.unused()) == 0 && len(outputs) > 1:
@@ -74,7 +76,7 @@ func open(src io.Reader, format table.Format, params []tune.Param, outputs []str
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{Reader: rows, Table: Table{Params: slices.Clone(params)}, number: absent, hasBlank: make([]bool, len(rows.Header()))}
+	r := &reader{Reader: rows, Table: Table{Params: slices.Clone(params)}, number: absent, state: absent, hasBlank: make([]bool, len(rows.Header()))}
 	for _, p := range params {
 		j, err := r.Index(p.Name)
 		if exported := slices.Index(r.Header(), optunaPrefix+p.Name); exported != absent && !slices.Contains(Names(params), optunaPrefix+p.Name) {
@@ -88,7 +90,6 @@ func open(src io.Reader, format table.Format, params []tune.Param, outputs []str
 		}
 		r.columns = append(r.columns, j)
 	}
-	r.state = absent
 	if strings.HasPrefix(r.Header()[r.columns[0]], optunaPrefix) {
 		r.state = r.spare(optunaState)
 	}
@@ -140,9 +141,9 @@ func (r *reader) readWithLast(notef Notef) error {
 	}
 	err := r.readRows()
 	counts := r.Counts()
-	switch cell := new(table.CellError); {
+	switch cell, badCell := errors.AsType[*table.CellError](err); {
 	case len(others) < 2:
-	case err == nil && counts.Pending > 0 && counts.Succeeded == 0, errors.As(err, &cell) && cell.Column == r.Header()[last]:
+	case err == nil && counts.Pending > 0 && counts.Succeeded == 0, badCell && cell.Column == r.Header()[last]:
 		return errors.Join(err, unclear)
 	case err == nil:
 		notef("taking the results from the last column, %q; --target names another", r.Header()[last])
@@ -156,7 +157,8 @@ func (r *reader) readRows() error {
 		if errors.Is(err, io.EOF) {
 			r.LastNumber = max(r.LastNumber, len(r.Rows))
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if err := r.readRow(row); err != nil {
@@ -176,10 +178,12 @@ func (r *reader) readRow(row table.Row) (err error) {
 		r.hasBlank[j] = r.hasBlank[j] || cell == ""
 	}
 	trial := Row{Line: row.Line}
-	if trial.X, err = r.point(row); err != nil {
+	trial.X, err = r.point(row)
+	if err != nil {
 		return err
 	}
-	if trial.State, trial.Values, err = r.result(row); err != nil {
+	trial.State, trial.Values, err = r.result(row)
+	if err != nil {
 		return err
 	}
 	if r.state != absent {
@@ -207,7 +211,8 @@ func (r *reader) result(row table.Row) (State, []float64, error) {
 		if err == nil && (math.IsNaN(value) || math.IsInf(value, 0)) {
 			failed = true
 		} else if !table.Missing(cell) {
-			if value, err = r.Number(row, j); err != nil {
+			value, err = r.Number(row, j)
+			if err != nil {
 				return Pending, nil, fmt.Errorf("%w; leave a pending trial blank, and write NaN for one that failed", err)
 			}
 			values = append(values, value)
@@ -262,7 +267,7 @@ func (r *reader) level(row table.Row, j int, p *tune.Param) (float64, error) {
 	case i >= 0, len(levels) >= table.MaxLevels, notNumber == nil && !slices.ContainsFunc(p.Levels, isNumber):
 		return 0, &table.CellError{Line: row.Line, Column: p.Name, Cell: cell, Problem: "is not in the list that --param gives"}
 	case notNumber == nil:
-		cell = table.Column{}.Format(number)
+		cell = table.FormatNumber(number)
 	}
 	p.Dropped = append(slices.Clip(p.Dropped), cell)
 	return float64(len(levels)), nil

@@ -85,9 +85,9 @@ func (t *Table) Points() (points [][]float64) {
 	return points
 }
 
-// CutFalseStart removes and returns the failures that the table opens with, if
+// CutOpeningFailures removes and returns the failures that the table opens with, if
 // there are at least so many. They tell of a broken command, not of their points.
-func (t *Table) CutFalseStart(least int) (cut []tune.Trial) {
+func (t *Table) CutOpeningFailures(least int) (cut []tune.Trial) {
 	n := slices.IndexFunc(t.Rows, func(row Row) bool { return row.State != Failed })
 	if n < 0 {
 		n = len(t.Rows)

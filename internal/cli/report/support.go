@@ -1,7 +1,6 @@
 package report
 
 import (
-	"image/color"
 	"math"
 	"slices"
 
@@ -22,22 +21,22 @@ func SupportOf(model kernfit.Model) *diagnose.Support {
 }
 
 // support says, from 1 down to 0, how far the rows bear out the prediction at each point of
-// a plane. It falls as the model's doubt passes that at nearly any row, and where no row is near.
-func (t *terrain) support(p plane, pred *gp.Prediction) []float64 {
+// a plane. It falls as the model's standard deviation passes that at nearly any row, and where no row is near.
+func (t *trainingView) support(p plane, pred *gp.Prediction) []float64 {
 	const (
 		nearlyAll       = 0.9
-		lostAt          = 1.75 // times that doubt
+		lostAt          = 1.75 // times that standard deviation
 		nearGap, farGap = 0.75, 1.25
 	)
 	usual := math.Inf(1)
 	if t.Score.Rows() > 0 {
-		var doubts []float64
-		for _, i := range thin(len(t.LeftOut.Rows), mostDots) {
+		var sds []float64
+		for _, i := range thin(len(t.LeftOut.Rows), maxDots) {
 			_, sd := latent(&t.LeftOut.Prediction, i)
-			doubts = append(doubts, sd)
+			sds = append(sds, sd)
 		}
-		slices.Sort(doubts)
-		usual = stat.Quantile(nearlyAll, stat.Empirical, doubts, nil)
+		slices.Sort(sds)
+		usual = stat.Quantile(nearlyAll, stat.Empirical, sds, nil)
 	}
 	falling := func(v, from, to float64) float64 {
 		if !(v > from) {
@@ -63,9 +62,4 @@ func latent(p *gp.Prediction, i int) (mean, sd float64) {
 		variance += c.Weight * (c.Variance + square(c.Mean-mean))
 	}
 	return mean, math.Sqrt(variance)
-}
-
-func blend(a, b color.NRGBA, share float64) color.NRGBA {
-	mix := func(a, b uint8) uint8 { return uint8(float64(a) + share*(float64(b)-float64(a))) }
-	return color.NRGBA{mix(a.R, b.R), mix(a.G, b.G), mix(a.B, b.B), 0xff}
 }

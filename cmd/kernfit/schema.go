@@ -1,0 +1,37 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/cli/table"
+)
+
+// schemaOf returns the columns that a model was fitted to.
+func schemaOf(o gp.Options) table.Schema {
+	schema := table.Schema{Target: o.Source.Target, Classes: o.Source.Classes, Noise: o.Source.Noise, NoiseIsSD: o.Source.NoiseIsSD, Missing: o.Source.Missing}
+	for _, name := range o.Names {
+		schema.Inputs = append(schema.Inputs, table.Column{Name: name, Date: slices.Contains(o.Source.Dates, name), Levels: o.Levels[name], Open: name == o.Group})
+	}
+	return schema
+}
+
+// withSchema is the inverse of schemaOf.
+func withSchema(o gp.Options, schema table.Schema) gp.Options {
+	o.Names, o.Levels = nil, map[string][]string{}
+	o.Source = gp.Source{Target: schema.Target, Classes: schema.Classes, Noise: schema.Noise, NoiseIsSD: schema.NoiseIsSD, Missing: schema.Missing}
+	for _, column := range schema.Inputs {
+		o.Names = append(o.Names, column.Name)
+		if len(column.Levels) > 0 {
+			o.Levels[column.Name] = column.Levels
+		}
+		if strings.EqualFold(column.Name, o.Group) && !slices.ContainsFunc(schema.Inputs, func(c table.Column) bool { return c.Name == o.Group }) {
+			o.Group = column.Name
+		}
+		if column.Date {
+			o.Source.Dates = append(o.Source.Dates, column.Name)
+		}
+	}
+	return o
+}
