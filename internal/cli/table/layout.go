@@ -127,7 +127,8 @@ func (f file) bestSample(expected map[string]bool) *sample {
 				continue
 			}
 			s := f.newSample(delimiter, false)
-			better := s.isEmpty() || s.values > best.values || s.values == best.values && s.width > 1 && best.width <= 1
+			splits := s.width > 1 || s.countExpected(expected) > best.countExpected(expected) // rows may end in empty cells
+			better := s.isEmpty() || s.values > best.values || s.values == best.values && splits && best.width <= 1
 			if delimiter == ' ' { // spaces are common in text and dates, so they must do far better
 				better = s.values > max(s.rows, 2*best.values)
 			}
@@ -144,6 +145,18 @@ func (f file) bestSample(expected map[string]bool) *sample {
 		return f.newSample(' ', true)
 	}
 	return best
+}
+
+// countExpected counts the cells that are expected names.
+func (s *sample) countExpected(expected map[string]bool) (count int) {
+	for _, rec := range s.records {
+		for _, cell := range rec.Cells {
+			if expected[fold(cell)] {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 func (s *sample) isEmpty() bool {

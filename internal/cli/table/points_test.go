@@ -68,6 +68,7 @@ func TestPoints(t *testing.T) {
 		{text: "x\n0\n0,5\n1\n", schema: oneInput, want: []float64{0, 0.5, 1}},
 		{text: "x\n1 000\n2 000\n", schema: oneInput, want: []float64{1000, 2000}},
 		{text: "x,\n1,\n2,\n", schema: oneInput, want: []float64{1, 2}},
+		{text: "site,y\nsouth,\nnorth,\n", schema: labels, want: []float64{1, 0}},
 		{text: "0,5\n1,5\n", f: Format{Decimal: "comma"}, schema: oneInput, want: []float64{0.5, 1.5}},
 		{text: "0\n1\n", schema: oneInput, want: []float64{0, 1}},
 		{text: "\"x\"\n\"1\",5\n\"2\",6\n", schema: oneInput, want: []float64{5, 6}},
