@@ -12,70 +12,71 @@ import (
 func (r Result) MarshalJSON() ([]byte, error) {
 	o := r.Options
 	return json.Marshal(struct {
-		Methods    []Summary   `json:"methods"`
-		Seed       uint64      `json:"seed"`
-		Restarts   int         `json:"restarts"`
-		Budget     int         `json:"budget,omitempty"`
-		BudgetOnly bool        `json:"budget_only,omitempty"`
-		Tolerance  float64     `json:"tolerance"`
-		Problems   []Standings `json:"problems"`
-	}{r.Overall(), o.Seed, o.Starts, o.Budget, o.BudgetOnly, o.Tolerance, r.Problems})
+		Methods    []methodJSON  `json:"methods"`
+		Seed       uint64        `json:"seed"`
+		Restarts   int           `json:"restarts"`
+		Budget     int           `json:"budget,omitempty"`
+		BudgetOnly bool          `json:"budget_only,omitempty"`
+		Tolerance  float64       `json:"tolerance"`
+		Problems   []problemJSON `json:"problems"`
+	}{convert(r.Overall(), summaryToJSON), o.Seed, o.Starts, o.Budget, o.BudgetOnly, o.Tolerance, convert(r.Problems, standingsToJSON)})
 }
 
-// MarshalJSON gives one of a Result's problems.
-func (s Standings) MarshalJSON() ([]byte, error) {
-	return json.Marshal(struct {
-		Name    string    `json:"name"`
-		Best    number    `json:"best_nll"`
-		Target  number    `json:"target"`
-		Methods []Outcome `json:"methods"`
-	}{s.Name, number(s.Best), number(s.Target), s.Methods})
+type problemJSON struct {
+	Name    string       `json:"name"`
+	Best    number       `json:"best_nll"`
+	Target  number       `json:"target"`
+	Methods []methodJSON `json:"methods"`
 }
 
-// MarshalJSON gives one of a Result's methods.
-func (s Summary) MarshalJSON() ([]byte, error) { return Outcome{Summary: s}.MarshalJSON() }
+func standingsToJSON(s Standings) problemJSON {
+	return problemJSON{s.Name, number(s.Best), number(s.Target), convert(s.Methods, outcomeToJSON)}
+}
 
-// MarshalJSON gives the summary, and each start.
-func (o Outcome) MarshalJSON() ([]byte, error) {
-	return json.Marshal(struct {
-		Name            string    `json:"name"`
-		Skipped         string    `json:"skipped,omitempty"`
-		Best            number    `json:"best_nll"`
-		Searches        int       `json:"searches"`
-		HitRate         number    `json:"hit_rate"`
-		HitRateInterval [2]number `json:"hit_rate_interval"`
-		callsJSON
-		Seconds            float64            `json:"seconds"`
-		CallsToHit         number             `json:"calls_to_hit"`
-		CallsToHitInterval [2]number          `json:"calls_to_hit_interval"`
-		Stops              map[optim.Stop]int `json:"stops"`
-		Starts             []Start            `json:"starts,omitempty"`
-	}{
+type methodJSON struct {
+	Name            string    `json:"name"`
+	Skipped         string    `json:"skipped,omitempty"`
+	Best            number    `json:"best_nll"`
+	Searches        int       `json:"searches"`
+	HitRate         number    `json:"hit_rate"`
+	HitRateInterval [2]number `json:"hit_rate_interval"`
+	callsJSON
+	Seconds            float64            `json:"seconds"`
+	CallsToHit         number             `json:"calls_to_hit"`
+	CallsToHitInterval [2]number          `json:"calls_to_hit_interval"`
+	Stops              map[optim.Stop]int `json:"stops"`
+	Starts             []startJSON        `json:"starts,omitempty"`
+}
+
+func summaryToJSON(s Summary) methodJSON { return outcomeToJSON(Outcome{Summary: s}) }
+
+func outcomeToJSON(o Outcome) methodJSON {
+	return methodJSON{
 		o.Method, message(o.Skipped), number(o.Best), o.Searches, number(o.HitRate.Value), o.HitRate.interval(),
-		callsJSON(o.Cost), o.Time.Seconds(), number(o.CallsToHit.Value), o.CallsToHit.interval(), o.Stops, o.Starts,
-	})
+		callsJSON(o.Cost), o.Time.Seconds(), number(o.CallsToHit.Value), o.CallsToHit.interval(), o.Stops, convert(o.Starts, startToJSON),
+	}
 }
 
-// MarshalJSON gives the start's outcome, and its trace.
-func (s Start) MarshalJSON() ([]byte, error) {
-	type step struct {
-		callsJSON
-		F number `json:"nll"`
-	}
-	trace := make([]step, len(s.Trace))
-	for i, improved := range s.Trace {
-		trace[i] = step{callsJSON(improved.Cost), number(improved.F)}
-	}
-	return json.Marshal(struct {
-		Index int        `json:"index"`
-		F     number     `json:"nll"`
-		Stop  optim.Stop `json:"stop"`
-		Error string     `json:"error,omitempty"`
-		callsJSON
-		Seconds float64 `json:"seconds"`
-		Trace   []step  `json:"trace"`
-	}{s.Index, number(s.F), s.Stop, message(s.Err), callsJSON(s.Cost), s.Time.Seconds(), trace})
+type startJSON struct {
+	Index int        `json:"index"`
+	F     number     `json:"nll"`
+	Stop  optim.Stop `json:"stop"`
+	Error string     `json:"error,omitempty"`
+	callsJSON
+	Seconds float64    `json:"seconds"`
+	Trace   []stepJSON `json:"trace"`
 }
+
+func startToJSON(s Start) startJSON {
+	return startJSON{s.Index, number(s.F), s.Stop, message(s.Err), callsJSON(s.Cost), s.Time.Seconds(), convert(s.Trace, stepToJSON)}
+}
+
+type stepJSON struct {
+	callsJSON
+	F number `json:"nll"`
+}
+
+func stepToJSON(s optim.Step) stepJSON { return stepJSON{callsJSON(s.Cost), number(s.F)} }
 
 type callsJSON struct {
 	Values    int `json:"evaluations"`
@@ -103,11 +104,15 @@ func (v number) MarshalJSON() ([]byte, error) {
 }
 
 func numbers(values []float64) []number {
-	all := make([]number, len(values))
-	for i, v := range values {
-		all[i] = number(v)
+	return convert(values, func(v float64) number { return number(v) })
+}
+
+func convert[From, To any](from []From, f func(From) To) []To {
+	to := make([]To, len(from))
+	for i, v := range from {
+		to[i] = f(v)
 	}
-	return all
+	return to
 }
 
 func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }

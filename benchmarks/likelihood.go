@@ -9,7 +9,6 @@ import (
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/sample"
-	"github.com/kernfit/kernfit/restarts"
 )
 
 // Likelihood is the problem that gp.Fit solves, with its bounds and its starts.
@@ -37,10 +36,9 @@ func Likelihood(ctx context.Context, name string, x mat.Matrix, y []float64, opt
 	if err != nil {
 		return Problem{}, err
 	}
-	job := s.Source(ctx)(0, restarts.Rand(0, 0))
+	p := Problem{Name: name, Source: s.Source, Lower: s.Lower, Upper: s.Upper, WellScaled: true, Workers: s.Room(), scale: s.NLL(1)}
+	job := p.firstJob(ctx)
 	defer job.Done()
-	return Problem{
-		Name: name, Source: s.Source, Lower: s.Lower, Upper: s.Upper, WellScaled: true, Workers: s.Room(),
-		Least: new(s.NLL(job.Problem.Func(fitted))), scale: s.NLL(1),
-	}, ctx.Err()
+	p.Least = new(s.NLL(job.Problem.Func(fitted)))
+	return p, ctx.Err()
 }

@@ -3,7 +3,10 @@ package benchmarks
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/optimize"
 
@@ -30,6 +33,11 @@ type Problem struct {
 	scale float64 // turns a job's values into those reported
 }
 
+// firstJob gives the problem's functions, for calls outside any search.
+func (p Problem) firstJob(ctx context.Context) restarts.Job {
+	return p.Source(ctx)(0, restarts.Rand(0, 0))
+}
+
 func (p Problem) unit() float64 { return cmp.Or(p.scale, 1) }
 
 // Function is p, with starts drawn uniformly from within spread of centre in
@@ -43,4 +51,22 @@ func Function(name string, p optimize.Problem, centre []float64, spread float64)
 		return restarts.Job{Problem: p, Starts: [][]float64{start}}
 	}
 	return Problem{Name: name, Source: func(context.Context) restarts.Source { return source }}
+}
+
+func checkProblems(problems []Problem) error {
+	if len(problems) == 0 || slices.ContainsFunc(problems, func(p Problem) bool { return p.Source == nil }) {
+		return errors.New("a comparison needs at least one problem, and each needs a Source")
+	}
+	return nil
+}
+
+func distinctNames(problems []Problem) error {
+	seen := map[string]bool{}
+	for _, p := range problems {
+		if seen[p.Name] {
+			return fmt.Errorf("two problems are named %q, so an outside optimiser could not tell them apart", p.Name)
+		}
+		seen[p.Name] = true
+	}
+	return nil
 }

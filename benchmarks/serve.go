@@ -78,7 +78,7 @@ func (s *server) answer(ctx context.Context, q request) (answer, error) {
 	p := s.problems[at]
 	if at != s.current {
 		s.release()
-		s.current, s.job = at, p.Source(ctx)(0, restarts.Rand(0, 0))
+		s.current, s.job = at, p.firstJob(ctx)
 	}
 	if err := s.check(p, q); err != nil {
 		return answer{}, err

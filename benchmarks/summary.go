@@ -67,19 +67,25 @@ func (r Result) Profile(method string) []float64 {
 		own, _ := p.outcome(method)
 		for i, s := range own.Starts {
 			ratio := math.Inf(1)
-			if calls := s.CallsTo(p.Target); calls < ratio {
-				ratio = 1
-				for _, rival := range p.Methods {
-					if rival.Skipped == nil {
-						ratio = max(ratio, calls/rival.Starts[i].CallsTo(p.Target))
-					}
-				}
+			if calls := s.CallsTo(p.Target); finite(calls) {
+				ratio = calls / p.fewestCalls(i)
 			}
 			ratios = append(ratios, ratio)
 		}
 	}
 	slices.Sort(ratios)
 	return ratios
+}
+
+// fewestCalls is the least that any method took to a hit, from the ith start.
+func (p Standings) fewestCalls(i int) float64 {
+	fewest := math.Inf(1)
+	for _, o := range p.Methods {
+		if o.Skipped == nil {
+			fewest = min(fewest, o.Starts[i].CallsTo(p.Target))
+		}
+	}
+	return fewest
 }
 
 // CallsTo is the Calls that the search took to reach a value, or +Inf if it
@@ -119,7 +125,7 @@ func (p Standings) outcome(method string) (o Outcome, ran bool) {
 type attempt struct{ calls, hits int }
 
 func (s Start) attempt(target float64) attempt {
-	if calls := s.CallsTo(target); calls < math.Inf(1) {
+	if calls := s.CallsTo(target); finite(calls) {
 		return attempt{int(calls), 1}
 	}
 	return attempt{Calls(s.Cost), 0}

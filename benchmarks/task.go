@@ -60,17 +60,6 @@ func Tasks(ctx context.Context, problems []Problem, opts Options) ([]Task, error
 	return all, nil
 }
 
-func distinctNames(problems []Problem) error {
-	seen := map[string]bool{}
-	for _, p := range problems {
-		if seen[p.Name] {
-			return fmt.Errorf("two problems are named %q, so an outside optimiser could not tell them apart", p.Name)
-		}
-		seen[p.Name] = true
-	}
-	return nil
-}
-
 // tasks runs each search just far enough to choose among its candidates.
 func (o Options) tasks(ctx context.Context, p Problem) ([]Task, error) {
 	run := o.runOptions(p, optim.Method{})

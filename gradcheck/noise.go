@@ -14,10 +14,14 @@ import (
 const (
 	samples    = 9
 	cubicTerms = 4
-	lineLength = 1009
+	lineLength = 1009 // a prime, like the offsets before it
 	// A line for the roughness of f, or of its derivative, is a step divided by these.
 	valueLineDivisor, slopeLineDivisor = 50, 4
 )
+
+// noiseLengths are tried in turn, as shares of each coordinate, until f changes along
+// the line. Single precision needs the longer ones.
+var noiseLengths = []float64{1e-11, 1e-9, 1e-7, 1e-5, 1e-3}
 
 // A line places the samples, from x itself to lineLength.
 type line struct {
@@ -57,7 +61,8 @@ func along(x, length, offset float64) float64 {
 
 // measureNoise sets the noise of f near x, looking on whichever side f is finite.
 func (c *checker) measureNoise() {
-	c.noise = 0x1p-52 * math.Abs(c.f)
+	const epsilon = 0x1p-52
+	c.noise = epsilon * math.Abs(c.f)
 	for _, direction := range []float64{1, -1} {
 		if noise := c.jointScatter(direction); finite(noise) {
 			c.noise, c.noiseKnown = max(c.noise, noise), true
@@ -79,9 +84,8 @@ func (c *checker) jointScatter(direction float64) float64 {
 		}
 		return c.problem.Func(point)
 	}
-	// Use the shortest line on which f changes; it is longer for single precision.
 	var first float64
-	for _, length = range []float64{1e-11, 1e-9, 1e-7, 1e-5, 1e-3} {
+	for _, length = range noiseLengths {
 		first = sample(whole.offsets[1])
 		if first != c.f {
 			break

@@ -27,9 +27,8 @@ type Method struct {
 
 // Methods lists the built-in methods. "bfgs" is preconditioned where the problem
 // has a Hessian, and is elsewhere a limited-memory BFGS that allows for the bounds
-// in each step. "bfgs-plain" is gonum's, and "adam" has a rate of 0.1.
-// None uses gonum's MoreThuente line search,
-// which never returns after an infinite value.
+// in each step. "bfgs-plain" is gonum's, and "adam" has a rate of 0.1. None uses
+// gonum's MoreThuente line search, which never returns after an infinite value.
 func Methods() []Method {
 	type rng = *rand.Rand
 	type method = optimize.Method
@@ -87,26 +86,3 @@ func MethodNamed(name string) (Method, error) {
 	}
 	return Method{}, fmt.Errorf("unknown method %q: the methods are %s", name, strings.Join(names, ", "))
 }
-
-// guarded catches a panic in Run, which gonum calls on a goroutine of its own.
-type guarded struct {
-	optimize.Method
-	failure error
-}
-
-// Run implements optimize.Method.
-func (g *guarded) Run(operations chan<- optimize.Task, results <-chan optimize.Task, tasks []optimize.Task) {
-	defer func() {
-		if r := recover(); r != nil {
-			g.failure = fmt.Errorf("panic: %v", r)
-			operations <- optimize.Task{Op: optimize.MethodDone}
-			for range results {
-			}
-			close(operations)
-		}
-	}()
-	g.Method.Run(operations, results, tasks)
-}
-
-// Status implements optimize.Statuser. A search judges the outcome for itself.
-func (*guarded) Status() (optimize.Status, error) { return optimize.MethodConverge, nil }

@@ -83,8 +83,7 @@ func (s *search) conclude(blocked bool) {
 		return
 	}
 	nonFinite, previous := s.nonFinite, s.probed
-	descends := !s.WellScaled && s.probe()
-	if descends {
+	if !s.WellScaled && s.probe() {
 		s.probed = s.F
 		// If the probe alone has gained since the last one, the method cannot follow.
 		if previous-s.lowest.f < s.tolerance() {

@@ -4,9 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/optimize"
 )
 
 // gonum's methods know no bounds, so they solve a series of subproblems. Each is
@@ -21,6 +19,8 @@ type subproblem struct {
 	scale  float64       // the step unit when the run began
 	basis  *mat.TriDense // nil for the identity
 
+	steepest   float64   // the largest slope of a free coordinate at the origin
+	stationary bool      // whether the origin leaves the method nothing to gain
 	newtonGain float64   // the gain that the preconditioner predicts
 	meanTrial  float64   // a running mean of the trials' values
 	accepted   []float64 // the last accepted point
@@ -54,52 +54,60 @@ const (
 func (s *search) runSubproblem() {
 	p := s.newSubproblem()
 	before, nonFinite := s.F, s.nonFinite
-	grad := make([]float64, len(s.X))
-	if s.uses.Grad {
-		grad = s.record(s.iterateAt(p.origin)).grad
-	}
-	var steepest float64
-	p.free, steepest = s.movable(p.origin, grad)
-	stationary := len(p.free) == 0 || s.uses.Grad && s.level(steepest)
-	if !stationary && s.Stop == "" && s.Method.Precondition {
-		p.precondition(grad)
-		stationary = p.newtonGain < s.threshold()
-	}
-	if s.Method.projects {
-		p.free, _ = s.movable(p.origin, make([]float64, len(grad)))
-	}
-	if !stationary && s.Stop == "" {
+	p.chooseCoordinates()
+	if !p.stationary && s.Stop == "" {
 		p.run()
 	}
+	p.review(before-s.F >= s.threshold(), s.nonFinite > nonFinite)
+}
 
-	blocked, gained := s.nonFinite > nonFinite, before-s.F >= s.threshold()
+// chooseCoordinates sets those that are free, and any preconditioner for them.
+func (p *subproblem) chooseCoordinates() {
+	grad := make([]float64, len(p.X))
+	if p.uses.Grad {
+		grad = p.record(p.iterateAt(p.origin)).grad
+	}
+	p.free, p.steepest = p.movable(p.origin, grad)
+	p.stationary = len(p.free) == 0 || p.uses.Grad && p.level(p.steepest)
+	if !p.stationary && p.Stop == "" && p.Method.Precondition {
+		p.precondition(grad)
+		p.stationary = p.newtonGain < p.threshold()
+	}
+	if p.Method.projects {
+		p.free, _ = p.movable(p.origin, make([]float64, len(grad)))
+	}
+}
+
+// review ends the search after a run, or sets up the next. A run was blocked if it
+// met values that are not finite.
+func (p *subproblem) review(gained, blocked bool) {
 	// A bound that held a coordinate at the start of the run may no longer do so.
-	interrupted := !p.finished || p.clamped || len(p.free) < len(s.X) || blocked || s.zoom < 1 || s.Method.Precondition
+	interrupted := !p.finished || p.clamped || len(p.free) < len(p.X) || blocked || p.zoom < 1 || p.Method.Precondition
 	switch {
-	case s.Stop != "" || p.outgrown():
-	case !stationary && s.widen():
-	case !s.uses.Grad && p.meanTrial-s.F > closeTrials*s.threshold() && s.zoom > minZoom:
+	case p.Stop != "" || p.outgrown():
+	case !p.stationary && p.widen():
+	case !p.uses.Grad && p.meanTrial-p.F > closeTrials*p.threshold() && p.zoom > minZoom:
 		// The trials never closed in, as those of gonum's CMA-ES seldom do: it
 		// adapts a step size but does not sample with it. So look nearer.
-		s.zoom /= zoomFactor
+		p.zoom /= zoomFactor
 	case gained && interrupted:
-	case p.crossed && !gained && !s.Method.Precondition && !slices.Equal(p.accepted, s.X) && !slices.Equal(p.accepted, p.origin):
+	case p.crossed && !gained && !p.Method.Precondition && !slices.Equal(p.accepted, p.X) && !slices.Equal(p.accepted, p.origin):
 		// A method that overshoots goes on from the bound that it met. From the
 		// best point it would only take the same steps again.
-		s.resume = p.accepted
-	case !s.uses.Grad:
-		s.endOn(blocked && p.trials > 0, blocked)
-	case s.WellScaled && s.Method.Precondition:
+		p.resume = p.accepted
+	case !p.uses.Grad:
+		p.endOn(blocked && p.trials > 0, blocked)
+	case p.WellScaled && p.Method.Precondition:
 		// Steps that were accepted, yet gained nothing, show that rounding limits the gain.
-		steep := !stationary && min(p.newtonGain, steepest/levelSlope) > steepGain*s.tolerance()
+		steep := !p.stationary && min(p.newtonGain, p.steepest/levelSlope) > steepGain*p.tolerance()
 		stuck := p.trials > 0 || len(p.history) < 2
-		s.endOn(steep && (stuck || blocked) || blocked && p.trials > 0, blocked)
-	case s.Method.quasiNewton:
+		p.endOn(steep && (stuck || blocked) || blocked && p.trials > 0, blocked)
+	case p.Method.quasiNewton:
 		// The secant model has the last word, since it needs no right Hessian and
 		// allows for many bounds at once.
-		s.Method.Precondition = false
+		p.Method.Precondition = false
 	default:
-		s.conclude(blocked)
+		p.conclude(blocked)
 	}
 }
 
@@ -148,128 +156,6 @@ func (p *subproblem) project(u []float64) {
 		low, high := (p.Lower[i]-p.origin[i])/p.units[i], (p.Upper[i]-p.origin[i])/p.units[i]
 		u[a] = min(max(u[a], low*(1+rounding)), high*(1+rounding))
 	}
-}
-
-func (p *subproblem) run() {
-	method := p.Method.New(p.Rand)
-	if bfgs, ok := method.(*optimize.BFGS); ok && p.basis != nil {
-		// Should the curvature turn negative, the next run starts afresh.
-		bfgs.Linesearcher = &optimize.Backtracking{}
-	}
-	if a, ok := method.(*adam); ok && p.Method.projects {
-		a.project = p.project
-	}
-	problem := optimize.Problem{
-		Func: func(u []float64) float64 {
-			f := math.Inf(1)
-			p.guard(func() { f = p.valueAt(u) })
-			return f
-		},
-		Status: p.status,
-	}
-	if p.uses.Grad {
-		problem.Grad = func(grad, u []float64) { p.guard(func() { p.gradientAt(grad, u) }) }
-	}
-	if p.uses.Hess {
-		problem.Hess = func(h *mat.SymDense, u []float64) { p.guard(func() { p.hessianAt(h, u) }) }
-	}
-	safe := &guarded{Method: method}
-	// The search has the best point, and what went wrong shows in the gain.
-	_, _ = optimize.Minimize(problem, make([]float64, len(p.free)), &optimize.Settings{Converger: p}, safe)
-	if safe.failure != nil {
-		p.end(Failed, safe.failure)
-	}
-}
-
-func (p *subproblem) valueAt(u []float64) float64 {
-	x, inside := p.point(u)
-	if p.basis != nil && floats.Distance(inside, p.accepted, math.Inf(1)) > p.longestStep() {
-		return math.Inf(1) // the line search retreats, at no cost
-	}
-	p.requests++
-	p.trials++
-	outside, f := p.distance(x, inside), p.value(inside)
-	p.clamped = p.clamped || outside > 0
-	switch {
-	case !p.uses.Grad:
-		p.meanTrial += (min(f, p.F+farTrial*p.tolerance()) - p.meanTrial) / meanWindow
-		// A plateau outside the bounds would hold the method there.
-		return f + p.valueUnit()*outside*outside
-	case outside > 0 && p.basis == nil && len(p.history) > 0 && p.history[len(p.history)-1]-f < p.threshold() && !p.Method.projects:
-		return math.Inf(1) // the plateau's zero slope would pass for a minimum
-	}
-	return f
-}
-
-// distance is measured in the units that the run would have without zoom.
-func (p *subproblem) distance(a, b []float64) float64 {
-	distance := 0.0
-	for _, i := range p.free {
-		distance = math.Hypot(distance, (a[i]-b[i])/(p.units[i]/p.zoom))
-	}
-	return distance
-}
-
-func (p *subproblem) gradientAt(grad, u []float64) {
-	x, inside := p.point(u)
-	all := p.gradient(inside)
-	for a, i := range p.free {
-		grad[a] = p.units[i] * all[i]
-		if x[i] != inside[i] && !p.Method.projects {
-			grad[a] = 0
-		}
-	}
-	if p.basis != nil {
-		g := mat.NewVecDense(len(grad), grad)
-		g.MulVec(p.basis.T(), g)
-	}
-}
-
-func (p *subproblem) hessianAt(h *mat.SymDense, u []float64) {
-	_, inside := p.point(u)
-	unit := p.units[0] // with gradients, all are alike
-	h.ScaleSym(unit*unit, p.hessian(inside, p.free))
-	if p.basis != nil {
-		var turned mat.Dense
-		turned.Product(p.basis.T(), h, p.basis)
-		h.CopySym(mat.NewSymDense(len(u), turned.RawMatrix().Data))
-	}
-}
-
-// status ends a run whose line search is lost.
-func (p *subproblem) status() (optimize.Status, error) {
-	limit := maxTrials
-	if p.basis != nil {
-		limit = maxPreconditionedTrials
-	} else if !p.uses.Grad {
-		limit = maxTrialsPerCoordinate * (len(p.free) + 1)
-	}
-	// Asking for the last value again costs no evaluation, so requests need a limit too.
-	if p.Stop != "" || p.trials > limit || p.requests/2 > p.MaxEvaluations {
-		return optimize.Failure, nil
-	}
-	return optimize.NotTerminated, nil
-}
-
-// Init implements optimize.Converger.
-func (*subproblem) Init(int) {}
-
-// Converged implements optimize.Converger. It is called at the start, and after each step.
-func (p *subproblem) Converged(at *optimize.Location) optimize.Status {
-	x, inside := p.point(at.X)
-	p.accepted, p.trials, p.history = inside, 0, append(p.history, p.F)
-	p.crossed = p.uses.Grad && !p.Method.projects && !slices.Equal(x, inside)
-	p.guard(func() {
-		if p.last.grad != nil && slices.Equal(p.last.x, inside) {
-			p.record(p.last)
-		}
-		p.afterStep()
-		p.finished = p.Stop == "" && p.stoppedGaining()
-	})
-	if p.Stop != "" || p.finished || p.crossed || p.outgrown() || p.basis != nil && len(p.history) > preconditionerSteps {
-		return optimize.Success
-	}
-	return optimize.NotTerminated
 }
 
 // stoppedGaining reports whether the run has nothing more to give.

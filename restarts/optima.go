@@ -29,10 +29,10 @@ func (o Optimum) near(x []float64, distance func(a, b []float64) float64) bool {
 // Group gathers the starts that did not fail into distinct optima, best first, as
 // Run does when it is given that distance.
 func Group(starts []Start, distance func(a, b []float64) float64) []Optimum {
-	return yardstick{distance: distance, absolute: true}.group(starts)
+	return metric{distance: distance, absolute: true}.group(starts)
 }
 
-func (y yardstick) group(starts []Start) []Optimum {
+func (m metric) group(starts []Start) []Optimum {
 	starts = slices.Clone(starts)
 	slices.SortStableFunc(starts, func(a, b Start) int { return cmp.Compare(a.F, b.F) })
 	var optima []Optimum
@@ -42,44 +42,15 @@ func (y yardstick) group(starts []Start) []Optimum {
 		}
 		converged := s.Stop == optim.Converged
 		at := slices.IndexFunc(optima, func(o Optimum) bool {
-			return (s.F-o.F < max(o.level, y.level(s)) || !converged) && o.near(s.X, y.distance)
+			return (s.F-o.F < max(o.level, m.level(s)) || !converged) && o.near(s.X, m.distance)
 		})
 		if at < 0 {
 			at = len(optima)
-			optima = append(optima, Optimum{X: s.X, F: s.F, converged: converged, radius: y.radius(s), level: y.level(s)})
+			optima = append(optima, Optimum{X: s.X, F: s.F, converged: converged, radius: m.radius(s), level: m.level(s)})
 		}
 		o := &optima[at]
 		o.Starts, o.left = append(o.Starts, s.Index), append(o.left, s.left...)
-		o.radius, o.level = max(o.radius, y.radius(s)), max(o.level, y.level(s))
+		o.radius, o.level = max(o.radius, m.radius(s)), max(o.level, m.level(s))
 	}
 	return optima
-}
-
-// A run with no given count goes in waves. The first maps the ground, so that the
-// starts of the second can be cut short. Later ones follow until enough starts
-// agree on the best value.
-const (
-	firstWave, secondWave, laterWave = 2, 4, 2
-	enoughAgreeing, maxDefaultStarts = 3, 16
-)
-
-// nextWaveSize is the number of starts that such a run still wants.
-func (r Result) nextWaveSize(warm bool) int {
-	agreeing := 0
-	for _, o := range r.Optima {
-		if best := r.Optima[0]; o.F-best.F < best.level {
-			agreeing += len(o.Starts)
-		}
-	}
-	switch {
-	case len(r.Starts) == 0:
-		return firstWave
-	case len(r.Starts) == firstWave && warm && agreeing == firstWave:
-		return 0
-	case len(r.Starts) == firstWave:
-		return secondWave
-	case len(r.Starts) >= maxDefaultStarts || agreeing >= enoughAgreeing:
-		return 0
-	}
-	return laterWave
 }

@@ -1,7 +1,7 @@
 // Package restarts runs many searches from seeded random starts, in parallel.
 //
 // Start i depends only on the seed and i, and a start is compared only with
-// those of earlier, fixed waves. So the number of workers never changes the
+// those of earlier, fixed batches. So the number of workers never changes the
 // result, and more starts never make it worse.
 package restarts
 
@@ -10,13 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
-	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/optimize"
 
-	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/optim"
 )
 
@@ -27,7 +23,7 @@ type Job struct {
 	Starts [][]float64
 	// Nearby, if set, lists points that may lie in a better basin close to the
 	// optimum x, where the search last asked for a Hessian. Each gets a few steps
-	// to prove itself, unless an earlier wave has done better than x.
+	// to prove itself, unless an earlier batch has done better than x.
 	Nearby func(x []float64) [][]float64
 	// Done, if set, is called when the search has ended.
 	Done func()
@@ -45,11 +41,11 @@ type Options struct {
 	// MaxEvaluations applies afresh to each of a job's nearby points.
 	Search optim.Options
 	// Refine, if positive, is a finer tolerance, for a few more steps of each
-	// start that no earlier wave has bettered.
+	// start that no earlier batch has bettered.
 	Refine float64
-	// Count is the number of starts, each searched to its end. By default, waves
+	// Count is the number of starts, each searched to its end. By default, batches
 	// of starts run until the best optimum is confirmed, and a start is abandoned
-	// when it nears an optimum of an earlier wave.
+	// when it nears an optimum of an earlier batch.
 	Count int
 	// Warm says that start 0 comes from a wide search of a like problem. If start
 	// 1 agrees with it, the default run ends there.
@@ -104,9 +100,9 @@ func Run(ctx context.Context, source Source, opts Options) (Result, error) {
 		return Result{}, err
 	}
 	var r Result
-	for wave := opts.nextWave(r); len(wave) > 0 && ctx.Err() == nil; wave = opts.nextWave(r) {
-		r.Starts = append(r.Starts, opts.runWave(ctx, source, wave, r)...)
-		r.Optima = opts.yardstick(r.Starts).group(r.Starts)
+	for batch := opts.nextBatch(r); len(batch) > 0 && ctx.Err() == nil; batch = opts.nextBatch(r) {
+		r.Starts = append(r.Starts, opts.runBatch(ctx, source, batch, r)...)
+		r.Optima = opts.metric(r.Starts).group(r.Starts)
 	}
 	if err := ctx.Err(); err != nil || len(r.Optima) > 0 {
 		return r, err
@@ -129,53 +125,6 @@ func (o Options) Check() error {
 		return errors.New("shards need a given number of restarts, at least one for each shard")
 	}
 	return nil
-}
-
-// nextWave lists the starts that follow those in r.
-func (o Options) nextWave(r Result) []int {
-	from, to := len(r.Starts), o.Count
-	if o.Count == 0 {
-		to = from + r.nextWaveSize(o.Warm)
-	} else if from > 0 {
-		return nil
-	}
-	var wave []int
-	for i := from + max(o.Shard.Index-1, 0); i < to; i += max(o.Shard.Count, 1) {
-		wave = append(wave, i)
-	}
-	return wave
-}
-
-func (o Options) runWave(ctx context.Context, source Source, wave []int, earlier Result) []Start {
-	var (
-		group  errgroup.Group
-		mu     sync.Mutex
-		starts []Start
-	)
-	progress := func() {
-		if o.Progress != nil {
-			o.Progress(len(earlier.Starts)+len(starts), len(earlier.Starts)+len(wave))
-		}
-	}
-	progress()
-	measure := o.yardstick(earlier.Starts)
-	group.SetLimit(parallel.Cores(o.Workers))
-	for _, i := range wave {
-		if ctx.Err() != nil {
-			break
-		}
-		group.Go(func() error {
-			start := o.runStart(ctx, source, i, earlier.Optima, measure)
-			mu.Lock()
-			defer mu.Unlock()
-			starts = append(starts, start)
-			progress()
-			return nil // a start's failure is its own affair
-		})
-	}
-	_ = group.Wait()
-	slices.SortFunc(starts, func(a, b Start) int { return a.Index - b.Index })
-	return starts
 }
 
 // Rand returns the generator that start i is given.

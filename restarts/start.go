@@ -17,8 +17,8 @@ const (
 	firstLag, lagDecay = 200, 0.75
 )
 
-// runStart searches from start i, given the optima of earlier waves.
-func (o Options) runStart(ctx context.Context, source Source, i int, known []Optimum, y yardstick) (s Start) {
+// runStart searches from start i, given the optima of earlier batches.
+func (o Options) runStart(ctx context.Context, source Source, i int, known []Optimum, m metric) (s Start) {
 	s.Index = i
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -28,7 +28,7 @@ func (o Options) runStart(ctx context.Context, source Source, i int, known []Opt
 	search := o.Search
 	search.Rand = Rand(o.Seed, i)
 	search.Abandon = func(x []float64, f float64) bool {
-		return slices.ContainsFunc(known, func(k Optimum) bool { return k.converged && f >= k.F && k.near(x, y.distance) })
+		return slices.ContainsFunc(known, func(k Optimum) bool { return k.converged && f >= k.F && k.near(x, m.distance) })
 	}
 	job := source(i, search.Rand)
 	if job.Done != nil {
@@ -42,7 +42,7 @@ func (o Options) runStart(ctx context.Context, source Source, i int, known []Opt
 		return s
 	}
 	for moved := job.Nearby != nil; moved; {
-		moved = s.tryNearby(ctx, job, search, y.level(s))
+		moved = s.tryNearby(ctx, job, search, m.level(s))
 	}
 	if o.Refine > 0 && s.Stop == optim.Converged {
 		search.Abandon, search.Tolerance, search.MaxEvaluations = nil, o.Refine, refineValues

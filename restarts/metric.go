@@ -7,15 +7,16 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// A yardstick says which points share an optimum, and which values are as good as
+// A metric says which points share an optimum, and which values are as good as
 // each other. An absolute one has the caller's word for the units. Any other takes
 // them from the starts, and from how closely each search converged.
-type yardstick struct {
+type metric struct {
 	distance func(a, b []float64) float64
 	absolute bool
 }
 
 const (
+	// On a log scale, and for a log likelihood, smaller differences mean nothing.
 	absoluteRadius, absoluteLevel = 0.5, 0.02
 	// levelResolutions is the level in multiples of a search's resolution. It
 	// gives absoluteLevel at the tolerance of a well-scaled search.
@@ -24,13 +25,13 @@ const (
 	maxRadius = 0.05
 )
 
-// yardstick measures by the options, or else by the starts so far.
-func (o Options) yardstick(starts []Start) yardstick {
+// metric measures by the options, or else by the starts so far.
+func (o Options) metric(starts []Start) metric {
 	switch {
 	case o.Distance != nil:
-		return yardstick{o.Distance, true}
+		return metric{o.Distance, true}
 	case o.Search.WellScaled:
-		return yardstick{func(a, b []float64) float64 { return floats.Distance(a, b, math.Inf(1)) }, true}
+		return metric{func(a, b []float64) float64 { return floats.Distance(a, b, math.Inf(1)) }, true}
 	}
 	var origins, ends [][]float64
 	for _, s := range starts {
@@ -40,7 +41,7 @@ func (o Options) yardstick(starts []Start) yardstick {
 	}
 	// Where all begin alike, the way that they went gives the range.
 	spread, travel := ranges(origins), ranges(append(ends, origins...))
-	return yardstick{distance: func(a, b []float64) float64 {
+	return metric{distance: func(a, b []float64) float64 {
 		largest := 0.0
 		for i := range a {
 			if a[i] != b[i] {
@@ -68,17 +69,17 @@ func ranges(points [][]float64) []float64 {
 }
 
 // level is the difference from a start's value that means nothing.
-func (y yardstick) level(s Start) float64 {
-	if y.absolute {
+func (m metric) level(s Start) float64 {
+	if m.absolute {
 		return absoluteLevel
 	}
 	return levelResolutions * s.Resolution
 }
 
-// radius is how far from its optimum a start may have ended. It allows for a
-// minimum as flat as a fourth power.
-func (y yardstick) radius(s Start) float64 {
-	if y.absolute {
+// radius is how far apart two such starts may end at one optimum. It allows
+// for a minimum as flat as a fourth power.
+func (m metric) radius(s Start) float64 {
+	if m.absolute {
 		return absoluteRadius
 	}
 	descent := s.Trace[0].F - s.F
