@@ -3,8 +3,6 @@ package tune
 import (
 	"math"
 
-	"gonum.org/v1/gonum/optimize"
-
 	"github.com/kernfit/kernfit/gp"
 )
 
@@ -33,33 +31,33 @@ type chance struct {
 	power       float64
 }
 
-// A belief is a model's prediction at a point, and the derivatives of the
+// A marginal is a model's prediction at a point, and the derivatives of the
 // acquisition's logarithm with respect to it.
-type belief struct{ mean, sd, dMean, dSD float64 }
+type marginal struct{ mean, sd, dMean, dSD float64 }
 
 // leastSD keeps z-scores finite at points that are known exactly.
 const leastSD = 1e-12
 
-// logarithm returns a function of one belief for each model, for one goroutine.
-func (a *acquisition) logarithm() func([]belief) float64 {
+// logarithm returns a function of one marginal for each model, for one goroutine.
+func (a *acquisition) logarithm() func([]marginal) float64 {
 	logGain := a.open.logGain(a.sdShare)
-	return func(beliefs []belief) float64 {
+	return func(marginals []marginal) float64 {
 		sum := 0.0
 		if len(a.open.cuts) > 0 {
-			sum += logGain(beliefs)
+			sum += logGain(marginals)
 		}
 		// A front is filled in, not polished, so its trials never crowd into the noise.
 		if len(a.open.cuts) == 1 {
-			sum += a.logDiscount(beliefs)
+			sum += a.logDiscount(marginals)
 		}
 		for _, c := range a.chances {
-			sum += c.logarithm(&beliefs[c.model])
+			sum += c.logarithm(&marginals[c.model])
 		}
 		return sum
 	}
 }
 
-func (c chance) logarithm(b *belief) float64 {
+func (c chance) logarithm(b *marginal) float64 {
 	total := math.Hypot(b.sd, c.noise)
 	z := c.sign * (c.bound - b.mean) / total
 	logP, slope := logCDF(z)
@@ -70,53 +68,52 @@ func (c chance) logarithm(b *belief) float64 {
 
 // logDiscount is the logarithm of 1 − noise/√(sd² + noise²), for the output of
 // which a trial would teach the most. It discounts a trial that noise would drown.
-func (a *acquisition) logDiscount(beliefs []belief) float64 {
+func (a *acquisition) logDiscount(marginals []marginal) float64 {
 	clearest := 0
 	for j, noise := range a.noise {
-		if beliefs[j].sd*a.noise[clearest] > beliefs[clearest].sd*noise {
+		if marginals[j].sd*a.noise[clearest] > marginals[clearest].sd*noise {
 			clearest = j
 		}
 	}
-	b, noise := &beliefs[clearest], a.noise[clearest]
+	b, noise := &marginals[clearest], a.noise[clearest]
 	total := math.Hypot(b.sd, noise)
 	b.dSD += noise * (total + noise) / (b.sd * total * total)
 	return math.Log(b.sd * b.sd / (total * (total + noise)))
 }
 
-func (a *acquisition) heights(us [][]float64) ([]float64, error) {
+func (a *acquisition) values(us [][]float64) ([]float64, error) {
 	x, predictions := matrix(us), make([]gp.Prediction, len(a.models))
 	for j, model := range a.models {
 		if err := model.PredictTo(&predictions[j], x, nil); err != nil {
 			return nil, err
 		}
 	}
-	heights, beliefs, logarithm := make([]float64, len(us)), make([]belief, len(a.models)), a.logarithm()
-	for i := range heights {
+	values, marginals, logarithm := make([]float64, len(us)), make([]marginal, len(a.models)), a.logarithm()
+	for i := range values {
 		for j := range predictions {
-			beliefs[j] = belief{mean: predictions[j].Mean[i], sd: max(predictions[j].SD[i], leastSD)}
+			marginals[j] = marginal{mean: predictions[j].Mean[i], sd: max(predictions[j].SD[i], leastSD)}
 		}
-		heights[i] = -logarithm(beliefs)
+		values[i] = -logarithm(marginals)
 	}
-	return heights, nil
+	return values, nil
 }
 
-func (a *acquisition) problem() optimize.Problem {
-	slopes, beliefs, logarithm := make([]gp.Slope, len(a.models)), make([]belief, len(a.models)), a.logarithm()
-	_, dim := a.models[0].Dims()
-	return shared(dim, func(grad, u []float64) (float64, error) {
+func (a *acquisition) withGradient() gradientFunc {
+	slopes, marginals, logarithm := make([]gp.Slope, len(a.models)), make([]marginal, len(a.models)), a.logarithm()
+	return func(grad, u []float64) (float64, error) {
 		for j, model := range a.models {
 			if err := model.SlopeTo(&slopes[j], u); err != nil {
 				return 0, err
 			}
-			beliefs[j] = belief{mean: slopes[j].Mean, sd: max(slopes[j].SD, leastSD)}
+			marginals[j] = marginal{mean: slopes[j].Mean, sd: max(slopes[j].SD, leastSD)}
 		}
-		height := -logarithm(beliefs)
+		value := -logarithm(marginals)
 		clear(grad)
-		for j, b := range beliefs {
+		for j, b := range marginals {
 			for k := range grad {
 				grad[k] -= b.dMean*slopes[j].DMean[k] + b.dSD*slopes[j].DSD[k]
 			}
 		}
-		return height, nil
-	})
+		return value, nil
+	}
 }

@@ -57,14 +57,14 @@ func TestAcquisitionGradient(t *testing.T) {
 			a, _, err := (&proposal{Study: s, bad: s.failed}).acquisition(s.models, s.succeeded, sdShare)
 			require.NoError(t, err)
 			require.Len(t, a.models, len(opts.Outputs)+1)
-			p, grad := a.problem(), make([]float64, 2)
+			f, grad := a.withGradient(), make([]float64, 2)
+			value := func(u []float64) float64 { return f.evaluate(grad, u) }
 			us := s.space.draw(8, rng)
-			heights, err := a.heights(us)
+			values, err := a.values(us)
 			require.NoError(t, err)
 			for i, u := range us {
-				want := fd.Gradient(nil, p.Func, u, &fd.Settings{Formula: fd.Central, Step: 1e-7})
-				assert.InEpsilon(t, heights[i], p.Func(u), 1e-7, name)
-				p.Grad(grad, u)
+				want := fd.Gradient(nil, value, u, &fd.Settings{Formula: fd.Central, Step: 1e-7})
+				assert.InEpsilon(t, values[i], value(u), 1e-7, name)
 				assert.InDeltaSlice(t, want, grad, 1e-4*math.Hypot(want[0], want[1]), name)
 			}
 		}
@@ -78,9 +78,9 @@ func TestExpectedGainMatchesALattice(t *testing.T) {
 	const cells, width, lowest = 100, 0.025, -1.5
 	rng := rand.New(rand.NewPCG(3, 4))
 	for dim := 1; dim <= maxObjectives; dim++ {
-		points, beliefs := make([][]float64, 12), make([]belief, dim)
-		for j := range beliefs {
-			beliefs[j] = belief{mean: 0.3 + 0.2*rng.Float64(), sd: 0.2 + 0.1*rng.Float64()}
+		points, marginals := make([][]float64, 12), make([]marginal, dim)
+		for j := range marginals {
+			marginals[j] = marginal{mean: 0.3 + 0.2*rng.Float64(), sd: 0.2 + 0.1*rng.Float64()}
 			for i := range points {
 				points[i] = append(points[i], width*float64(rng.IntN(44))) // some past the reference
 			}
@@ -91,13 +91,13 @@ func TestExpectedGainMatchesALattice(t *testing.T) {
 			for j := range z {
 				z[j] = lowest + width*(float64(index%cells)+0.5)
 				index /= cells
-				volume *= width * distuv.Normal{Mu: beliefs[j].mean, Sigma: beliefs[j].sd}.CDF(z[j])
+				volume *= width * distuv.Normal{Mu: marginals[j].mean, Sigma: marginals[j].sd}.CDF(z[j])
 			}
 			if !slices.ContainsFunc(points, func(p []float64) bool { return covers(p, z) }) {
 				want += volume
 			}
 		}
-		got := newRegion(points, slices.Repeat([]float64{1}, dim)).logGain(1)(beliefs)
+		got := newRegion(points, slices.Repeat([]float64{1}, dim)).logGain(1)(marginals)
 		assert.InEpsilon(t, want, math.Exp(got), 5e-3, dim)
 	}
 }

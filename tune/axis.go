@@ -64,6 +64,9 @@ func numbersOf(levels []string) (numbers []float64) {
 	return numbers
 }
 
+// maxDecimals is the most digits that any float64 needs after its first.
+const maxDecimals = 16
+
 // rounded returns v as it reads back from strconv.FormatFloat.
 func rounded(v float64, format byte, precision int) float64 {
 	short, _ := strconv.ParseFloat(strconv.FormatFloat(v, format, precision, 64), 64) // it was just written
@@ -198,7 +201,6 @@ func (a *axis) tidy(v float64) float64 {
 	if a.Log {
 		width = min(width, 1) * v
 	}
-	const allDigits = 16
 	decimals := math.Floor(math.Log10(math.Abs(v))) - math.Floor(math.Log10(width)-tidyDigits)
-	return a.nearest(rounded(v, 'e', int(min(max(decimals, 0), allDigits))))
+	return a.nearest(rounded(v, 'e', int(min(max(decimals, 0), maxDecimals))))
 }

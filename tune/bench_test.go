@@ -159,6 +159,9 @@ func BenchmarkOptimum(b *testing.B) {
 	} {
 		b.Run(w.name, func(b *testing.B) {
 			model := w.model(b)
+			x, _, _ := model.Data()
+			_, err := model.Mean(x.Slice(0, min(w.rows, 500), 0, x.RawMatrix().Cols)) // a model prepares at its first prediction
+			require.NoError(b, err)
 			for b.Loop() {
 				_, err := tune.Optimum(b.Context(), model, tune.OptimumOptions{})
 				require.NoError(b, err)

@@ -45,18 +45,20 @@ func (s *Study) Best(ctx context.Context) (*Result, error) {
 	r := &Result{Trial: seen.clone(), Mean: seen.Value, Seen: seen.clone()}
 	good := s.succeeded
 	if s.informative() {
-		good, _ = s.triage()
+		good, _ = s.splitPenalties()
 	}
 	noise, freedom := pooledNoise(good)
 	if noise == 0 {
 		return r, nil
 	}
 	r.Noisy = true
-	contenders := where(feasible, func(t trial) bool { return t.y-seen.y <= luck(noise, freedom) })
+	reach := noiseBound(noise, freedom)
+	contenders := where(feasible, func(t trial) bool { return t.y-seen.y <= reach })
 	objective := s.goals.objectives[0]
 	if len(good) < leastResults || !slices.ContainsFunc(contenders, func(t trial) bool { return t.key != seen.key }) {
 		_, ys := columns(where(feasible, func(t trial) bool { return t.key == seen.key }))
-		r.Mean, r.SD = s.goals.value(objective, stat.Mean(ys, nil)), noise/shrink/math.Sqrt(float64(len(ys)))
+		r.Mean = s.goals.value(objective, stat.Mean(ys, nil))
+		r.SD = noise / scoreUnit / math.Sqrt(float64(len(ys)))
 		return r, nil
 	}
 	// A model made afresh gives the same answer however the trials arrived.
@@ -73,7 +75,8 @@ func (s *Study) Best(ctx context.Context) (*Result, error) {
 	i := floats.MinIdx(p.Mean)
 	mean, sd := p.Mean[i], p.SD[i]
 	r.Trial = contenders[i].clone()
-	r.Mean, r.SD = s.goals.value(objective, model.invert(mean)), (model.invert(mean+sd)-model.invert(mean-sd))/(2*shrink)
+	r.Mean = s.goals.value(objective, model.invert(mean))
+	r.SD = (model.invert(mean+sd) - model.invert(mean-sd)) / (2 * scoreUnit)
 	return r, nil
 }
 
@@ -93,9 +96,9 @@ func pooledNoise(trials []trial) (sd, freedom float64) {
 	return sd / math.Sqrt(max(freedom, 1)), freedom
 }
 
-// luck is the most that measured noise plausibly puts between two equal trials. A
-// model may not overrule a greater difference: it takes roughness for noise too.
-func luck(noise, freedom float64) float64 {
+// noiseBound is the most that measured noise plausibly puts between two equal trials.
+// A model may not overrule a greater difference: it takes roughness for noise too.
+func noiseBound(noise, freedom float64) float64 {
 	const confidence = 0.995
 	return math.Sqrt2 * noise * distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(confidence)
 }
@@ -114,9 +117,9 @@ func (s *Study) askRepeat() []float64 {
 		return nil
 	}
 	s.sort()
-	feasible, all := where(s.succeeded, isFeasible), s.known()
-	if repeated := len(s.avoiding(all).keys) < len(all); repeated || len(feasible) == 0 {
+	best := slices.IndexFunc(s.succeeded, isFeasible)
+	if best < 0 || slices.ContainsFunc(s.known(), func(t trial) bool { return s.visits[t.key] > 1 }) {
 		return nil
 	}
-	return s.await(feasible[0].X)
+	return s.addPending(s.succeeded[best].X)
 }

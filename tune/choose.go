@@ -11,14 +11,14 @@ import (
 
 // The effort of one search for a trial.
 const (
-	globalDraws   = 512 // random points over the whole space
-	localDraws    = 256 // random points around the leading trials
-	globalStarts  = 3
-	localStarts   = 2
-	descentSteps  = 5    // for each parameter, and for a dozen more
-	gainTolerance = 1e-3 // the share of the gain that is not worth a further step
-	leadersTried  = 4
-	neighborhood  = 0.1 // the distance within which points count as one place
+	globalDraws                       = 512 // random points over the whole space
+	localDraws                        = 256 // random points around the leading trials
+	globalStarts                      = 3
+	localStarts                       = 2
+	descentSteps, descentStepsPerAxis = 60, 5
+	gainTolerance                     = 1e-3 // the share of the gain that is not worth a further step
+	leadersTried                      = 4
+	neighborhood                      = 0.1 // the distance within which points count as one place
 )
 
 const (
@@ -36,7 +36,7 @@ const (
 // A proposal is the choice of one trial by the models.
 type proposal struct {
 	*Study
-	good, bad []trial // from triage
+	good, bad []trial // from splitPenalties
 	draws     [][]float64
 	allowed   func(u []float64) bool
 	rng       *rand.Rand
@@ -50,12 +50,13 @@ func (p *proposal) update(ctx context.Context) (err error) {
 		if !varies(trials) {
 			continue
 		}
-		if p.models[j], err = p.refit(ctx, last, trials); err != nil {
+		p.models[j], err = p.refit(ctx, last, trials)
+		if err != nil {
 			return err
 		}
 	}
 	if len(p.bad) > 0 {
-		p.outcomes, err = refitOutcomes(ctx, p.outcomes, p.good, p.bad, p.modelOptions())
+		p.success, err = refitSuccess(ctx, p.success, p.good, p.bad, p.modelOptions())
 	}
 	return err
 }
@@ -65,23 +66,27 @@ func (p *proposal) choose(ctx context.Context) ([]float64, error) {
 	if err := p.update(ctx); err != nil {
 		return nil, err
 	}
-	third := (len(p.succeeded)+len(p.failed)+len(p.pending))%period == 0
-	sdShare := 1.0
 	if len(p.goals.objectives) == 1 {
-		if third {
-			sdShare = exploitShare
-		}
-		return p.chooseAmongValleys(ctx, sdShare)
+		return p.chooseAmongBasins(ctx, p.sdShare())
 	}
-	if !third {
-		sdShare = frontShare
-	}
-	best, err := p.seekAnywhere(ctx, p.models, p.good, sdShare)
+	best, err := p.seekAnywhere(ctx, p.models, p.good, p.sdShare())
 	return best.u, err
 }
 
-// chooseAmongValleys explores as if the valleys whose floors are known were not there.
-func (p *proposal) chooseAmongValleys(ctx context.Context, sdShare float64) ([]float64, error) {
+// sdShare is the share of an objective's uncertainty that counts for this trial.
+func (p *proposal) sdShare() float64 {
+	single, first := len(p.goals.objectives) == 1, p.knownCount()%period == 0
+	switch {
+	case single && first:
+		return exploitShare
+	case !single && !first:
+		return frontShare
+	}
+	return 1
+}
+
+// chooseAmongBasins explores as if the basins whose floors are known were not there.
+func (p *proposal) chooseAmongBasins(ctx context.Context, sdShare float64) ([]float64, error) {
 	objective := p.goals.objectives[0]
 	filled, err := p.space.fill(p.models[objective], where(p.good, func(t trial) bool { return p.goals.met(t.scores) }))
 	if err != nil {
@@ -97,7 +102,7 @@ func (p *proposal) chooseAmongValleys(ctx context.Context, sdShare float64) ([]f
 		// Its values may agree only by chance. And it deserves its last digits, the
 		// more so once a rival has been followed to the end.
 		worthwhile := settled
-		if sdShare < 1 || filled.valleys > 1 {
+		if sdShare < 1 || filled.basins > 1 {
 			worthwhile = polished
 		}
 		best, err := p.seek(ctx, p.models, p.good, exploitShare, nil)
@@ -106,7 +111,8 @@ func (p *proposal) chooseAmongValleys(ctx context.Context, sdShare float64) ([]f
 		}
 		sdShare = 1
 	}
-	if p.filled, err = p.refit(ctx, p.filled, filled.trials); err != nil {
+	p.filled, err = p.refit(ctx, p.filled, filled.trials)
+	if err != nil {
 		return nil, err
 	}
 	models := slices.Clone(p.models)
@@ -115,11 +121,11 @@ func (p *proposal) chooseAmongValleys(ctx context.Context, sdShare float64) ([]f
 	return best.u, err
 }
 
-// gain is the improvement expected at a spot of an acquisition.
-func gain(at spot) float64 { return math.Exp(-at.height) }
+// gain is the improvement expected at a candidate of an acquisition.
+func gain(at candidate) float64 { return math.Exp(-at.value) }
 
 // seekAnywhere explores after all if a pending trial is exploiting the same place.
-func (p *proposal) seekAnywhere(ctx context.Context, models []*surrogate, trials []trial, sdShare float64) (spot, error) {
+func (p *proposal) seekAnywhere(ctx context.Context, models []*surrogate, trials []trial, sdShare float64) (candidate, error) {
 	best, err := p.seek(ctx, models, trials, sdShare, p.draws)
 	if err == nil && sdShare < 1 && p.crowded(best.u) {
 		return p.seek(ctx, models, trials, 1, p.draws)
@@ -134,37 +140,38 @@ func (s *Study) crowded(u []float64) bool {
 // seek returns the allowed point of greatest acquisition under models of the
 // trials. It searches from the best of the draws, and of points near the leading
 // trials, whose peaks are too narrow for chance to find.
-func (p *proposal) seek(ctx context.Context, models []*surrogate, trials []trial, sdShare float64, draws [][]float64) (spot, error) {
+func (p *proposal) seek(ctx context.Context, models []*surrogate, trials []trial, sdShare float64, draws [][]float64) (candidate, error) {
 	surface, leaders, err := p.acquisition(models, trials, sdShare)
 	if err != nil {
-		return spot{}, err
+		return candidate{}, err
 	}
 	find := search{space: p.space, surface: surface, workers: p.opts.Workers, allowed: p.allowed}
-	find.local = optim.Options{Tolerance: gainTolerance, MaxEvaluations: descentSteps * (len(p.space.axes) + 12)}
-	global, err := find.survey(draws)
+	find.local = optim.Options{Tolerance: gainTolerance, MaxEvaluations: descentSteps + descentStepsPerAxis*len(p.space.axes)}
+	global, err := find.rank(draws)
 	if err != nil {
-		return spot{}, err
+		return candidate{}, err
 	}
 	centres := find.apart(leaders, leadersTried, neighborhood)
 	if len(surface.open.cuts) > 1 {
 		centres = leaders
 	}
-	local, err := find.survey(p.space.around(centres, localDraws, p.rng))
+	local, err := find.rank(p.space.around(coordinatesOf(centres), localDraws, p.rng))
 	if err != nil {
-		return spot{}, err
+		return candidate{}, err
 	}
-	ends, err := find.descend(ctx, append(find.apart(local, localStarts, neighborhood/2), find.apart(global, globalStarts, neighborhood)...))
+	starts := slices.Concat(find.apart(local, localStarts, neighborhood/2), find.apart(global, globalStarts, neighborhood))
+	ends, err := find.minimize(ctx, starts)
 	if err != nil {
-		return spot{}, err
+		return candidate{}, err
 	}
 	all := slices.Concat(ends, local, global)
-	slices.SortStableFunc(all, byHeight)
+	slices.SortStableFunc(all, byValue)
 	for _, lastResort := range []bool{false, true} {
 		for _, at := range all {
-			if p.allowed(at.u) && (lastResort || !p.space.doomed(at.u, p.good, p.bad)) {
+			if p.allowed(at.u) && (lastResort || !p.space.nearestFailed(at.u, p.good, p.bad)) {
 				return at, nil
 			}
 		}
 	}
-	return spot{}, ErrAllPending
+	return candidate{}, ErrAllPending
 }

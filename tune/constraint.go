@@ -60,10 +60,22 @@ func (c Constraint) validate() error {
 		return fmt.Errorf("a constraint has the unknown relation %d", c.Relation)
 	case !slices.ContainsFunc(weights, func(w float64) bool { return w != 0 }):
 		return errors.New("a constraint needs a term whose weight is not zero")
-	case slices.ContainsFunc(append(weights, c.Bound), func(w float64) bool { return !finite(w) }):
+	case slices.ContainsFunc(append(weights, c.Bound), not(finite)):
 		return fmt.Errorf("constraint %v: its numbers must be finite", c)
 	}
 	return nil
+}
+
+// onOutput reads a constraint that names an output as a bound on it.
+func (c Constraint) onOutput() (bound float64, lower bool, err error) {
+	if err := c.validate(); err != nil {
+		return 0, false, err
+	}
+	if len(c.Terms) > 1 || c.Relation == Equal {
+		return 0, false, fmt.Errorf("constraint %v: an output can only be given an upper or a lower bound of its own", c)
+	}
+	weight := slices.Collect(maps.Values(c.Terms))[0]
+	return c.Bound / weight, (c.Relation == AtLeast) == (weight > 0), nil
 }
 
 // signs lists the factors that turn the constraint into upper bounds.

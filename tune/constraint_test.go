@@ -90,7 +90,7 @@ func TestProposalsMeetAnyLinearConstraints(t *testing.T) {
 			require.NoError(t, s.Tell(x, math.Sin(x[0]+x[1])+x[2]))
 		}
 		for _, trial := range s.Trials() {
-			require.True(t, s.Feasible(trial), "seed %d: %v", seed, trial)
+			require.True(t, trial.Feasible, "seed %d: %v", seed, trial)
 		}
 	}
 }

@@ -22,53 +22,48 @@ func (s *space) latinHypercube(n int, rng *rand.Rand) [][]float64 {
 	return us
 }
 
-// farthest returns the allowed candidate with the most room around it, or nil.
-func (s *space) farthest(candidates [][]float64, known []trial, allowed func([]float64) bool) (best []float64) {
+// farthest returns the candidate that is farthest from the trials, or nil.
+func (s *space) farthest(candidates [][]float64, known []trial) (best []float64) {
 	most := -1.0
 	for _, u := range candidates {
-		if !s.near(u, known, most) && allowed(u) {
-			best, most = u, s.room(u, known)
+		if !s.near(u, known, most) {
+			best, most = u, s.nearestDistance(u, known)
 		}
 	}
 	return best
 }
 
 // fillSpace returns up to n allowed points that keep away from each other and from
-// the trials: a Latin hypercube if the space has room for one, and otherwise the
+// the trials: a Latin hypercube if the space is large enough for one, and otherwise the
 // farthest point time after time.
 func (s *Study) fillSpace(n int, rng *rand.Rand) (us [][]float64) {
-	known := s.known()
-	others, _ := columns(spread(known, modelRows))
-	if len(s.space.polytope.faces) == 0 {
+	others, _ := columns(spread(s.known(), modelRows))
+	if !s.space.constrained() {
 		design := s.space.latinHypercube(n, rng)
 		s.space.separate(design, others, rng)
-		design = slices.DeleteFunc(s.space.unique(s.space.repairAll(design)), not(s.avoiding(known).allows))
+		design = where(s.space.unique(s.space.repairAll(design)), s.untried)
 		if len(design) == n {
 			return design
 		}
 	}
 	const drawsPerPoint = 8
 	draws, allowed := s.candidates(globalDraws+drawsPerPoint*n, rng)
-	draws = slices.DeleteFunc(s.space.unique(draws), not(allowed))
-	rooms := slices.Repeat([]float64{math.Inf(1)}, len(draws))
-	crowd := func(u []float64) {
+	draws = where(s.space.unique(draws), allowed)
+	gaps := slices.Repeat([]float64{math.Inf(1)}, len(draws))
+	narrowGaps := func(u []float64) {
 		for i, draw := range draws {
-			rooms[i] = min(rooms[i], s.space.distance(u, draw, rooms[i]))
+			gaps[i] = min(gaps[i], s.space.distance(u, draw, gaps[i]))
 		}
 	}
 	for _, u := range others {
-		crowd(u)
+		narrowGaps(u)
 	}
 	for range min(n, len(draws)) {
-		i := floats.MaxIdx(rooms)
-		us, rooms[i] = append(us, draws[i]), -1
-		crowd(draws[i])
+		i := floats.MaxIdx(gaps)
+		us, gaps[i] = append(us, draws[i]), -1
+		narrowGaps(draws[i])
 	}
 	return us
-}
-
-func not(test func([]float64) bool) func([]float64) bool {
-	return func(u []float64) bool { return !test(u) }
 }
 
 // separate swaps coordinates between points of a Latin hypercube, which keeps it
@@ -83,7 +78,7 @@ func (s *space) separate(design, others [][]float64, rng *rand.Rand) {
 	closeness := func(i int) (sum float64) {
 		for j, other := range all {
 			if j != i {
-				squared := s.distance(design[i], other, math.Inf(1)) + exactly
+				squared := s.distance(design[i], other, math.Inf(1)) + roundingTolerance
 				sum += 1 / (squared * squared * squared * squared)
 			}
 		}

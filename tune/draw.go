@@ -37,7 +37,7 @@ func (s *space) enclose(us [][]float64, rng *rand.Rand) [][]float64 {
 		floats.AddScaled(at, 1/float64(len(anchors)), s.amounts(anchor))
 	}
 	for i, u := range us {
-		if s.obeys(s.values(u), exactly) {
+		if s.obeys(s.values(u), roundingTolerance) {
 			continue
 		}
 		for range s.axes {
@@ -126,7 +126,8 @@ func (s *space) list(n int) (us [][]float64) {
 			}
 			x[k] = a.nearest(a.Low + steps)
 		}
-		if id := key(s.blank(x)); !seen[id] && s.obeys(x, exactly) {
+		id := key(s.blank(x))
+		if !seen[id] && s.obeys(x, roundingTolerance) {
 			seen[id] = true
 			us = append(us, s.coordinates(x))
 		}
@@ -136,11 +137,11 @@ func (s *space) list(n int) (us [][]float64) {
 
 // around returns up to n points near the centres, at distances of every order of
 // magnitude. Half of them are near the first.
-func (s *space) around(centres []spot, n int, rng *rand.Rand) [][]float64 {
+func (s *space) around(centres [][]float64, n int, rng *rand.Rand) [][]float64 {
 	const widest, eFolds = 0.3, 7 // of the distances
 	us := make([][]float64, n)
 	for i := range us {
-		centre, radius := centres[i%2*rng.IntN(len(centres))].u, widest*math.Exp(-eFolds*rng.Float64())
+		centre, radius := centres[i%2*rng.IntN(len(centres))], widest*math.Exp(-eFolds*rng.Float64())
 		us[i] = slices.Clone(centre)
 		for k := range s.axes {
 			if a := &s.axes[k]; !a.categorical() {
@@ -151,4 +152,41 @@ func (s *space) around(centres []spot, n int, rng *rand.Rand) [][]float64 {
 		}
 	}
 	return s.repairAll(us)
+}
+
+// unique keeps the first coordinates of each point.
+func (s *space) unique(us [][]float64) (kept [][]float64) {
+	seen := map[string]bool{}
+	for _, u := range us {
+		if id := key(s.point(u)); !seen[id] {
+			seen[id], kept = true, append(kept, u)
+		}
+	}
+	return kept
+}
+
+// outward moves points towards the ends of the ranges, as Chebyshev's nodes lie.
+// A smooth function is learnt best from there, and random points seldom are.
+func (s *space) outward(us [][]float64) [][]float64 {
+	return s.moveAll(us, func(u float64) float64 { return (1 - math.Cos(math.Pi*u)) / 2 })
+}
+
+// jitter returns up to n points, each about radius from one of the centres along every range.
+func (s *space) jitter(centres [][]float64, radius float64, n int, rng *rand.Rand) [][]float64 {
+	us := slices.Repeat(centres, n/len(centres)+1)[:n]
+	return s.moveAll(us, func(u float64) float64 { return u + radius*rng.NormFloat64() })
+}
+
+// moveAll applies a function to the coordinates along every range, and repairs the points.
+func (s *space) moveAll(us [][]float64, move func(u float64) float64) [][]float64 {
+	moved := make([][]float64, len(us))
+	for i, u := range us {
+		moved[i] = s.each(func(a *axis, u float64) float64 {
+			if a.ordered() {
+				return move(u)
+			}
+			return u
+		}, u)
+	}
+	return s.repairAll(moved)
 }

@@ -14,6 +14,7 @@ import (
 const (
 	importanceDraws = 512
 	slicePoints     = 64
+	sliceLevel      = 0.95 // of the interval
 )
 
 // Effect is how an objective depends on one parameter, by a model of the trials.
@@ -42,7 +43,7 @@ func (s *Study) Effects(ctx context.Context) (effects []Effect, err error) {
 	if !s.informative() {
 		return nil, nil
 	}
-	good, _ := s.triage()
+	good, _ := s.splitPenalties()
 	for _, j := range s.goals.objectives {
 		trials := scoring(j, good)
 		if !varies(trials) {
@@ -56,14 +57,14 @@ func (s *Study) Effects(ctx context.Context) (effects []Effect, err error) {
 		if err != nil {
 			return nil, err
 		}
-		order, ranked := make([]int, len(importance)), slices.Concat(where(trials, isFeasible), trials)
+		order, best := make([]int, len(importance)), slices.Concat(where(trials, isFeasible), trials)
 		floats.ArgsortStable(floats.ScaleTo(make([]float64, len(order)), -1, importance), order)
 		for _, k := range order {
-			through := slices.IndexFunc(ranked, func(t trial) bool { return s.space.exists(k, t.X) })
+			through := slices.IndexFunc(best, func(t trial) bool { return s.space.exists(k, t.X) })
 			if through < 0 || s.space.axes[k].count() == 1 {
 				continue
 			}
-			e := Effect{Output: j, Param: k, Importance: importance[k], Through: ranked[through].clone()}
+			e := Effect{Output: j, Param: k, Importance: importance[k], Through: best[through].clone()}
 			if err := s.slice(&e, model); err != nil {
 				return nil, err
 			}
@@ -84,10 +85,7 @@ func (s *Study) importance(model *surrogate) ([]float64, error) {
 	for k := range effects {
 		moved := slices.Clone(us)
 		for i, u := range us {
-			w := slices.Clone(u)
-			w[k] = s.space.axes[k].quantile(rng.Float64())
-			w = s.space.repair(w, k)
-			if w != nil {
+			if w := s.space.repairWith(u, k, s.space.axes[k].quantile(rng.Float64())); w != nil {
 				moved[i] = w
 			}
 		}
@@ -120,7 +118,7 @@ func (s *Study) slice(e *Effect, model *surrogate) error {
 	if err != nil {
 		return err
 	}
-	z := distuv.UnitNormal.Quantile(0.975)
+	z := distuv.UnitNormal.Quantile((1 + sliceLevel) / 2)
 	for i, mean := range p.Mean {
 		at := func(sds float64) float64 { return s.goals.value(e.Output, model.invert(mean+sds*p.SD[i])) }
 		e.Median, e.Low, e.High = append(e.Median, at(0)), append(e.Low, min(at(-z), at(z))), append(e.High, max(at(-z), at(z)))

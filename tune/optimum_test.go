@@ -198,3 +198,21 @@ func TestOptimumOfAnOpenEndedTargetDoesNotRewardIgnorance(t *testing.T) {
 		assert.InEpsilon(t, 30, best.Mean, 0.4, name)
 	}
 }
+
+// The minimum is at 3e-7, in the lowest millionth of the input's range.
+func TestOptimumOfALogInput(t *testing.T) {
+	x, y := floats.LogSpan(make([]float64, 31), 1e-9, 1), make([]float64, 31)
+	for i := range x {
+		y[i] = -math.Exp(-math.Pow(math.Log10(x[i]/3e-7), 2))
+	}
+	opts := gp.Options{Names: []string{"x"}, LogInputs: []string{"x"}, PlugIn: true}
+	single, err := gp.Fit(t.Context(), mat.NewVecDense(len(x), x), y, opts)
+	require.NoError(t, err)
+	mixture, err := experts.Fit(t.Context(), mat.NewVecDense(len(x), x), y, experts.Options{GP: opts, Count: 1})
+	require.NoError(t, err)
+	for _, model := range []tune.Model{single, mixture} {
+		best, err := tune.Optimum(t.Context(), model, tune.OptimumOptions{})
+		require.NoError(t, err)
+		assert.InEpsilon(t, 3e-7, best.X[0], 0.01)
+	}
+}

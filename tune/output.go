@@ -77,17 +77,11 @@ func (g *goals) index(name string) int {
 }
 
 func (g *goals) addLimit(j int, c Constraint) error {
-	if err := c.validate(); err != nil {
+	bound, lower, err := c.onOutput()
+	if err != nil {
 		return err
 	}
-	if len(c.Terms) > 1 || c.Relation == Equal {
-		return fmt.Errorf("constraint %v: an output can only be given an upper or a lower bound of its own", c)
-	}
-	weight := c.Terms[g.outputs[j].Name]
-	l := limit{output: j, sign: c.signs()[0], bound: g.score(j, c.Bound/weight)}
-	if weight*g.score(j, 1) < 0 {
-		l.sign = -l.sign
-	}
+	l := limit{output: j, sign: direction(lower != g.outputs[j].Maximize), bound: g.score(j, bound)}
 	for _, other := range g.limits {
 		if other.output == j && other.sign != l.sign && !other.allows(l.bound) {
 			return fmt.Errorf("constraint %v contradicts another bound on that output", c)
@@ -99,15 +93,12 @@ func (g *goals) addLimit(j int, c Constraint) error {
 
 func (l limit) allows(score float64) bool { return l.sign*score <= l.sign*l.bound }
 
-// shrink keeps every difference of two scores finite, and costs no precision.
-const shrink = 0.25
+// scoreUnit keeps every difference of two scores finite, and costs no precision.
+const scoreUnit = 0.25
 
 // score turns a value of output j into what models see, of which lower is better.
 func (g *goals) score(j int, value float64) float64 {
-	if g.outputs[j].Maximize {
-		return -shrink * value
-	}
-	return shrink * value
+	return direction(g.outputs[j].Maximize) * scoreUnit * value
 }
 
 // value inverts score.
@@ -116,4 +107,12 @@ func (g *goals) value(j int, score float64) float64 { return score / g.score(j, 
 // met reports whether the scores of a trial keep within every limit.
 func (g *goals) met(scores []float64) bool {
 	return !slices.ContainsFunc(g.limits, func(l limit) bool { return !l.allows(scores[l.output]) })
+}
+
+// direction is the factor that makes lower values better.
+func direction(maximize bool) float64 {
+	if maximize {
+		return -1
+	}
+	return 1
 }

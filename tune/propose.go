@@ -23,28 +23,25 @@ func (s *Study) DesignSize() int { return len(s.space.axes) + designExtra }
 
 func (s *Study) known() []trial { return slices.Concat(s.succeeded, s.failed, s.pending) }
 
+func (s *Study) knownCount() int { return len(s.succeeded) + len(s.failed) + len(s.pending) }
+
 // propose returns the coordinates of the next trial.
 func (s *Study) propose(ctx context.Context) ([]float64, error) {
-	known := s.known()
-	rng := restarts.Rand(s.seed, len(known)+1)
-	if len(known) < s.DesignSize() {
+	rng := restarts.Rand(s.seed, s.knownCount()+1)
+	if s.knownCount() < s.DesignSize() {
 		first := restarts.Rand(s.seed, 0)
 		design := s.space.enclose(s.space.latinHypercube(s.DesignSize(), first), first)
-		if u := s.space.farthest(design, known, s.avoiding(known).allows); u != nil {
+		if u := s.space.farthest(where(design, s.untried), s.known()); u != nil {
 			return u, nil
 		}
-	}
-	if len(known) >= s.DesignSize() && s.informative() {
+	} else if s.informative() {
 		draws, allowed := s.candidates(globalDraws, rng)
-		good, bad := s.triage()
+		good, bad := s.splitPenalties()
 		return (&proposal{s, good, bad, draws, allowed, rng}).choose(ctx)
 	}
 	draws, allowed := s.candidates(fillingDraws, rng)
-	hopeful := func(u []float64) bool { return allowed(u) && !s.space.doomed(u, s.succeeded, s.failed) }
-	for _, test := range []func([]float64) bool{hopeful, allowed} {
-		if u := s.space.farthest(draws, known, test); u != nil {
-			return u, nil
-		}
+	if u := s.space.farthest(preferring(where(draws, allowed), s.likelyToSucceed), s.known()); u != nil {
+		return u, nil
 	}
 	return nil, ErrAllPending
 }
@@ -52,37 +49,25 @@ func (s *Study) propose(ctx context.Context) ([]float64, error) {
 // candidates returns about n points, and the test that a proposal must pass: it
 // is not pending, and it has not been tried unless all the candidates have.
 func (s *Study) candidates(n int, rng *rand.Rand) (us [][]float64, allowed func(u []float64) bool) {
-	known := s.known()
-	untried := s.avoiding(known).allows
 	us = s.space.draw(n, rng)
 	// Chance might miss the last free points of a finite space.
-	if all := n + 2*len(known); s.space.count() <= float64(all) {
-		us = s.space.list(all)
-	} else if !slices.ContainsFunc(us, untried) {
-		us = s.space.draw(max(n, globalDraws)+2*len(known), rng)
+	extra := 2 * s.knownCount()
+	if s.space.count() <= float64(n+extra) {
+		us = s.space.list(n + extra)
+	} else if !slices.ContainsFunc(us, s.untried) {
+		us = s.space.draw(max(n, globalDraws)+extra, rng)
 	}
-	if slices.ContainsFunc(us, untried) {
-		return us, untried
+	if slices.ContainsFunc(us, s.untried) {
+		return us, s.untried
 	}
-	return us, s.avoiding(s.pending).allows
+	return us, func(u []float64) bool { return s.pendingIndex(key(s.space.point(u))) < 0 }
 }
 
-// taken is a set of points.
-type taken struct {
-	space *space
-	keys  map[string]bool
-}
+func (s *Study) untried(u []float64) bool { return s.visits[key(s.space.point(u))] == 0 }
 
-func (s *Study) avoiding(trials []trial) taken {
-	set := taken{s.space, make(map[string]bool, len(trials))}
-	for _, t := range trials {
-		set.keys[t.key] = true
-	}
-	return set
+func (s *Study) likelyToSucceed(u []float64) bool {
+	return !s.space.nearestFailed(u, s.succeeded, s.failed)
 }
-
-func (t taken) allowsKey(key string) bool { return !t.keys[key] }
-func (t taken) allows(u []float64) bool   { return t.allowsKey(key(t.space.point(u))) }
 
 // informative reports whether the results so far can guide a model: some
 // objective varies, and so does every output that has never kept its bound.
@@ -94,14 +79,14 @@ func (s *Study) informative() bool {
 	differs := func(j int) bool {
 		return slices.ContainsFunc(s.succeeded, func(t trial) bool { return t.scores[j] != first[j] })
 	}
-	hopeless := func(l limit) bool { return !l.allows(first[l.output]) && !differs(l.output) }
-	return slices.ContainsFunc(s.goals.objectives, differs) && !slices.ContainsFunc(s.goals.limits, hopeless)
+	neverKept := func(l limit) bool { return !l.allows(first[l.output]) && !differs(l.output) }
+	return slices.ContainsFunc(s.goals.objectives, differs) && !slices.ContainsFunc(s.goals.limits, neverKept)
 }
 
-// triage parts the finished trials into those whose values are worth modelling,
-// and those that failed or as good as failed. A lone output may stand for a
-// failure by a penalty; among several, the extremes are wanted.
-func (s *Study) triage() (good, bad []trial) {
+// splitPenalties parts the finished trials into those whose values are worth
+// modelling, and those that failed or as good as failed. A lone output may stand for
+// a failure by a penalty; among several, the extremes are wanted.
+func (s *Study) splitPenalties() (good, bad []trial) {
 	if len(s.goals.outputs) > 1 {
 		return s.succeeded, s.failed
 	}

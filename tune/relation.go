@@ -33,7 +33,8 @@ func Relations(params []Param, points [][]float64, stated []Constraint) []Constr
 	points = slices.CompactFunc(points, func(a, b []float64) bool { return slices.Compare(a, b) == 0 })
 	var inputs []input
 	for k, p := range params {
-		if in := newInput(p.Name, k, points); !p.categorical() && in.sd > 0 && finite(in.sd) {
+		in := newInput(p.Name, k, points)
+		if !p.categorical() && in.sd > 0 && finite(in.sd) {
 			inputs = append(inputs, in)
 		}
 	}
@@ -100,13 +101,12 @@ func (in input) lastDigit() float64 {
 // simplestRelation rounds the weights of standardised inputs to the fewest digits
 // with which the rows obey them, in the inputs' own units.
 func simplestRelation(inputs []input, standard []float64) (Constraint, bool) {
-	const allDigits = 16
 	heaviest := floats.Norm(standard, math.Inf(1))
 	lastDigits := make([]float64, len(inputs))
 	for i, in := range inputs {
 		lastDigits[i] = in.lastDigit()
 	}
-	for digits := range allDigits {
+	for digits := range maxDecimals {
 		c, sums := Constraint{Terms: map[string]float64{}, Relation: Equal}, make([]float64, len(inputs[0].values))
 		var unit, rounding, spread float64
 		for i, in := range inputs {
@@ -124,7 +124,7 @@ func simplestRelation(inputs []input, standard []float64) (Constraint, bool) {
 		}
 		low, high := floats.Min(sums), floats.Max(sums)
 		if len(c.Terms) > 1 && (high-low)/2 <= min(rounding+leastMiss*spread, mostMiss*spread) {
-			c.Bound = shortestBetween(low-exactly*spread, high+exactly*spread)
+			c.Bound = shortestBetween(low-roundingTolerance*spread, high+roundingTolerance*spread)
 			return c, true
 		}
 	}
@@ -133,12 +133,11 @@ func simplestRelation(inputs []input, standard []float64) (Constraint, bool) {
 
 // shortestBetween returns a number in the range that has few digits.
 func shortestBetween(low, high float64) float64 {
-	const allDigits = 17
 	middle := low + (high-low)/2
 	if low <= 0 && 0 <= high {
 		return 0
 	}
-	for digits := range allDigits {
+	for digits := range maxDecimals + 1 {
 		if v := rounded(middle, 'e', digits); low <= v && v <= high {
 			return v
 		}

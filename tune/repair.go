@@ -10,7 +10,7 @@ import (
 
 // amounts returns what each parameter of a point counts as in a constraint.
 func (s *space) amounts(x []float64) []float64 {
-	if len(s.polytope.faces) == 0 {
+	if !s.constrained() {
 		return x
 	}
 	return s.each(func(a *axis, v float64) float64 {
@@ -43,7 +43,11 @@ func (s *space) movable(x []float64, relax bool) (free []int) {
 // ranges, or nil. Only the free axes move, grids as if continuous. Distance is
 // in coordinates, as they are stretched at the point from.
 func (s *space) project(x, from []float64, free []int) []float64 {
-	const leastRate = 1e-6 // of the range, which keeps the problem well conditioned
+	const (
+		leastRate = 1e-6 // of the range, which keeps the problem well conditioned
+		// A coordinate this near to an end goes there, which no constraint notices.
+		endSlack = roundingTolerance / 100
+	)
 	x = slices.Clone(x)
 	var moving []int
 	var rates []float64
@@ -59,13 +63,14 @@ func (s *space) project(x, from []float64, free []int) []float64 {
 		k := moving[i]
 		a := &s.axes[k]
 		x[k] += by * rates[i]
-		if near := exactly / 100 * rates[i]; x[k] < a.Low+near {
+		switch near := endSlack * rates[i]; {
+		case x[k] < a.Low+near:
 			x[k] = a.Low
-		} else if x[k] > a.High-near {
+		case x[k] > a.High-near:
 			x[k] = a.High
 		}
 	}
-	if len(shift) < len(moving) || !s.obeys(x, exactly) {
+	if len(shift) < len(moving) || !s.obeys(x, roundingTolerance) {
 		return nil
 	}
 	return x
@@ -74,6 +79,8 @@ func (s *space) project(x, from []float64, free []int) []float64 {
 // facesAround restates the constraints and the ranges as limits on how far the
 // moving axes shift from x, each in units of its rate.
 func (s *space) facesAround(x []float64, moving []int, rates []float64) (faces []halfspace) {
+	// Rounding must not part the two faces of an equality, nor a face from a corner.
+	const faceSlack = roundingTolerance / 1000
 	amounts := s.amounts(x)
 	for _, h := range s.polytope.faces {
 		weights := make([]float64, len(moving))
@@ -83,8 +90,7 @@ func (s *space) facesAround(x []float64, moving []int, rates []float64) (faces [
 		if norm := floats.Norm(weights, 2); norm > 0 {
 			excess, size := h.excess(amounts)
 			floats.Scale(1/norm, weights)
-			// Rounding must not part the two faces of an equality, nor a face from a corner.
-			faces = append(faces, halfspace{weights: weights, bound: (exactly/1000*size - excess) / norm})
+			faces = append(faces, halfspace{weights: weights, bound: (faceSlack*size - excess) / norm})
 		}
 	}
 	for i, k := range moving {
@@ -105,7 +111,7 @@ func (s *space) roundInTurn(x []float64, free []int, round func(*axis, float64) 
 		for _, v := range []float64{near, round(a, near+math.Copysign(a.Step, x[k]-near))} {
 			moved := slices.Clone(x)
 			moved[k] = v
-			if !s.obeys(moved, exactly) {
+			if !s.obeys(moved, roundingTolerance) {
 				moved = s.project(moved, x, s.interior(x, free[i+1:]))
 			}
 			if moved != nil {
@@ -133,11 +139,11 @@ const noAxis = -1
 // constraints, with the axis held where it is. It returns nil if it finds none.
 func (s *space) repair(u []float64, held int) []float64 {
 	u = s.snap(u)
-	if len(s.polytope.faces) == 0 {
+	if !s.constrained() {
 		return u
 	}
 	x := s.values(u)
-	if s.obeys(x, exactly) {
+	if s.obeys(x, roundingTolerance) {
 		return u
 	}
 	free := slices.DeleteFunc(s.movable(x, true), func(k int) bool { return k == held })
@@ -148,10 +154,17 @@ func (s *space) repair(u []float64, held int) []float64 {
 	// Coarse grids go first, so that finer axes are left to make up for them.
 	slices.SortStableFunc(free, func(j, k int) int { return cmp.Compare(s.axes[k].Step, s.axes[j].Step) })
 	u = s.snap(s.coordinates(s.roundInTurn(x, free, (*axis).nearest)))
-	if !s.obeys(s.values(u), exactly) {
+	if !s.obeys(s.values(u), roundingTolerance) {
 		return nil
 	}
 	return u
+}
+
+// repairWith is repair, with axis k held at a new coordinate.
+func (s *space) repairWith(u []float64, k int, coordinate float64) []float64 {
+	w := slices.Clone(u)
+	w[k] = coordinate
+	return s.repair(w, k)
 }
 
 // repairAll leaves out the points that it cannot repair.

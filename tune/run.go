@@ -15,15 +15,14 @@ import (
 // not recorded.
 type Func func(ctx context.Context, x []float64) (float64, error)
 
-// OutputsFunc is a Func with a value for each of Options.Outputs, or none for a
-// trial that fails. Trials are numbered from 1 as they start, after those that
-// the study has already.
-type OutputsFunc func(ctx context.Context, number int, x []float64) ([]float64, error)
+type outputsFunc = func(ctx context.Context, number int, x []float64) ([]float64, error)
 
 // ErrAllFailed ends a run in which the whole starting design has failed, as when
 // the function is broken. Those failures stay in Trials, but steer no later
 // trial, and another run starts from another design.
 var ErrAllFailed = errors.New("every trial of the starting design failed")
+
+var errNoFunc = errors.New("a run needs a function")
 
 // Minimize evaluates f at so many points, and returns the best: the lowest,
 // unless Options.Maximize is set. If the run ends early, it returns the best so
@@ -50,7 +49,7 @@ func (s *Study) Run(ctx context.Context, f Func, trials int) error {
 		return fmt.Errorf("the function gives one value, but there are %d outputs", n)
 	}
 	if f == nil {
-		return s.RunOutputs(ctx, nil, trials)
+		return errNoFunc
 	}
 	return s.RunOutputs(ctx, func(ctx context.Context, _ int, x []float64) ([]float64, error) {
 		value, err := f(ctx, x)
@@ -61,10 +60,15 @@ func (s *Study) Run(ctx context.Context, f Func, trials int) error {
 // lateShare is the share of a time limit after which any trial may be the last.
 const lateShare = 0.75
 
-// RunOutputs is Run for a function with several outputs.
-func (s *Study) RunOutputs(ctx context.Context, f OutputsFunc, trials int) (failure error) {
-	if f == nil || trials < 0 {
-		return fmt.Errorf("a run needs a function, and a number of trials that is not negative (it is %d)", trials)
+// RunOutputs is Run for a function that gives a value for each of Options.Outputs,
+// or none for a trial that fails. Trials are numbered from 1 as they start, after
+// those that the study has already.
+func (s *Study) RunOutputs(ctx context.Context, f func(ctx context.Context, number int, x []float64) ([]float64, error), trials int) (failure error) {
+	if f == nil {
+		return errNoFunc
+	}
+	if trials < 0 {
+		return fmt.Errorf("%d trials: the number cannot be negative", trials)
 	}
 	began, number := time.Now(), s.count()
 	past := func(share float64) bool {
@@ -132,12 +136,15 @@ func (s *Study) forgetFailures() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.seed += uint64(len(s.failed))
+	for _, t := range s.failed {
+		s.visits[t.key]--
+	}
 	s.failed = nil
 }
 
 // evaluate sends the outcome even if f never returns: on this goroutine, the
 // caller of Run could not recover from a panic.
-func (s *Study) evaluate(ctx context.Context, f OutputsFunc, number int, x []float64, ended chan<- error) {
+func (s *Study) evaluate(ctx context.Context, f outputsFunc, number int, x []float64, ended chan<- error) {
 	err := errors.New("the function ended its goroutine without returning")
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -149,7 +156,8 @@ func (s *Study) evaluate(ctx context.Context, f OutputsFunc, number int, x []flo
 		ended <- err
 	}()
 	var values []float64
-	if values, err = f(ctx, number, slices.Clone(x)); err == nil {
+	values, err = f(ctx, number, slices.Clone(x))
+	if err == nil {
 		err = s.TellOutputs(x, values)
 	}
 }

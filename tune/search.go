@@ -6,25 +6,47 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/optimize"
-
 	"github.com/kernfit/kernfit/optim"
 )
 
 // A surface is a cheap function of coordinates, to be minimised.
 type surface interface {
-	// heights evaluates many points at once.
-	heights(us [][]float64) ([]float64, error)
-	// problem evaluates one point at a time, with its gradient, for one search.
-	problem() optimize.Problem
+	// values evaluates many points at once.
+	values(us [][]float64) ([]float64, error)
+	// withGradient evaluates one point at a time, for one goroutine.
+	withGradient() gradientFunc
 }
 
-// A spot is a place on a surface.
-type spot struct {
-	u      []float64
-	height float64
+// A gradientFunc returns the value at u, and sets grad.
+type gradientFunc func(grad, u []float64) (float64, error)
+
+// A candidate is a point's coordinates, and the value of a surface there.
+type candidate struct {
+	u     []float64
+	value float64
+}
+
+func byValue(a, b candidate) int { return cmp.Compare(a.value, b.value) }
+
+// ranked pairs points with their values, the lowest first.
+func ranked(us [][]float64, values []float64) []candidate {
+	all := make([]candidate, len(values))
+	for i, v := range values {
+		if math.IsNaN(v) {
+			v = math.Inf(1)
+		}
+		all[i] = candidate{us[i], v}
+	}
+	slices.SortFunc(all, byValue)
+	return all
+}
+
+func coordinatesOf(candidates []candidate) [][]float64 {
+	us := make([][]float64, len(candidates))
+	for i, c := range candidates {
+		us[i] = c.u
+	}
+	return us
 }
 
 // search minimises a surface over a space that may mix ranges, grids and levels,
@@ -38,85 +60,71 @@ type search struct {
 	allowed func(u []float64) bool
 }
 
-// survey returns the points as spots, the lowest first.
-func (s *search) survey(us [][]float64) ([]spot, error) {
+// rank evaluates the points, and returns them with the lowest first.
+func (s *search) rank(us [][]float64) ([]candidate, error) {
 	if len(us) == 0 {
 		return nil, nil
 	}
-	heights, err := s.surface.heights(us)
-	return sortedSpots(us, heights), err
+	values, err := s.surface.values(us)
+	return ranked(us, values), err
 }
 
-func sortedSpots(us [][]float64, heights []float64) []spot {
-	spots := make([]spot, len(heights))
-	for i, h := range heights {
-		if math.IsNaN(h) {
-			h = math.Inf(1)
-		}
-		spots[i] = spot{us[i], h}
-	}
-	slices.SortFunc(spots, byHeight)
-	return spots
-}
-
-func byHeight(a, b spot) int { return cmp.Compare(a.height, b.height) }
-
-// apart picks the first n spots that are further than radius from each other.
-func (s *search) apart(spots []spot, n int, radius float64) []spot {
-	var picked []spot
+// apart picks the first n candidates that are further than radius from each other.
+func (s *search) apart(candidates []candidate, n int, radius float64) (picked []candidate) {
 	limit := radius * radius
-	for i := 0; i < len(spots) && len(picked) < n; i++ {
-		if !slices.ContainsFunc(picked, func(p spot) bool { return s.space.distance(p.u, spots[i].u, limit) <= limit }) {
-			picked = append(picked, spots[i])
+	for _, c := range candidates {
+		if len(picked) == n {
+			break
+		}
+		if !slices.ContainsFunc(picked, func(p candidate) bool { return s.space.distance(p.u, c.u, limit) <= limit }) {
+			picked = append(picked, c)
 		}
 	}
 	return picked
 }
 
-// sameSpot is the distance within which two descents have run together.
-const sameSpot = 0.01
+// sameMinimum is the distance within which two descents have run together.
+const sameMinimum = 0.01
 
-// distinct sorts the spots, and keeps the lowest of those that have run together.
-func (s *search) distinct(spots []spot) []spot {
-	slices.SortStableFunc(spots, byHeight)
-	return s.apart(spots, len(spots), sameSpot)
+// distinct sorts the candidates, and keeps the lowest of those that have run together.
+func (s *search) distinct(candidates []candidate) []candidate {
+	slices.SortStableFunc(candidates, byValue)
+	return s.apart(candidates, len(candidates), sameMinimum)
 }
 
-// descend returns the local minima below the starts, the lowest first. Grids
+// minimize returns the local minima below the starts, the lowest first. Grids
 // first move as if continuous.
-func (s *search) descend(ctx context.Context, starts []spot) ([]spot, error) {
-	ends, err := s.slide(ctx, starts, true)
+func (s *search) minimize(ctx context.Context, starts []candidate) ([]candidate, error) {
+	ends, err := s.descend(ctx, starts, true)
 	if err == nil && slices.ContainsFunc(s.space.axes, func(a axis) bool { return a.Step > 0 }) {
 		ends, err = s.round(ctx, ends)
 	}
 	if err == nil && slices.ContainsFunc(s.space.axes, func(a axis) bool { return a.discrete() }) {
 		ends, err = s.alternate(ctx, ends)
 	}
-	slices.SortStableFunc(ends, byHeight)
+	slices.SortStableFunc(ends, byValue)
 	return ends, err
 }
 
 // round puts each point on the grids, and lets the continuous axes adjust.
-func (s *search) round(ctx context.Context, relaxed []spot) ([]spot, error) {
-	us := make([][]float64, len(relaxed))
-	for i, at := range relaxed {
-		us[i] = at.u
-	}
-	whole, err := s.survey(s.space.repairAll(us))
+func (s *search) round(ctx context.Context, relaxed []candidate) ([]candidate, error) {
+	whole, err := s.rank(s.space.repairAll(coordinatesOf(relaxed)))
 	if err != nil {
 		return nil, err
 	}
-	return s.slide(ctx, s.distinct(whole), false)
+	return s.descend(ctx, s.distinct(whole), false)
 }
 
-// alternate takes turns at steps between discrete values and slides of the
-// continuous ones, until no step gains.
-func (s *search) alternate(ctx context.Context, moving []spot) (settled []spot, err error) {
-	const turns = 8
-	for turn := 0; turn < turns && len(moving) > 0 && err == nil; turn++ {
-		var moved []spot
+// These bound the search among discrete values. Steps double, so few are needed.
+const maxTurns, stepsPerAxis = 8, 10
+
+// alternate takes turns at a walk between discrete values and a descent of the
+// continuous ones, until no walk gains.
+func (s *search) alternate(ctx context.Context, moving []candidate) (settled []candidate, err error) {
+	for turn := 0; turn < maxTurns && len(moving) > 0 && err == nil; turn++ {
+		var moved []candidate
 		for _, from := range s.distinct(moving) {
-			to, err := s.step(ctx, from)
+			to, err := s.walk(ctx, from)
 			if err != nil {
 				return nil, err
 			}
@@ -126,50 +134,44 @@ func (s *search) alternate(ctx context.Context, moving []spot) (settled []spot, 
 				moved = append(moved, to)
 			}
 		}
-		moving, err = s.slide(ctx, s.distinct(moved), false)
+		moving, err = s.descend(ctx, s.distinct(moved), false)
 	}
 	return append(settled, moving...), err
 }
 
-// stepsPerAxis bounds a walk between discrete values. Steps double, so few are needed.
-const stepsPerAxis = 10
-
-// step moves to the lowest neighbour for as long as that is lower.
-func (s *search) step(ctx context.Context, at spot) (spot, error) {
+// walk moves to the lowest neighbour for as long as that is lower.
+func (s *search) walk(ctx context.Context, at candidate) (candidate, error) {
 	for range stepsPerAxis * len(s.space.axes) {
-		near := s.neighbors(at.u)
+		us := s.space.neighbors(at.u)
 		if s.allowed != nil {
-			near = slices.DeleteFunc(near, func(u []float64) bool { return !s.allowed(u) })
+			us = slices.DeleteFunc(us, not(s.allowed))
 		}
-		spots, err := s.survey(near)
-		if err != nil || ctx.Err() != nil || len(spots) == 0 {
+		near, err := s.rank(us)
+		if err != nil || ctx.Err() != nil || len(near) == 0 {
 			return at, cmp.Or(err, ctx.Err())
 		}
-		if spots[0].height >= at.height && (s.allowed == nil || s.allowed(at.u)) {
+		if near[0].value >= at.value && (s.allowed == nil || s.allowed(at.u)) {
 			break
 		}
-		at = spots[0]
+		at = near[0]
 	}
 	return at, nil
 }
 
 // neighbors differ from u in one level, or along one grid by a power of two of
 // its steps, and in whatever the constraints then demand.
-func (s *search) neighbors(u []float64) (near [][]float64) {
-	for k := range s.space.axes {
-		a := &s.space.axes[k]
-		if !s.space.exists(k, u) {
+func (s *space) neighbors(u []float64) (near [][]float64) {
+	for k := range s.axes {
+		if !s.exists(k, u) {
 			continue
 		}
+		a := &s.axes[k]
 		now := a.value(u[k])
 		add := func(v float64) {
 			if v == now || v < a.Low-a.Step/2 || v > a.High+a.Step/2 {
 				return
 			}
-			w := slices.Clone(u)
-			w[k] = a.coordinate(a.nearest(v))
-			w = s.space.repair(w, k)
-			if w != nil {
+			if w := s.repairWith(u, k, a.coordinate(a.nearest(v))); w != nil {
 				near = append(near, w)
 			}
 		}
@@ -182,33 +184,4 @@ func (s *search) neighbors(u []float64) (near [][]float64) {
 		}
 	}
 	return near
-}
-
-// matrix stacks points as rows.
-func matrix(rows [][]float64) *mat.Dense {
-	return mat.NewDense(len(rows), len(rows[0]), slices.Concat(rows...))
-}
-
-// shared makes a problem of a function that finds its value and gradient
-// together. It relies on package optim, which calls Grad right after Func.
-func shared(dim int, f func(grad, u []float64) (float64, error)) optimize.Problem {
-	last := make([]float64, dim)
-	return optimize.Problem{
-		Func: func(u []float64) float64 {
-			height, err := f(last, u)
-			if err != nil || floats.HasNaN(last) {
-				return math.Inf(1)
-			}
-			return height
-		},
-		Grad: func(grad, _ []float64) { copy(grad, last) },
-	}
-}
-
-func rowsOf(x *mat.Dense) [][]float64 {
-	rows := make([][]float64, x.RawMatrix().Rows)
-	for i := range rows {
-		rows[i] = x.RawRowView(i)
-	}
-	return rows
 }

@@ -114,7 +114,7 @@ func (s *space) values(u []float64) []float64 { return s.blank(s.each((*axis).va
 func (s *space) point(u []float64) []float64 {
 	x := s.values(u)
 	short := s.blank(s.each((*axis).tidy, s.each((*axis).value, u)))
-	if s.obeys(short, exactly) {
+	if s.obeys(short, roundingTolerance) {
 		return short
 	}
 	return s.roundInTurn(x, s.movable(x, false), (*axis).tidy)
@@ -129,6 +129,8 @@ func (s *space) count() float64 {
 	}
 	return n
 }
+
+func (s *space) constrained() bool { return len(s.polytope.faces) > 0 }
 
 // hasLevels reports whether any parameter offers a choice of levels.
 func (s *space) hasLevels() bool {
@@ -169,22 +171,8 @@ func (s *space) admit(x []float64) ([]float64, error) {
 			return nil, fmt.Errorf("parameter %q is %v, which is not one of its values", a.Name, v)
 		}
 	}
-	if broken := s.polytope.broken(s.amounts(allowed), asWritten); broken != nil {
+	if broken := s.polytope.broken(s.amounts(allowed), typedTolerance); broken != nil {
 		return nil, fmt.Errorf("the point does not meet the constraint %v", broken.source)
 	}
 	return allowed, nil
-}
-
-// distance is the squared distance between coordinates. Levels are 1 apart.
-// It stops counting once it has passed limit.
-func (s *space) distance(u, w []float64, limit float64) float64 {
-	sum := 0.0
-	for k := 0; k < len(u) && sum <= limit; k++ {
-		d := u[k] - w[k]
-		if d != 0 && len(s.axes[k].Levels) > 0 {
-			d = 1
-		}
-		sum += d * d
-	}
-	return sum
 }

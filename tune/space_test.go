@@ -31,7 +31,7 @@ func TestGridsHoldTheValuesThatPeopleWouldType(t *testing.T) {
 	s, tenth := newStudy(t, []tune.Param{{Name: "a", Low: 0.2, High: 0.3, Step: 0.1}}, tune.Options{}), 0.1
 	require.NoError(t, s.Tell([]float64{3 * tenth}, 1))
 	assert.Equal(t, [][]float64{{0.2}}, ask(t, s, 1))
-	assert.True(t, s.Feasible(s.Trials()[0]))
+	assert.True(t, s.Trials()[0].Feasible)
 }
 
 func TestConditionalParameters(t *testing.T) {

@@ -50,9 +50,15 @@ type Trial struct {
 	Value float64
 	// Outputs has a value for each of Options.Outputs.
 	Outputs []float64
+	// Feasible is whether the trial could be recommended: it succeeded, lies within
+	// the ranges and meets every constraint.
+	Feasible bool
 }
 
-func (t Trial) clone() Trial { return Trial{slices.Clone(t.X), t.Value, slices.Clone(t.Outputs)} }
+func (t Trial) clone() Trial {
+	t.X, t.Outputs = slices.Clone(t.X), slices.Clone(t.Outputs)
+	return t
+}
 
 // ErrAllPending is Ask's error when every point of a finite space is pending.
 var ErrAllPending = errors.New("every point of the space is pending")
@@ -70,11 +76,12 @@ type Study struct {
 	queue   []trial
 	// Each of these is sorted before use, so that the order of telling changes nothing.
 	succeeded, failed, pending []trial
+	visits                     map[string]int // how many of those trials have each key
 	// The latest models, where the next fits start: of each output, of the
-	// objective when its spent valleys are filled, and of success.
-	models   []*surrogate
-	filled   *surrogate
-	outcomes *outcomes
+	// objective when its spent basins are filled, and of success.
+	models  []*surrogate
+	filled  *surrogate
+	success *successModel
 }
 
 // NewStudy returns a study of the parameters that has no trials yet.
@@ -96,7 +103,7 @@ func NewStudy(params []Param, opts Options) (*Study, error) {
 	if err := space.constrain(linear); err != nil {
 		return nil, err
 	}
-	return &Study{space: space, goals: goals, opts: opts, seed: opts.Seed, models: make([]*surrogate, len(goals.outputs))}, nil
+	return &Study{space: space, goals: goals, opts: opts, seed: opts.Seed, visits: map[string]int{}, models: make([]*surrogate, len(goals.outputs))}, nil
 }
 
 // Objectives returns the indices of the outputs that are objectives.
@@ -114,7 +121,7 @@ func (s *Study) newTrial(x []float64) trial {
 
 func (s *Study) sort() {
 	for _, trials := range [][]trial{s.succeeded, s.failed, s.pending} {
-		slices.SortFunc(trials, byValue)
+		slices.SortFunc(trials, byScore)
 	}
 }
 
@@ -127,12 +134,11 @@ func (s *Study) Ask(ctx context.Context) ([]float64, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	untried := s.avoiding(s.known())
 	for len(s.queue) > 0 {
 		first := s.queue[0]
 		s.queue = s.queue[1:]
-		if untried.allowsKey(first.key) {
-			return s.await(first.X), nil
+		if s.visits[first.key] == 0 {
+			return s.addPending(first.X), nil
 		}
 	}
 	s.sort()
@@ -140,14 +146,14 @@ func (s *Study) Ask(ctx context.Context) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.await(s.space.point(u)), nil
+	return s.addPending(s.space.point(u)), nil
 }
 
-// await makes a proposal pending, and returns a copy of it.
-func (s *Study) await(x []float64) []float64 {
+// addPending makes a proposal pending, and returns a copy of it.
+func (s *Study) addPending(x []float64) []float64 {
 	t := s.newTrial(x)
 	t.asked = true
-	s.pending = append(s.pending, t)
+	s.add(&s.pending, t)
 	return slices.Clone(t.X)
 }
 
@@ -174,22 +180,38 @@ func (s *Study) Expect(x []float64) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.pending = append(s.pending, s.newTrial(x))
+	s.add(&s.pending, s.newTrial(x))
 	return nil
 }
 
 // Abandon forgets a pending point whose value will never come.
 func (s *Study) Abandon(x []float64) {
-	if s.space.check(x) == nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.release(s.newTrial(x).key)
+	if s.space.check(x) != nil {
+		return
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.release(s.newTrial(x).key)
 }
 
+// add appends a trial to those that have succeeded, have failed or are pending.
+func (s *Study) add(list *[]trial, t trial) {
+	*list = append(*list, t)
+	s.visits[t.key]++
+}
+
+func (s *Study) pendingIndex(key string) int {
+	if s.visits[key] == 0 {
+		return -1
+	}
+	return slices.IndexFunc(s.pending, func(t trial) bool { return t.key == key })
+}
+
+// release forgets one pending trial with that key, if there is any.
 func (s *Study) release(key string) {
-	if i := slices.IndexFunc(s.pending, func(t trial) bool { return t.key == key }); i >= 0 {
+	if i := s.pendingIndex(key); i >= 0 {
 		s.pending = slices.Delete(s.pending, i, i+1)
+		s.visits[key]--
 	}
 }
 
@@ -215,19 +237,21 @@ func (s *Study) TellOutputs(x, values []float64) error {
 	if len(s.opts.Outputs) > 0 {
 		t.Outputs = slices.Clone(values)
 	}
+	list := &s.failed
+	if !slices.ContainsFunc(values, not(finite)) {
+		for j, v := range values {
+			t.scores = append(t.scores, s.goals.score(j, v))
+		}
+		first := s.goals.objectives[0]
+		t.Value, t.y = values[first], t.scores[first]
+		t.Feasible = t.inside && s.goals.met(t.scores)
+		list = &s.succeeded
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.release(t.key)
-	if slices.ContainsFunc(values, func(v float64) bool { return !finite(v) }) {
-		s.failed, s.history = append(s.failed, t), append(s.history, t.Trial)
-		return nil
-	}
-	for j, v := range values {
-		t.scores = append(t.scores, s.goals.score(j, v))
-	}
-	first := s.goals.objectives[0]
-	t.Value, t.y, t.feasible = values[first], t.scores[first], t.inside && s.goals.met(t.scores)
-	s.succeeded, s.history = append(s.succeeded, t), append(s.history, t.Trial)
+	s.add(list, t)
+	s.history = append(s.history, t.Trial)
 	return nil
 }
 
@@ -240,17 +264,4 @@ func (s *Study) Trials() []Trial {
 		trials[i] = t.clone()
 	}
 	return trials
-}
-
-// Feasible reports whether a trial of this study could be recommended: it
-// succeeded, lies within the ranges and meets every constraint.
-func (s *Study) Feasible(t Trial) bool {
-	if !finite(t.Value) || s.space.check(t.X) != nil || len(t.Outputs) != len(s.opts.Outputs) {
-		return false
-	}
-	scores := make([]float64, len(t.Outputs))
-	for j, v := range t.Outputs {
-		scores[j] = s.goals.score(j, v)
-	}
-	return s.newTrial(t.X).inside && s.goals.met(scores)
 }

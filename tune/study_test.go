@@ -194,7 +194,7 @@ func TestPointsThatClusterUntilTheCovarianceIsSingular(t *testing.T) {
 	trials := scatter(10, bowl)
 	for i := range 40 {
 		x := []float64{0.3 + math.Pow(0.3, float64(i)+1), 0.6}
-		trials = append(trials, tune.Trial{X: x, Value: bowl(x)})
+		trials = append(trials, tune.Trial{X: x, Value: bowl(x), Feasible: true})
 	}
 	s := told(t, trials, tune.Options{})
 	require.NoError(t, s.Expect([]float64{0.3, 0.6}))
@@ -215,7 +215,7 @@ func TestAThousandTrials(t *testing.T) {
 func TestNoisyValuesAreJudgedByTheirMean(t *testing.T) {
 	rng := rand.New(rand.NewPCG(9, 9))
 	trials := scatter(90, func(x []float64) float64 { return 100 - bowl(x) + 0.05*rng.NormFloat64() })
-	lucky := tune.Trial{X: []float64{0.62, 0.5}, Value: 100.12} // 0.12 below the top, and then luckier than any other
+	lucky := tune.Trial{X: []float64{0.62, 0.5}, Value: 100.12, Feasible: true} // 0.12 below the top, and then luckier than any other
 	s := told(t, append(trials, lucky), tune.Options{Maximize: true})
 	best, err := s.Best(t.Context())
 	require.NoError(t, err)
@@ -228,7 +228,7 @@ func TestNoisyValuesAreJudgedByTheirMean(t *testing.T) {
 	assert.True(t, best.Noisy)
 	assert.Equal(t, lucky, best.Seen)
 	assert.Less(t, bowl(best.X), 0.02)
-	assert.Contains(t, trials, best.Trial)
+	assert.Contains(t, s.Trials(), best.Trial)
 	assert.InDelta(t, 100-bowl(best.X), best.Mean, 3*best.SD)
 	assert.InDelta(t, 0.015, best.SD, 0.01)
 }

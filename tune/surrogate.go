@@ -5,10 +5,8 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/kernfit/kernfit/gp"
-	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/objective"
 )
 
@@ -17,87 +15,14 @@ const (
 	// modelRows the most that predictions use. They bound the time of a step.
 	fitRows   = 250
 	modelRows = 1500
-	// review is the growth in trials after which a model is fitted afresh, with
+	// refitGrowth is the growth in trials after which a model is fitted afresh, with
 	// every warp, and not from its last hyperparameters.
-	review = 1.2
+	refitGrowth = 1.2
 	// warpParams counts the centre and the scale.
 	warpParams = 2
 	// crowding is the distance within which trials are polishing one optimum.
 	crowding = 0.02
 )
-
-// The priors are log-normal, for values with a standard deviation of 1. They
-// matter only while trials are few.
-const (
-	typicalLength      = 0.3 // of the diagonal of the space
-	typicalLevelLength = 1.5 // at which two levels have a correlation of about 0.7
-	typicalNoise       = 1e-3
-	noiseLogSD         = 4
-	// startingNoise is where a fresh fit starts: from less, it seldom finds noise.
-	startingNoise = 0.03
-
-	// The more of the space a model must get right, the more it gains from finding
-	// that some inputs hardly matter, and the vaguer its lengths and amplitude.
-	optimumLogSD  = 1
-	frontLogSD    = 2
-	emulatorLogSD = 3
-)
-
-// modelOptions describes the models that guide the search.
-func (s *Study) modelOptions() gp.Options {
-	if len(s.goals.objectives) > 1 {
-		return s.optionsWith(frontLogSD)
-	}
-	return s.optionsWith(optimumLogSD)
-}
-
-// optionsWith describes a Matérn 5/2 process over the coordinates.
-func (s *Study) optionsWith(logSD float64) gp.Options {
-	axes := s.space.axes
-	o := gp.Options{
-		Kernel: s.space.kernel(), Levels: map[string][]string{}, KeepCopies: true, Exact: true, PlugIn: true, Seed: s.opts.Seed, Workers: s.opts.Workers,
-		Priors: map[string]objective.Prior{
-			"length":  {Median: typicalLength * math.Sqrt(float64(len(axes))), LogSD: logSD},
-			"sigma_f": {Median: 1, LogSD: logSD},
-			"noise":   {Median: typicalNoise, LogSD: noiseLogSD},
-		},
-	}
-	for k := range axes {
-		name := inputName(k)
-		o.Names = append(o.Names, name)
-		if axes[k].categorical() {
-			o.Levels[name] = axes[k].allLevels()
-			o.Priors["length."+name] = objective.Prior{Median: typicalLevelLength, LogSD: 1}
-		}
-	}
-	return o
-}
-
-// inputName is what models call axis k. A user's name might read as part of a
-// hyperparameter's.
-func inputName(k int) string { return "u" + strconv.Itoa(k) }
-
-// kernel is Matérn 5/2. Where numbers meet levels, a second term
-// in the numbers alone carries what is learnt at one level over to the others.
-// With one term, the few numbers that interact with a level would make the levels
-// look unrelated, and each would have to be searched from nothing.
-func (s *space) kernel() kernel.Kernel {
-	var numeric []string
-	for k := range s.axes {
-		if s.axes[k].ordered() {
-			numeric = append(numeric, inputName(k))
-		}
-	}
-	if len(numeric) == 0 || !s.hasLevels() {
-		return kernel.Matern52()
-	}
-	return kernel.Sum(kernel.Matern52(), kernel.Matern52(numeric...))
-}
-
-// signal is the standard deviation of a process with such a kernel.
-func signal(p gp.Params) float64 {
-	return p["sigma_f"] + math.Hypot(p["k1.sigma_f"], p["k2.sigma_f"]) // absent names are zero
-}
 
 // A surrogate is a model of the values of some trials.
 type surrogate struct {
@@ -105,7 +30,7 @@ type surrogate struct {
 	scaling
 	age int // how many trials had succeeded when it was made
 
-	reviewed  int     // the age at which the warp was chosen
+	freshAge  int     // the age at which the warp was chosen
 	low, high float64 // the range of values then
 }
 
@@ -117,7 +42,7 @@ func (s *Study) refit(ctx context.Context, last *surrogate, trials []trial) (*su
 		return last, nil
 	}
 	us, ys := columns(thin(trials, fitRows))
-	next := surrogate{age: age, reviewed: age, low: ys[0], high: ys[len(ys)-1]}
+	next := surrogate{age: age, freshAge: age, low: ys[0], high: ys[len(ys)-1]}
 	type attempt struct {
 		warp
 		start gp.Params
@@ -128,8 +53,8 @@ func (s *Study) refit(ctx context.Context, last *surrogate, trials []trial) (*su
 	if current {
 		attempts = append(attempts, attempt{last.warp, last.Params()})
 	}
-	if current && float64(age) < review*float64(last.reviewed) {
-		next.reviewed, next.low, next.high = last.reviewed, last.low, last.high
+	if current && float64(age) < refitGrowth*float64(last.freshAge) {
+		next.freshAge, next.low, next.high = last.freshAge, last.low, last.high
 	} else {
 		for _, w := range warps(s.space.typical(trials), len(s.goals.objectives) > 1) {
 			attempts = append(attempts, attempt{w, gp.Params{"noise": startingNoise}})
@@ -163,8 +88,9 @@ func (s *Study) refit(ctx context.Context, last *surrogate, trials []trial) (*su
 func (s *Study) fitPlain(ctx context.Context, trials []trial) (_ *surrogate, err error) {
 	opts := s.optionsWith(emulatorLogSD)
 	us, ys := columns(spread(trials, fitRows))
-	next := surrogate{scaling: warps(ys, true)[0].standardise(ys)}
-	if next.Model, err = gp.Fit(ctx, matrix(us), next.all(ys), opts); err != nil {
+	next := surrogate{scaling: linearWarp(ys).standardise(ys)}
+	next.Model, err = gp.Fit(ctx, matrix(us), next.all(ys), opts)
+	if err != nil {
 		return nil, err
 	}
 	return next.given(trials, opts)
@@ -186,8 +112,8 @@ func (s *space) typical(trials []trial) []float64 {
 	return ys
 }
 
-// believing returns the model as it would be if the function were known to
-// equal its predicted mean at us. The mean stays as it is
+// believing returns the model as it would be if the function were known to equal its
+// predicted mean at us: Ginsbourger's kriging believer. The mean stays as it is
 // everywhere, but nothing is left to learn at these points, whatever the noise.
 func (s *surrogate) believing(us [][]float64) (*gp.Model, error) {
 	if len(us) == 0 {

@@ -15,6 +15,10 @@ type warp struct {
 	linear        bool // without the asinh
 }
 
+func linearWarp(sorted []float64) warp {
+	return warp{centre: sorted[0], scale: sorted[len(sorted)-1] - sorted[0], linear: true}
+}
+
 // warps lists the maps worth trying for ascending values that are not all equal:
 // the plain one, and those that draw in the upper tail, both tails, or the lower.
 // Mild ones leave the lower three quarters of the values nearly in proportion, so
@@ -24,7 +28,7 @@ func warps(sorted []float64, mild bool) []warp {
 	q := func(p float64) float64 { return stat.Quantile(p, stat.Empirical, distinct, nil) }
 	low, high := q(0), q(1)
 	all := []warp{
-		{centre: low, scale: high - low, linear: true},
+		linearWarp(sorted),
 		{centre: low, scale: q(0.75) - low},
 	}
 	if !mild {

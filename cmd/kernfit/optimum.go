@@ -3,11 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/cli/table"
 	"github.com/kernfit/kernfit/tune"
@@ -16,6 +18,7 @@ import (
 type optimumFlags struct {
 	ranges, held, required []string
 	options                tune.OptimumOptions
+	target                 string
 	json                   bool
 }
 
@@ -28,8 +31,10 @@ func optimumCommand() *cobra.Command {
 
 An input that no flag names takes any of its levels, or any value in the range
 of the training rows. sd is that of the function at the optimum. For a model of
-the target's logarithm, the median is optimised.`,
-		Example: "  kernfit optimum model.json --maximize --param n=10:400:int --at site=north",
+the target's logarithm, the median is optimised.
+
+In a file of several targets, --require may bound the others' means.`,
+		Example: "  kernfit optimum model.json --maximize --param n=10:400:int --at site=north\n  kernfit optimum both.json --maximize --require 'cost<=3'",
 		Args:    operands("MODEL"),
 		RunE:    func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
@@ -44,7 +49,9 @@ the target's logarithm, the median is optimised.`,
 	}
 	repeated(&f.ranges, "param", "RANGE", "where an input may lie (repeatable): "+rangeForms)
 	repeated(&f.held, "at", "COL=V", "hold an input at a value (repeatable)")
-	listFlag(cmd, &f.required, "require", "RULE", "a linear constraint on the inputs (repeatable), such as 'a+2*b<=1'")
+	listFlag(cmd, &f.required, "require", "RULE", "a bound on another target, or a linear constraint on the inputs (repeatable): 'cost<=3', 'a+2*b<=1'")
+	cmd.Flags().StringVar(&f.target, "target", "", "of several targets, the one `COL` to optimise (default: the one that no --require names)")
+	completeWith(cmd, "target", cobra.NoFileCompletions)
 	relationsFlag(cmd, &f.options.IgnoreRelations)
 	cmd.Flags().BoolVar(&f.options.Maximize, "maximize", false, "seek the highest mean, not the lowest")
 	seedFlag(cmd, &f.options.Seed)
@@ -53,17 +60,17 @@ the target's logarithm, the median is optimised.`,
 }
 
 func (f *optimumFlags) run(cmd *cobra.Command, path string) error {
-	model, err := loadModel(cmd, path)
+	targets, err := loadTargets(cmd, path)
+	if err != nil {
+		return err
+	}
+	model, err := f.require(targets)
 	if err != nil {
 		return err
 	}
 	inputs := schemaOf(model.Options()).Inputs
 	if err := f.limit(inputs); err != nil {
 		return usageError{err}
-	}
-	f.options.Constraints, err = parseRequired(f.required, model.Options().Names)
-	if err != nil {
-		return err
 	}
 	best, err := interruptible(cmd.Context(), func() (*tune.Extremum, error) { return tune.Optimum(cmd.Context(), model, f.options) })
 	if errors.Is(err, tune.ErrRelations) {
@@ -72,35 +79,85 @@ func (f *optimumFlags) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
+	return f.print(cmd, model, inputs, best)
+}
+
+// require reads the constraints, and returns the model to optimise. The targets that
+// they name become the other outputs.
+func (f *optimumFlags) require(targets []kernfit.Target) (model kernfit.Model, err error) {
+	var names []string
+	for _, t := range targets {
+		names = append(append(names, t.Name()), t.Model.Options().Names...)
+	}
+	slices.Sort(names)
+	f.options.Constraints, err = parseRequired(f.required, slices.Compact(names))
+	if err != nil {
+		return nil, err
+	}
+	f.options.Outputs = map[string]tune.Model{}
+	var free []kernfit.Target
+	for _, t := range targets {
+		if slices.ContainsFunc(f.options.Constraints, func(c tune.Constraint) bool { return c.Terms[t.Name()] != 0 }) {
+			f.options.Outputs[t.Name()] = t.Model
+		} else {
+			free = append(free, t)
+		}
+	}
+	if f.target != "" {
+		chosen, err := targetNamed(targets, f.target)
+		if err != nil {
+			return nil, usageError{err}
+		}
+		free = []kernfit.Target{chosen}
+	}
+	switch {
+	case len(free) == 0 || f.options.Outputs[free[0].Name()] != nil:
+		return nil, usageError{errors.New("--require bounds the target that is to be optimised; it can bound only the others in a file of several")}
+	case len(free) > 1:
+		return nil, usageError{fmt.Errorf("optimum needs one target, and the file has %d that no --require bounds: name it with --target", len(free))}
+	}
+	return free[0].Model, nil
+}
+
+// estimateJSON is a model's prediction at the optimum.
+type estimateJSON struct {
+	Mean   jsonFloat `json:"mean"`
+	SD     jsonFloat `json:"sd"`
+	Median jsonFloat `json:"median"`
+}
+
+// rows lists the estimate, with its median if that is what the search went by.
+func (e estimateJSON) rows(prefix string, model tune.Model) (rows [][]string) {
+	if model.Options().LogTarget {
+		rows = append(rows, []string{prefix + "median", fmt.Sprintf("%.10g", e.Median)})
+	}
+	return append(rows, []string{prefix + "mean", fmt.Sprintf("%.10g", e.Mean)}, []string{prefix + "sd", fmt.Sprintf("%.3g", e.SD)})
+}
+
+func (f *optimumFlags) print(cmd *cobra.Command, model tune.Model, inputs []table.Column, best *tune.Extremum) error {
 	relations := noteRelations(cmd, best.Relations)
-	if !f.json {
-		return printRows(cmd, optimumRows(best, inputs, model.Options().LogTarget))
+	own, outputs := estimateJSON{jsonFloat(best.Mean), jsonFloat(best.SD), jsonFloat(best.Median)}, map[string]estimateJSON{}
+	for name, p := range best.Outputs {
+		outputs[name] = estimateJSON{jsonFloat(p.Mean[0]), jsonFloat(p.SD[0]), jsonFloat(p.Quantile(0, 0.5))}
 	}
-	return printJSON(cmd, optimumJSON{
-		X: pointJSON(inputs, best.X), Mean: jsonFloat(best.Mean), SD: jsonFloat(best.SD), Median: jsonFloat(best.Median),
-		Relations: relations, Findings: append([]gp.Finding{}, best.Findings...),
-	})
-}
-
-type optimumJSON struct {
-	X         map[string]cellJSON `json:"x"`
-	Mean      jsonFloat           `json:"mean"`
-	SD        jsonFloat           `json:"sd"`
-	Median    jsonFloat           `json:"median"`
-	Relations []string            `json:"relations"`
-	Findings  []gp.Finding        `json:"findings"`
-}
-
-func optimumRows(best *tune.Extremum, inputs []table.Column, withMedian bool) (rows [][]string) {
-	if withMedian {
-		rows = append(rows, []string{"median", fmt.Sprintf("%.10g", best.Median)})
+	if f.json {
+		return printJSON(cmd, struct {
+			X map[string]cellJSON `json:"x"`
+			estimateJSON
+			Outputs   map[string]estimateJSON `json:"outputs,omitempty"`
+			Relations []string                `json:"relations"`
+			Findings  []gp.Finding            `json:"findings"`
+		}{pointJSON(inputs, best.X), own, outputs, relations, append([]gp.Finding{}, best.Findings...)})
 	}
-	rows = append(rows, []string{"mean", fmt.Sprintf("%.10g", best.Mean)}, []string{"sd", fmt.Sprintf("%.3g", best.SD)})
+	rows := own.rows("", model)
+	for _, name := range slices.Sorted(maps.Keys(outputs)) {
+		rows = append(rows, outputs[name].rows(name+".", f.options.Outputs[name])...)
+	}
 	rows = append(rows, pointRows("at", inputs, best.X)...)
 	for _, finding := range best.Findings {
 		rows = append(rows, []string{""}, []string{finding.Code + ": " + finding.Message})
 	}
-	return rows
+	return printRows(cmd, rows)
 }
 
 // limit reads the ranges and the held values, each as its input spells them.

@@ -74,7 +74,7 @@ func TuningPage(ctx context.Context, w io.Writer, s Tuning) error {
 		switch {
 		case math.IsNaN(t.Value):
 			v.failed = append(v.failed, i)
-		case s.Study.Feasible(t):
+		case t.Feasible:
 			v.feasible = append(v.feasible, i)
 		default:
 			v.infeasible = append(v.infeasible, i)

@@ -2,41 +2,41 @@ package tune
 
 import "slices"
 
-// Expected improvement rarely leaves a good valley for a better one: the slopes
+// Expected improvement rarely leaves a good basin for a better one: the slopes
 // of the second look hopeless beside the floor of the first, whose length scales
 // need not even suit it. Filling in the first cures both.
 // Values here are in standard deviations.
 const (
-	// settled is the spread of a valley's three best values, or the improvement
+	// settled is the spread of a basin's three best values, or the improvement
 	// still expected there, below which its floor counts as found.
 	settled = 0.01
 	// promising is the improvement, expected anywhere, that puts off filling in a
-	// space with levels. A valley reaches across levels, and filling it would bury
+	// space with levels. A basin reaches across levels, and filling it would bury
 	// a better level's foothills along with it.
 	promising = 3e-4
-	// polished is the improvement that is not worth having even in the best valley.
+	// polished is the improvement that is not worth having even in the best basin.
 	polished = 1e-7
-	// ridge is the least rise that parts two valleys.
+	// ridge is the least rise that parts two basins.
 	ridge = 0.02
-	// mostValleys is how many are filled, and openValleys how many that are not
-	// spent end the looking.
-	mostValleys, openValleys = 8, 2
+	// mostBasins is how many are filled, and openBasins how many that are not
+	// exhausted end the looking.
+	mostBasins, openBasins = 8, 2
 	// floorTrials is how many must agree on a floor.
 	floorTrials = 3
 	// The level of the filling is the median of trials levelSpacing apart. A filled
-	// valley keeps trials fillSpacing apart, since they all say the same.
+	// basin keeps trials fillSpacing apart, since they all say the same.
 	levelSpacing, fillSpacing = 0.45, 0.2
 )
 
-// filledTrials are trials whose spent valleys, those with a floor that has been
+// filledTrials are trials whose exhausted basins, those with a floor that has been
 // found, are filled in to a typical value.
 type filledTrials struct {
 	trials     []trial // nil if nothing is filled, or nothing is left
-	valleys    int
-	bestFilled bool // whether the best valley is among them
+	basins     int
+	bestFilled bool // whether the best basin is among them
 }
 
-// fill goes through the valleys from the deepest, until some are not spent.
+// fill goes through the basins from the deepest, until some are not exhausted.
 func (s *space) fill(model *surrogate, trials []trial) (l filledTrials, err error) {
 	if len(trials) < floorTrials {
 		return l, nil
@@ -45,33 +45,33 @@ func (s *space) fill(model *surrogate, trials []trial) (l filledTrials, err erro
 	far := s.sparse(rest, levelSpacing)
 	level := far[len(far)/2].y
 	var done []trial
-	for open := 0; open < openValleys && l.valleys < mostValleys && len(rest) > 0 && rest[0].y < level; {
-		var valley []trial
-		if valley, rest, err = s.deepest(model, rest); err != nil {
+	for open := 0; open < openBasins && l.basins < mostBasins && len(rest) > 0 && rest[0].y < level; {
+		var basin []trial
+		if basin, rest, err = s.deepest(model, rest); err != nil {
 			return l, err
 		}
-		if len(valley) < floorTrials || model.standard(valley[floorTrials-1].y)-model.standard(valley[0].y) > settled {
-			done, open = append(done, valley...), open+1
+		if len(basin) < floorTrials || model.standard(basin[floorTrials-1].y)-model.standard(basin[0].y) > settled {
+			done, open = append(done, basin...), open+1
 			continue
 		}
-		l.bestFilled = l.bestFilled || l.valleys+open == 0
-		l.valleys++
-		for _, t := range s.sparse(valley, fillSpacing) {
+		l.bestFilled = l.bestFilled || l.basins+open == 0
+		l.basins++
+		for _, t := range s.sparse(basin, fillSpacing) {
 			t.y = max(t.y, level)
 			done = append(done, t)
 		}
 	}
 	done = append(done, rest...)
-	slices.SortFunc(done, byValue)
-	if l.valleys > 0 && done[0].y < level {
+	slices.SortFunc(done, byScore)
+	if l.basins > 0 && done[0].y < level {
 		l.trials = done
 	}
 	return l, nil
 }
 
-// deepest parts the valley of the first trial from the rest. A trial lies in it
+// deepest parts the basin of the first trial from the rest. A trial lies in it
 // if the mean never rises on the straight way to the first.
-func (s *space) deepest(model *surrogate, trials []trial) (valley, rest []trial, err error) {
+func (s *space) deepest(model *surrogate, trials []trial) (basin, rest []trial, err error) {
 	stations := []float64{0, 0.1, 0.25, 0.4, 0.6} // shares of the way; a ridge is seldom near the floor
 	var ways [][]float64
 	for _, from := range trials {
@@ -101,8 +101,8 @@ func (s *space) deepest(model *surrogate, trials []trial) (valley, rest []trial,
 		if i > 0 && rise > ridge {
 			rest = append(rest, t)
 		} else {
-			valley = append(valley, t)
+			basin = append(basin, t)
 		}
 	}
-	return valley, rest, nil
+	return basin, rest, nil
 }

@@ -10,20 +10,24 @@ import (
 	"github.com/kernfit/kernfit/objective"
 )
 
-// outcomes is a model of whether trials succeed: +1 where they did, −1 where not.
+// successModel tells whether trials succeed: +1 where they did, −1 where not.
 // Failures that have nothing to do with the parameters end up as its noise.
-type outcomes struct {
+type successModel struct {
 	*gp.Model
 	age      int // how many trials had finished when it was made
-	reviewed int // the age at which it was last fitted afresh
+	freshAge int // the age at which it was last fitted afresh
 }
 
-// outcomeNoise is the typical noise of signs: a smooth function cannot fit their jump exactly.
-const outcomeNoise = 0.1
+const (
+	// signNoise is the typical noise of signs: a smooth function cannot fit their jump exactly.
+	signNoise = 0.1
+	// successStarts allows for two optima: failures in a region, and failures at random.
+	successStarts = 2
+)
 
-// refitOutcomes starts from last, which may be nil, and returns that if it is of
+// refitSuccess starts from last, which may be nil, and returns that if it is of
 // the same age. The options are those of the values' model.
-func refitOutcomes(ctx context.Context, last *outcomes, good, bad []trial, opts gp.Options) (*outcomes, error) {
+func refitSuccess(ctx context.Context, last *successModel, good, bad []trial, opts gp.Options) (*successModel, error) {
 	age := len(good) + len(bad)
 	if last != nil && last.age == age {
 		return last, nil
@@ -34,12 +38,12 @@ func refitOutcomes(ctx context.Context, last *outcomes, good, bad []trial, opts 
 		us, _ := columns(slices.Concat(plus, minus))
 		return us, slices.Concat(slices.Repeat([]float64{1}, len(plus)), slices.Repeat([]float64{-1}, len(minus)))
 	}
-	next := &outcomes{age: age, reviewed: age}
-	opts.Kernel, opts.Restarts = kernel.Matern32(), 2
+	next := &successModel{age: age, freshAge: age}
+	opts.Kernel, opts.Restarts = kernel.Matern32(), successStarts
 	opts.Priors = maps.Clone(opts.Priors)
-	opts.Priors["noise"] = objective.Prior{Median: outcomeNoise, LogSD: 1}
-	if last != nil && float64(age) < review*float64(last.reviewed) {
-		opts.Start, opts.Restarts, next.reviewed = last.Params(), 1, last.reviewed
+	opts.Priors["noise"] = objective.Prior{Median: signNoise, LogSD: 1}
+	if last != nil && float64(age) < refitGrowth*float64(last.freshAge) {
+		opts.Start, opts.Restarts, next.freshAge = last.Params(), 1, last.freshAge
 	}
 	us, signs := label(fitRows)
 	m, err := gp.Fit(ctx, matrix(us), signs, opts)

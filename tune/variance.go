@@ -1,0 +1,90 @@
+package tune
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// A runPlan chooses among candidate runs by what they would teach some models.
+type runPlan struct {
+	posteriors []jointPosterior
+	chosen     []bool
+}
+
+// A jointPosterior is a model's covariance of each candidate with the candidates
+// and then with the probes.
+type jointPosterior struct {
+	given *mat.Dense // the chosen runs
+	noise float64    // the variance of a run
+}
+
+func (p *runPlan) add(model *surrogate, believed, candidates, probes [][]float64) error {
+	believer, err := model.believing(believed)
+	if err != nil {
+		return err
+	}
+	_, joint, err := believer.Covariance(matrix(slices.Concat(candidates, probes)))
+	if err != nil {
+		return err
+	}
+	prior := mat.NewDense(len(candidates), joint.SymmetricDim(), nil)
+	prior.Copy(joint)
+	// A run is taken back by subtracting its precision, which must stay finite.
+	const leastNoise = 1e-6
+	noise := math.Pow(model.Params()["noise"], 2)
+	for i := range candidates {
+		noise = max(noise, leastNoise*prior.At(i, i))
+	}
+	p.posteriors = append(p.posteriors, jointPosterior{given: prior, noise: noise})
+	return nil
+}
+
+// improve starts from the first so many candidates, exchanges each for the best
+// there is given the others, and adds the best until there are n.
+func (p *runPlan) improve(first, n int) (picks []int) {
+	for i := range first {
+		p.set(i, true)
+	}
+	for i := range n {
+		if i < first {
+			p.set(i, false)
+		}
+		picks = append(picks, p.best())
+		p.set(picks[i], true)
+	}
+	return picks
+}
+
+// set conditions the posteriors on a run, or takes it back.
+func (p *runPlan) set(run int, chosen bool) {
+	p.chosen[run] = chosen
+	for _, post := range p.posteriors {
+		row, noise := slices.Clone(post.given.RawRowView(run)), post.noise
+		if !chosen {
+			noise = -noise
+		}
+		for i := range p.chosen {
+			floats.AddScaled(post.given.RawRowView(i), -row[i]/(row[run]+noise), row)
+		}
+	}
+}
+
+// best returns the free candidate that most lowers the variance at the probes.
+func (p *runPlan) best() int {
+	best, most := slices.Index(p.chosen, false), 0.0
+	for i, chosen := range p.chosen {
+		gain := 0.0
+		for _, post := range p.posteriors {
+			row := post.given.RawRowView(i)
+			probes := row[len(p.chosen):]
+			gain += floats.Dot(probes, probes) / (max(row[i], 0) + post.noise)
+		}
+		if !chosen && gain > most {
+			best, most = i, gain
+		}
+	}
+	return best
+}
