@@ -76,10 +76,14 @@ func rounded(v float64, format byte, precision int) float64 {
 // onGrid is the nearest value of the unbounded grid: 0.15, and not 3 × 0.05.
 func (a *axis) onGrid(v float64) float64 {
 	v = a.Low + a.Step*math.Round((v-a.Low)/a.Step)
-	if a.decimals > 0 {
-		return rounded(v, 'f', a.decimals)
+	// A quotient of exact whole numbers is the float nearest to the decimal, at a
+	// fraction of the cost of writing that out.
+	const exactPower, exactWhole = 1e22, 1 << 50
+	power := math.Pow10(a.decimals)
+	if power <= exactPower && math.Abs(v*power) < exactWhole {
+		return math.Round(v*power) / power
 	}
-	return v
+	return rounded(v, 'f', a.decimals)
 }
 
 func (a *axis) scaled(v float64) float64 {

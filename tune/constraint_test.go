@@ -256,3 +256,28 @@ func TestOptimumKeepsABlendABlend(t *testing.T) {
 	_, err = tune.Optimum(t.Context(), model, tune.OptimumOptions{At: terms{"a": 0.7, "b": 0.7}})
 	assert.ErrorIs(t, err, tune.ErrRelations)
 }
+
+// So many shares are rounded in groups.
+func TestABlendOfManyShares(t *testing.T) {
+	for _, step := range []float64{0, 0.02} {
+		w := workload{numbers: 26}
+		params, sum := w.params(), tune.Constraint{Terms: map[string]float64{}, Relation: tune.Equal, Bound: 1}
+		for k := range params {
+			sum.Terms[params[k].Name], params[k].Step = 1, step
+		}
+		s := newStudy(t, params, tune.Options{Constraints: []tune.Constraint{sum}})
+		var tried [][]float64
+		for range s.DesignSize() + 2 {
+			x := ask(t, s, 1)[0]
+			require.InDelta(t, 1, floats.Sum(x), 1e-11)
+			require.GreaterOrEqual(t, floats.Min(x), 0.0)
+			for _, v := range x {
+				require.InDelta(t, math.Round(v*1e8), v*1e8, 1e-3, "%v has too many digits", v)
+				require.True(t, step == 0 || math.Abs(math.Remainder(v, step)) < 1e-12, "%v is off its grid", v)
+			}
+			tried = append(tried, x)
+			require.NoError(t, s.Tell(x, w.value(x)))
+		}
+		assert.Equal(t, len(tried), distinct(tried))
+	}
+}

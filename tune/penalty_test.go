@@ -27,10 +27,15 @@ func TestOptimumKeepsBoundsOnOtherOutputs(t *testing.T) {
 	opts.PlugIn = true
 	mixture, err := experts.Fit(t.Context(), x, y, experts.Options{GP: opts, Count: 2})
 	require.NoError(t, err)
+	plain, err := gp.Fit(t.Context(), x, y, opts)
+	require.NoError(t, err)
+	opts.LogTarget = true
+	log, err := gp.Fit(t.Context(), x, y, opts)
+	require.NoError(t, err)
 	as, bs := span(41, 2, 10), span(21, 1e9+100, 1e9+900)
 	values := grid(t, model, as, bs, span(3, 0, 2))
 
-	for kind, other := range map[string]tune.Model{"plain": fitted(t, cost, false), "log": fitted(t, cost, true), "mixture": mixture} {
+	for kind, other := range map[string]tune.Model{"plain": plain, "log": log, "mixture": mixture} {
 		costs := grid(t, other, as, bs, span(3, 0, 2))
 		for _, c := range []struct{ low, high, step float64 }{{0, 1.4, 0}, {3.2, 9, 0}, {2.5, 2.52, 0}, {0, 1.4, 0.2}} {
 			best, err := tune.Optimum(t.Context(), model, tune.OptimumOptions{

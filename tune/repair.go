@@ -82,6 +82,7 @@ func (s *space) facesAround(x []float64, moving []int, rates []float64) (faces [
 	// Rounding must not part the two faces of an equality, nor a face from a corner.
 	const faceSlack = roundingTolerance / 1000
 	amounts := s.amounts(x)
+	faces = make([]halfspace, 0, len(s.polytope.faces)+2*len(moving))
 	for _, h := range s.polytope.faces {
 		weights := make([]float64, len(moving))
 		for i, k := range moving {
@@ -93,11 +94,15 @@ func (s *space) facesAround(x []float64, moving []int, rates []float64) (faces [
 			faces = append(faces, halfspace{weights: weights, bound: (faceSlack*size - excess) / norm})
 		}
 	}
+	// The unit vectors are windows on one list, which has a 1 in its middle.
+	n := len(moving)
+	up, down := make([]float64, 2*n+1), make([]float64, 2*n+1)
+	up[n], down[n] = 1, -1
 	for i, k := range moving {
-		up, down := make([]float64, len(moving)), make([]float64, len(moving))
-		up[i], down[i] = 1, -1
 		a := &s.axes[k]
-		faces = append(faces, halfspace{weights: up, bound: (a.High - x[k]) / rates[i]}, halfspace{weights: down, bound: (x[k] - a.Low) / rates[i]})
+		faces = append(faces,
+			halfspace{weights: up[n-i:][:n], bound: (a.High - x[k]) / rates[i]},
+			halfspace{weights: down[n-i:][:n], bound: (x[k] - a.Low) / rates[i]})
 	}
 	return faces
 }
@@ -105,15 +110,26 @@ func (s *space) facesAround(x []float64, moving []int, rates []float64) (faces [
 // roundInTurn rounds the free axes of a feasible point one at a time, and lets the
 // later ones make up for it. An axis that they cannot make up for is left as it is.
 func (s *space) roundInTurn(x []float64, free []int, round func(*axis, float64) float64) []float64 {
+	// Each turn costs a projection. So while many axes are left, half of them share one.
+	const many = 12
+	for len(free) > many {
+		moved, half := slices.Clone(x), len(free)/2
+		for _, k := range free[:half] {
+			moved[k] = round(&s.axes[k], x[k])
+		}
+		moved = s.makeUp(moved, x, free[half:])
+		if moved == nil {
+			break
+		}
+		x, free = moved, free[half:]
+	}
 	for i, k := range free {
 		a := &s.axes[k]
 		near := round(a, x[k])
 		for _, v := range []float64{near, round(a, near+math.Copysign(a.Step, x[k]-near))} {
 			moved := slices.Clone(x)
 			moved[k] = v
-			if !s.obeys(moved, roundingTolerance) {
-				moved = s.project(moved, x, s.interior(x, free[i+1:]))
-			}
+			moved = s.makeUp(moved, x, free[i+1:])
 			if moved != nil {
 				x = moved
 				break
@@ -123,13 +139,17 @@ func (s *space) roundInTurn(x []float64, free []int, round func(*axis, float64) 
 	return x
 }
 
-// interior leaves out the continuous axes that are at an end of their range, so
-// that rounding does not turn a share of 0 into one of 1e-8.
-func (s *space) interior(x []float64, free []int) []int {
-	return slices.DeleteFunc(slices.Clone(free), func(k int) bool {
+// makeUp returns a point that was moved from a feasible one, with the free axes adjusted
+// so that it is feasible too, or nil. A continuous axis at an end of its range stays
+// there, so that rounding does not turn a share of 0 into one of 1e-8.
+func (s *space) makeUp(moved, from []float64, free []int) []float64 {
+	if s.obeys(moved, roundingTolerance) {
+		return moved
+	}
+	return s.project(moved, from, where(free, func(k int) bool {
 		a := &s.axes[k]
-		return a.Step == 0 && (x[k] == a.Low || x[k] == a.High)
-	})
+		return a.Step > 0 || from[k] != a.Low && from[k] != a.High
+	}))
 }
 
 // noAxis is for repair, when every axis may move.
@@ -160,10 +180,13 @@ func (s *space) repair(u []float64, held int) []float64 {
 	return u
 }
 
-// repairWith is repair, with axis k held at a new coordinate.
+// repairWith is repair of an allowed point, with axis k held at another allowed coordinate.
 func (s *space) repairWith(u []float64, k int, coordinate float64) []float64 {
 	w := slices.Clone(u)
 	w[k] = coordinate
+	if !s.axes[k].categorical() && !s.polytope.involves(k) && s.exists(k, u) {
+		return w // nothing else depends on it
+	}
 	return s.repair(w, k)
 }
 

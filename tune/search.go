@@ -139,49 +139,54 @@ func (s *search) alternate(ctx context.Context, moving []candidate) (settled []c
 	return append(settled, moving...), err
 }
 
-// walk moves to the lowest neighbour for as long as that is lower.
+// walk moves to the lowest allowed neighbour for as long as that gains more than the
+// tolerance, or the point itself is not allowed.
 func (s *search) walk(ctx context.Context, at candidate) (candidate, error) {
+	allowed := func(c candidate) bool { return s.allowed == nil || s.allowed(c.u) }
 	for range stepsPerAxis * len(s.space.axes) {
-		us := s.space.neighbors(at.u)
-		if s.allowed != nil {
-			us = slices.DeleteFunc(us, not(s.allowed))
+		near, err := s.rank(s.space.neighbors(at.u))
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return at, err
 		}
-		near, err := s.rank(us)
-		if err != nil || ctx.Err() != nil || len(near) == 0 {
-			return at, cmp.Or(err, ctx.Err())
-		}
-		if near[0].value >= at.value && (s.allowed == nil || s.allowed(at.u)) {
+		best := slices.IndexFunc(near, allowed)
+		if best < 0 || near[best].value >= at.value-s.local.Tolerance && allowed(at) {
 			break
 		}
-		at = near[0]
+		at = near[best]
 	}
 	return at, nil
 }
 
+// enoughGridMoves ends the doubling of steps. It leaves out long ones only where grids
+// are many or fine, and there a descent along them has done that work.
+const enoughGridMoves = 100
+
 // neighbors differ from u in one level, or along one grid by a power of two of
 // its steps, and in whatever the constraints then demand.
 func (s *space) neighbors(u []float64) (near [][]float64) {
-	for k := range s.axes {
-		if !s.exists(k, u) {
-			continue
-		}
+	x := s.values(u)
+	add := func(k int, v float64) {
 		a := &s.axes[k]
-		now := a.value(u[k])
-		add := func(v float64) {
-			if v == now || v < a.Low-a.Step/2 || v > a.High+a.Step/2 {
-				return
-			}
-			if w := s.repairWith(u, k, a.coordinate(a.nearest(v))); w != nil {
-				near = append(near, w)
-			}
+		if !s.exists(k, u) || v == x[k] || v < a.Low-a.Step/2 || v > a.High+a.Step/2 {
+			return
 		}
-		for level := range a.Levels {
-			add(float64(level))
+		if w := s.repairWith(u, k, a.coordinate(a.nearest(v))); w != nil {
+			near = append(near, w)
 		}
-		for steps := 1.0; a.Step > 0 && steps < a.count(); steps *= 2 {
-			add(now - steps*a.Step)
-			add(now + steps*a.Step)
+	}
+	for k := range s.axes {
+		for level := range s.axes[k].Levels {
+			add(k, float64(level))
 		}
+	}
+	grids := s.movable(u, true)
+	for steps, moves := 1.0, 0; len(grids) > 0 && moves < enoughGridMoves; steps *= 2 {
+		grids = where(grids, func(k int) bool { return s.axes[k].Step > 0 && steps < s.axes[k].count() })
+		for _, k := range grids {
+			add(k, x[k]-steps*s.axes[k].Step)
+			add(k, x[k]+steps*s.axes[k].Step)
+		}
+		moves += 2 * len(grids)
 	}
 	return near
 }
