@@ -57,7 +57,9 @@ func newGoals(s *space, opts Options) (g goals, linear []Constraint, err error) 
 		j := slices.IndexFunc(opts.Outputs, func(o Output) bool { return c.Terms[o.Name] != 0 })
 		if j < 0 {
 			linear = append(linear, c)
-		} else if err := g.addLimit(j, c); err != nil {
+			continue
+		}
+		if err := g.addLimit(j, c); err != nil {
 			return g, nil, err
 		}
 	}

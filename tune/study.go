@@ -78,7 +78,7 @@ type Study struct {
 	succeeded, failed, pending []trial
 	visits                     map[string]int // how many of those trials have each key
 	// The latest models, where the next fits start: of each output, of the
-	// objective when its spent basins are filled, and of success.
+	// objective with its basins filled, and of success.
 	models  []*surrogate
 	filled  *surrogate
 	success *successModel

@@ -106,7 +106,8 @@ func largestSD(e emulator, n int, rng *rand.Rand) (runs [][]float64, err error) 
 		}
 		i := floats.MaxIdx(p.SD)
 		runs = append(runs, points[i])
-		if model, err = model.Add(x.RowView(i).T(), p.Mean[i:i+1], nil); err != nil {
+		model, err = model.Add(x.RowView(i).T(), p.Mean[i:i+1], nil)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -29,7 +29,8 @@ func kernfit(p problem, seed uint64, f func([]float64) []float64) (x []float64, 
 	best, err := study.Best(ctx)
 	if errors.Is(err, tune.ErrNoResult) {
 		return nil, cpuSeconds() - began, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, 0, err
 	}
 	return best.X, cpuSeconds() - began, nil

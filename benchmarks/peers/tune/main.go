@@ -17,6 +17,9 @@ import (
 // recommends, or nil for the best seen, and the processor seconds that it took.
 type optimiser func(p problem, seed uint64, f func([]float64) []float64) ([]float64, float64, error)
 
+// warmTrials is past the starting design of every optimiser.
+const warmTrials = 12
+
 type settings struct {
 	python, sampler, names, tables string
 	first, seeds                   uint64
@@ -76,7 +79,8 @@ func (s settings) exploreAll(chosen []problem) error {
 func (s settings) problems() (chosen []problem, err error) {
 	groups := map[string][]problem{"plain": plainProblems(), "constrained": constrainedProblems(), "fronts": frontProblems(), "simulators": simulators()}
 	if s.tables != "" {
-		if groups["tables"], err = tableProblems(s.tables); err != nil {
+		groups["tables"], err = tableProblems(s.tables)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -95,7 +99,7 @@ func (s settings) problems() (chosen []problem, err error) {
 func (s settings) measure(name string, minimize optimiser, chosen []problem) error {
 	// An untimed run pays for imports and first calls.
 	warm := plainProblems()[0]
-	warm.trials = 12
+	warm.trials = warmTrials
 	if _, _, err := minimize(warm, 0, warm.outputs); err != nil {
 		return err
 	}

@@ -56,7 +56,8 @@ func (o *optuna) minimize(p problem, seed uint64, f func([]float64) []float64) (
 			X       []float64
 			Seconds float64 // only in the last
 		}
-		if err = o.out.Decode(&answer); err != nil {
+		err = o.out.Decode(&answer)
+		if err != nil {
 			break
 		}
 		if answer.X == nil {

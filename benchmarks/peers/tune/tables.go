@@ -1,13 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"encoding/csv"
 	"fmt"
 	"math"
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/kernfit/kernfit/tune"
 )
@@ -30,7 +30,7 @@ func readTable(name, path string) (problem, error) {
 	if err != nil {
 		return problem{}, err
 	}
-	rows, err := csv.NewReader(strings.NewReader(string(text))).ReadAll()
+	rows, err := csv.NewReader(bytes.NewReader(text)).ReadAll()
 	if err != nil || len(rows) == 0 {
 		return problem{}, fmt.Errorf("%s is no table of losses", path)
 	}
@@ -39,7 +39,8 @@ func readTable(name, path string) (problem, error) {
 	for _, row := range rows {
 		numbers := make([]float64, len(row))
 		for j, cell := range row {
-			if numbers[j], err = strconv.ParseFloat(cell, 64); err != nil {
+			numbers[j], err = strconv.ParseFloat(cell, 64)
+			if err != nil {
 				return problem{}, fmt.Errorf("%s: %w", path, err)
 			}
 		}
