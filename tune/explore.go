@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/restarts"
 )
 
@@ -81,7 +82,13 @@ func (s *Study) emulators(ctx context.Context) (models []*surrogate, err error) 
 func (s *Study) planRuns(ctx context.Context, models []*surrogate, n int, rng *rand.Rand) (runs [][]float64, err error) {
 	draws, allowed := s.candidates(runDraws, rng)
 	probes := preferring(s.space.enclose(s.space.latinHypercube(probeDraws, rng), rng), s.likelyToSucceed)
-	believed := uninformative(s.pending, s.failed)
+	believed, believers := uninformative(s.pending, s.failed), make([]*gp.Model, len(models))
+	for j, model := range models {
+		believers[j], err = model.believing(believed)
+		if err != nil {
+			return nil, err
+		}
+	}
 	for round := range exploreRounds {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -97,8 +104,8 @@ func (s *Study) planRuns(ctx context.Context, models []*surrogate, n int, rng *r
 			return nil, nil
 		}
 		plan := runPlan{chosen: make([]bool, len(candidates))}
-		for _, model := range models {
-			if err := plan.add(model, believed, candidates, probes); err != nil {
+		for j, model := range models {
+			if err := plan.add(believers[j], model.Params()["noise"], candidates, probes); err != nil {
 				return nil, err
 			}
 		}

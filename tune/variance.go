@@ -1,11 +1,12 @@
 package tune
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernfit/kernfit/gp"
 )
 
 // A runPlan chooses among candidate runs by what they would teach some models.
@@ -21,12 +22,9 @@ type jointPosterior struct {
 	noise float64    // the variance of a run
 }
 
-func (p *runPlan) add(model *surrogate, believed, candidates, probes [][]float64) error {
-	believer, err := model.believing(believed)
-	if err != nil {
-		return err
-	}
-	_, joint, err := believer.Covariance(matrix(slices.Concat(candidates, probes)))
+// add counts a model, under which a run has noise of that standard deviation.
+func (p *runPlan) add(model *gp.Model, noiseSD float64, candidates, probes [][]float64) error {
+	_, joint, err := model.Covariance(matrix(slices.Concat(candidates, probes)))
 	if err != nil {
 		return err
 	}
@@ -34,7 +32,7 @@ func (p *runPlan) add(model *surrogate, believed, candidates, probes [][]float64
 	prior.Copy(joint)
 	// A run is taken back by subtracting its precision, which must stay finite.
 	const leastNoise = 1e-6
-	noise := math.Pow(model.Params()["noise"], 2)
+	noise := noiseSD * noiseSD
 	for i := range candidates {
 		noise = max(noise, leastNoise*prior.At(i, i))
 	}
