@@ -27,7 +27,7 @@ type exact struct {
 }
 
 func newExact(m *Process) *exact {
-	return &exact{process: m, sites: m.AllSites()}
+	return &exact{process: m, sites: m.Set.AllSites()}
 }
 
 func (e *exact) whiten(ctx context.Context, workers int, at Point, trend *Trend) (sample.Within, error) {

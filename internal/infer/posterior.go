@@ -96,7 +96,7 @@ func (p *Posterior) Prepare(ctx context.Context) error {
 
 func (p *Posterior) factor(ctx context.Context, chol *linalg.Cholesky) error {
 	whole := p.newFit(p.Set.Sites(), chol)
-	if err := whole.condition(ctx, p.cores(), p.AllSites(), p.Ridge); err != nil {
+	if err := whole.condition(ctx, p.cores(), p.Set.AllSites(), p.Ridge); err != nil {
 		return err
 	}
 	p.whole = whole

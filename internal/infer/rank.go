@@ -24,7 +24,7 @@ const (
 // noiseLevels returns the least and the harmonic mean of the sites' variances.
 func (m *Process) noiseLevels(at Point) (least, typical float64) {
 	least, precision, observed := math.Inf(1), 0.0, make([]sample.Observation, batch)
-	for sites := range slices.Chunk(m.AllSites(), batch) {
+	for sites := range slices.Chunk(m.Set.AllSites(), batch) {
 		at.Sites.Observe(observed[:len(sites)], m.Set.All(), sites)
 		for i := range sites {
 			noise := observed[i].Var + at.Jitter

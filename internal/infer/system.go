@@ -68,15 +68,6 @@ func (m *Process) newRemainder(n int, global *inducing) *System {
 	return s
 }
 
-// AllSites lists the model's sites.
-func (m *Process) AllSites() []int32 {
-	sites := make([]int32, m.Set.Sites())
-	for i := range sites {
-		sites[i] = int32(i)
-	}
-	return sites
-}
-
 // Move sets the point at which the system is next factored.
 func (s *System) Move(at Point) {
 	s.at = at

@@ -1,7 +1,6 @@
 package sample
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -56,36 +55,48 @@ func (s *Set) ownTerm(number int, own func(x []float64) float64) term {
 	}
 	scale := s.moments(values)
 	if s.Trend == Zero || scale.Spread == 0 {
-		scale.Centre, scale.Spread = 0, cmp.Or(math.Hypot(scale.Spread, scale.Centre), 1)
+		scale.Centre, scale.Spread = 0, scale.aboutZero()
 	}
 	return term{-1, scale.Centre, scale.Spread, own, number}
 }
 
 func newBasis(s *Set) *Basis {
-	b, terms, levels := &Basis{set: s}, []term{{column: -1}}, s.Levels
-	if s.Trend == Zero {
-		terms = nil
+	terms, constantInputs := s.trendTerms()
+	b := &Basis{set: s, Dropped: constantInputs}
+	if s.Trend == Constant && len(terms) == 1 {
+		b.terms, b.mixes = terms, [][]float64{{1}}
+		return b
+	}
+	b.orthonormalise(terms, s.meanProducts(terms))
+	return b
+}
+
+// trendTerms lists the terms, and counts the inputs that get no slope since they never vary.
+func (s *Set) trendTerms() (terms []term, constantInputs int) {
+	if s.Trend != Zero {
+		terms = append(terms, term{column: -1})
 	}
 	for i, own := range s.Functions {
 		terms = append(terms, s.ownTerm(i+1, own))
 	}
-	for k := 0; k < s.Dim() && s.Trend == Linear; k++ {
-		if k == s.Group {
-			continue
-		}
-		scale := s.Scales.Inputs[k]
-		for level := 1; level < levels[k]; level++ {
-			terms = append(terms, term{column: k, centre: float64(level)})
-		}
-		if levels[k] == 0 && scale.Spread > 0 {
+	for k, scale := range s.Scales.Inputs {
+		switch {
+		case s.Trend != Linear || k == s.Group:
+		case s.Levels[k] > 0:
+			for level := 1; level < s.Levels[k]; level++ {
+				terms = append(terms, term{column: k, centre: float64(level)})
+			}
+		case scale.Spread > 0:
 			terms = append(terms, term{column: k, centre: scale.Centre, spread: scale.Spread})
-		} else if levels[k] == 0 {
-			b.Dropped++
+		default:
+			constantInputs++
 		}
 	}
-	if s.Trend == Constant && len(terms) == 1 {
-		return &Basis{terms: terms, mixes: [][]float64{{1}}}
-	}
+	return terms, constantInputs
+}
+
+// meanProducts is the lower triangle of the terms' Gram matrix over the rows, stored by rows.
+func (s *Set) meanProducts(terms []term) []float64 {
 	q := len(terms)
 	gram, h := make([]float64, q*q), make([]float64, q)
 	for site := range s.Sites() {
@@ -97,6 +108,13 @@ func newBasis(s *Set) *Basis {
 			}
 		}
 	}
+	return gram
+}
+
+// orthonormalise keeps the terms that earlier ones do not add up to, and sets their mixes.
+func (b *Basis) orthonormalise(terms []term, gram []float64) {
+	const collinear = 1e-10 // the share of a term's mean square that rounding may leave
+	q := len(terms)
 	var kept []int
 	var factor [][]float64 // rows of the Cholesky factor of the kept terms' mean products
 	for i, t := range terms {
@@ -105,7 +123,7 @@ func newBasis(s *Set) *Basis {
 			row[at] = gram[i*q+j]
 		}
 		substitute(factor, row)
-		if rest := gram[i*q+i] - floats.Dot(row, row); rest > 1e-10*gram[i*q+i] {
+		if rest := gram[i*q+i] - floats.Dot(row, row); rest > collinear*gram[i*q+i] {
 			kept, b.terms, factor = append(kept, i), append(b.terms, t), append(factor, append(row, math.Sqrt(rest)))
 		}
 	}
@@ -116,7 +134,6 @@ func newBasis(s *Set) *Basis {
 		b.mixes = append(b.mixes, unit[i:])
 	}
 	b.Dropped += q - len(kept)
-	return b
 }
 
 // Len is the number of functions.
@@ -156,7 +173,8 @@ func (b *Basis) Slope(h, x []float64, column int) {
 
 // difference is a central one, for a function that has no derivative.
 func (b *Basis) difference(t term, x []float64, column int) float64 {
-	step := max(1e-6*b.set.Scales.Inputs[column].Spread, 1e-12*math.Abs(x[column]))
+	const ofSpread, ofValue = 1e-6, 1e-12 // the second keeps the step clear of rounding
+	step := max(ofSpread*b.set.Scales.Inputs[column].Spread, ofValue*math.Abs(x[column]))
 	if step == 0 || b.set.Levels[column] > 0 {
 		return 0
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 )
@@ -23,8 +22,10 @@ func (f *Fault) Error() string {
 	return fmt.Sprintf("rows %d and %d: %s", f.Rows[0], f.Rows[1], f.Cause)
 }
 
-func fault(row int, format string, name string, value float64) error {
-	return &Fault{[]int{row}, fmt.Sprintf(format, name, value)}
+func fault(row int, cause string) error { return &Fault{[]int{row}, cause} }
+
+func notFinite(row int, what string, v float64) error {
+	return fault(row, fmt.Sprintf("%s is %v; values must be finite, and within ±1e150", what, v))
 }
 
 // Largest bounds the size of any value, so that squares stay finite.
@@ -59,10 +60,10 @@ func checkInputs(x []float64, names []string, levels []int) error {
 	for row := 0; len(x) > 0; row, x = row+1, x[len(names):] {
 		for k, v := range x[:len(names)] {
 			if !(math.Abs(v) <= Largest) {
-				return fault(row, "input %q is %v; values must be finite, and within ±1e150", names[k], v)
+				return notFinite(row, fmt.Sprintf("input %q", names[k]), v)
 			}
 			if levels[k] > 0 && (v != math.Trunc(v) || v < 0 || v >= float64(levels[k])) {
-				return fault(row, "input %q is categorical, and %v is not the index of one of its levels", names[k], v)
+				return fault(row, fmt.Sprintf("input %q is categorical, and %v is not the index of one of its levels", names[k], v))
 			}
 		}
 	}
@@ -76,7 +77,7 @@ func CheckNoise(noiseVar []float64, rows int) error {
 	}
 	for i, v := range noiseVar {
 		if !(0 <= v && v <= Largest*Largest) {
-			return fault(i, "the %s is %v; it must be finite and not negative", "noise variance", v)
+			return fault(i, fmt.Sprintf("the noise variance is %v; it must be finite and not negative", v))
 		}
 	}
 	return nil
@@ -86,10 +87,10 @@ func CheckNoise(noiseVar []float64, rows int) error {
 func (r Rows) Check(names []string, levels []int, log bool) error {
 	for i, y := range r.Y {
 		if !(math.Abs(y) <= Largest) {
-			return fault(i, "the %s is %v; values must be finite, and within ±1e150", "target", y)
+			return notFinite(i, "the target", y)
 		}
 		if log && y <= 0 {
-			return fault(i, "the %s is %v, and the log transform needs positive values", "target", y)
+			return fault(i, fmt.Sprintf("the target is %v, and the log transform needs positive values", y))
 		}
 	}
 	if err := CheckNoise(r.NoiseVar, len(r.Y)); err != nil {
@@ -108,7 +109,7 @@ func CheckFunctions(functions []func(x []float64) float64, x []float64, dim int)
 	for i, f := range functions {
 		for row := range len(x) / dim {
 			if v := f(x[row*dim:][:dim]); !(math.Abs(v) <= Largest) {
-				return fault(row, "function %s of the trend is %v; values must be finite, and within ±1e150", strconv.Itoa(i), v)
+				return notFinite(row, fmt.Sprintf("function %d of the trend", i), v)
 			}
 		}
 	}

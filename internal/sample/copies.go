@@ -99,6 +99,7 @@ func (s *Set) tiesBeatNeighbors(sites []int, values int) bool {
 
 // nearestSite measures in spreads, and returns the site itself if it is alone.
 func (s *Set) nearestSite(site int) int {
+	const tie = 1 - 1e-9 // goes to the first, so that a grid has the same nearest in any units
 	nearest, least, x := site, math.Inf(1), s.Site(site)
 	for other := range s.Sites() {
 		distance := 0.0
@@ -107,7 +108,7 @@ func (s *Set) nearestSite(site int) int {
 				distance += d * d
 			}
 		}
-		if other != site && distance < least*(1-1e-9) { // on a grid, the first in any units
+		if other != site && distance < least*tie {
 			nearest, least = other, distance
 		}
 	}

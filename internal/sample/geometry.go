@@ -60,12 +60,7 @@ func (s *Set) IsEven(column int) bool {
 		most  = 0.8  // of the steps
 		slack = 0.15 // as months differ
 	)
-	values := make([]float64, s.Sites())
-	for site := range values {
-		values[site] = s.Site(site)[column]
-	}
-	slices.Sort(values)
-	even := 0.0
+	values, even := s.sortedValues(column), 0.0
 	for i := 1; i < len(values); i++ {
 		if math.Abs((values[i]-values[i-1])/s.Spacing(column)-1) < slack {
 			even++

@@ -66,19 +66,7 @@ func (s *Set) peaks(column int) (periods []float64, chance float64) {
 		return nil, 1
 	}
 	detrend(x, y, 2)
-
-	// Rows go to the nearest of a grid several times finer than they are, and
-	// the grid is padded to resolve peaks to a fraction of a cycle.
-	const fine, padding = 3, 4
-	// The highest frequency is set by the closest rows. On a grid that avoids
-	// aliases, and irregular rows resolve many cycles between neighbours.
-	cycles := min(1/gapQuantile(slices.Sorted(slices.Values(x)), 0.05), 32*float64(len(x)), 1<<15) / 2
-	cells := 1 << bits.Len(uint(2*fine*max(cycles, 2)))
-	grid, low := make([]float64, padding*cells), slices.Min(x)
-	for i, v := range y {
-		grid[min(int(math.Round((x[i]-low)*float64(cells))), cells)] += v
-	}
-	spectrum := fourier.NewFFT(len(grid)).Coefficients(nil, grid)
+	spectrum, cycles := periodogram(x, y)
 	power := func(k int) float64 { return cmplx.Abs(spectrum[k]) }
 	var peaks []int
 	for k := padding; k < int(cycles*padding); k++ {
@@ -86,19 +74,42 @@ func (s *Set) peaks(column int) (periods []float64, chance float64) {
 			peaks = append(peaks, k)
 		}
 	}
+	if len(peaks) == 0 {
+		return nil, 1
+	}
 	slices.SortStableFunc(peaks, func(a, b int) int { return cmp.Compare(power(b), power(a)) })
 	for _, k := range peaks[:min(mostPeaks, len(peaks))] {
 		vertex := (power(k-1) - power(k+1)) / (2 * (power(k-1) - 2*power(k) + power(k+1)))
 		periods = append(periods, scale.Span*padding/(float64(k)+vertex))
 	}
-	if len(peaks) == 0 {
-		return nil, 1
-	}
 	return periods, cycles * math.Exp(-square(power(peaks[0]))/floats.Dot(y, y))
+}
+
+// padding is how many frequencies a periodogram has for each cycle over the data.
+const padding = 4
+
+// periodogram transforms values at places x that span 1. It holds up to so many cycles.
+func periodogram(x, y []float64) (spectrum []complex128, cycles float64) {
+	const (
+		// The highest frequency is set by the closest rows. On a grid that avoids
+		// aliases, and irregular rows resolve many cycles between neighbours.
+		closeGaps                = 0.05 // a quantile
+		cyclesPerRow, mostCycles = 16, 1 << 14
+		// Rows go to the nearest of a grid that is so many times finer than that needs.
+		fine = 3
+	)
+	cycles = min(1/gapQuantile(slices.Sorted(slices.Values(x)), closeGaps)/2, cyclesPerRow*float64(len(x)), mostCycles)
+	cells := 1 << bits.Len(uint(2*fine*max(cycles, 2)))
+	grid, low := make([]float64, padding*cells), slices.Min(x)
+	for i, v := range y {
+		grid[min(int(math.Round((x[i]-low)*float64(cells))), cells)] += v
+	}
+	return fourier.NewFFT(len(grid)).Coefficients(nil, grid), cycles
 }
 
 // detrend takes the best polynomial in x out of y.
 func detrend(x, y []float64, degree int) {
+	const vanished = 1e-9 // the norm of a power that too few distinct x leave nothing of
 	var basis [][]float64
 	next := slices.Repeat([]float64{1}, len(x))
 	for range degree + 1 {
@@ -106,7 +117,7 @@ func detrend(x, y []float64, degree int) {
 			floats.AddScaled(next, -floats.Dot(next, b), b)
 		}
 		norm := floats.Norm(next, 2)
-		if norm < 1e-9 {
+		if norm < vanished {
 			return
 		}
 		floats.Scale(1/norm, next)

@@ -13,6 +13,8 @@ const (
 	chanceReach = 10
 	// twinWindow is how many rows apart two twins may lie along a projection.
 	twinWindow = 8
+	// One pair alone shows no second export of the table.
+	leastTwins = 2
 )
 
 // roundedCopies marks the rows that are another row with fewer digits. In a dense
@@ -40,7 +42,7 @@ func (s *Set) roundedCopies() []bool {
 			nearMisses++
 		}
 	}
-	if len(gaps) < excess*nearMisses+2 {
+	if len(gaps) < excess*nearMisses+leastTwins {
 		clear(isCopy)
 	}
 	return isCopy
@@ -107,11 +109,15 @@ func (s *Set) isRounding(row, original int32) bool {
 
 // rounds reports whether v is exact, rounded to some decimal place or to single precision.
 func rounds(v, exact float64) bool {
-	const single = 0x1p-23
+	const (
+		single = 0x1p-23 // the precision
+		// What binary rounding may do to a logarithm, and to a count of decimal places' units.
+		logSlack, wholeSlack = 1e-9, 1e-6
+	)
 	off := math.Abs(v - exact)
 	if off <= single*math.Abs(exact) {
 		return true
 	}
-	place := math.Pow10(int(math.Ceil(math.Log10(2*off) - 1e-9)))
-	return math.Abs(v/place-math.Round(v/place)) < 1e-6
+	place := math.Pow10(int(math.Ceil(math.Log10(2*off) - logSlack)))
+	return math.Abs(v/place-math.Round(v/place)) < wholeSlack
 }

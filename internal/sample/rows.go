@@ -111,3 +111,12 @@ func Indices(rows []int) []int32 {
 	}
 	return short
 }
+
+// Sequence lists the numbers from 0 to n − 1.
+func Sequence(n int) []int32 {
+	all := make([]int32, n)
+	for i := range all {
+		all[i] = int32(i)
+	}
+	return all
+}

@@ -19,8 +19,8 @@ type Layout struct {
 	Log       bool
 	LogInputs []int   // the inputs whose logarithms the sites hold, and the Scales describe
 	Scales    *Scales // nil to measure them on the rows
-	Latent    *Scale  // of a process that is not on the target's scale
 	Untrimmed bool    // whether extreme cells count in that
+	Latent    *Scale  // of a process that is not on the target's scale
 }
 
 // Set is prepared training data. It does not change.
@@ -115,11 +115,22 @@ func (s *Set) gather(from int) {
 // Sites is the number of distinct inputs.
 func (s *Set) Sites() int { return len(s.first) - 1 }
 
+// AllSites lists their numbers.
+func (s *Set) AllSites() []int32 { return Sequence(s.Sites()) }
+
 // All returns the sites.
 func (s *Set) All() *Sites { return &s.sites }
 
 // RowsAt lists the rows of a site.
 func (s *Set) RowsAt(site int) []int32 { return s.order[s.first[site]:s.first[site+1]] }
+
+// RowsOf lists the rows of some sites, site by site.
+func (s *Set) RowsOf(sites []int32) (rows []int32) {
+	for _, site := range sites {
+		rows = append(rows, s.RowsAt(int(site))...)
+	}
+	return rows
+}
 
 // Canonical lists the rows site by site, in an order that does not depend on the given one.
 func (s *Set) Canonical() []int32 { return s.order }

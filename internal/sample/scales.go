@@ -50,12 +50,17 @@ func (s *Set) spacing(column int) float64 {
 	if scale := s.Scales.Inputs[column]; scale.Spacing > 0 || scale.Spread == 0 {
 		return scale.Spacing
 	}
+	return gapQuantile(s.sortedValues(column), 0.5)
+}
+
+// sortedValues lists an input at every site.
+func (s *Set) sortedValues(column int) []float64 {
 	values := make([]float64, s.Sites())
 	for site := range values {
 		values[site] = s.Site(site)[column]
 	}
 	slices.Sort(values)
-	return gapQuantile(values, 0.5)
+	return values
 }
 
 // The measures add up rows in canonical order, so that their given order changes no bit.
@@ -70,10 +75,13 @@ func (s *Set) measureTarget() Scale {
 	}
 	scale := s.moments(values)
 	if s.Trend == Zero || scale.Spread == 0 {
-		scale.Spread = cmp.Or(math.Hypot(scale.Spread, scale.Centre), 1)
+		scale.Spread = scale.aboutZero()
 	}
 	return scale
 }
+
+// aboutZero is the root mean square, or 1 if that is zero.
+func (s Scale) aboutZero() float64 { return cmp.Or(math.Hypot(s.Spread, s.Centre), 1) }
 
 func (s *Set) measureInputs() []Scale {
 	scales, values := make([]Scale, s.Dim()), make([]float64, len(s.Y))
@@ -118,8 +126,9 @@ func (s *Set) moments(v []float64) Scale {
 
 // gapQuantile is of the gaps between distinct values. It overwrites sorted.
 func gapQuantile(sorted []float64, q float64) float64 {
+	const mostGaps = 10_000 // that are sorted
 	distinct := slices.Compact(sorted)
-	stride := 1 + len(distinct)/10_000
+	stride := 1 + len(distinct)/mostGaps
 	var gaps []float64
 	for i := 1; i < len(distinct); i += stride {
 		gaps = append(gaps, distinct[i]-distinct[i-1])
