@@ -51,6 +51,18 @@ func TestTiesThatChanceExplainsAreReal(t *testing.T) {
 	}
 }
 
+func TestAFewCopiesCountOnceThoughANeighbourTiesToo(t *testing.T) {
+	x, y := drawRows(restarts.Rand(5, 0), 100, 4, waveAt, 0.5)
+	for _, row := range []int{1, 2, 3} {
+		x.SetRow(row, x.RawRowView(0))
+		y[row] = y[0]
+	}
+	x.Set(3, 3, x.At(3, 3)+0.01)
+	m := fitted(t, x, y, gp.Options{})
+	assert.Equal(t, 2, m.Record().Copies)
+	assert.InEpsilon(t, 0.5, m.Params()["noise"], 0.3)
+}
+
 func TestRoundedCopiesCountOnce(t *testing.T) {
 	spelled := func(format byte, digits, bits int) func(float64) float64 {
 		return func(v float64) float64 {

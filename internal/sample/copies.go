@@ -58,6 +58,11 @@ func (s *Set) tiesAreCopies() bool {
 		}
 		repeated, pairs = append(repeated, site), pairs+rows*(rows-1)/2
 	}
+	// If every repeat ties, the likelihood has no maximum. Where the repeats are few, no
+	// test has the power to convict them, and counting each once moves no site's mean.
+	if ties == pairs && 2*s.Sites() > len(s.Y) {
+		return true
+	}
 	return (ties == pairs || ties >= excess*near+excessTies) && s.tiesBeatNeighbors(repeated, len(values))
 }
 
