@@ -110,7 +110,7 @@ type weights struct {
 
 // solve integrates w out of the sums of squares, and fits the trend to what is left.
 // It spoils negGram.
-func (w *weights) solve(ctx context.Context, workers int, negGram *linalg.Matrix, trend *Trend) error {
+func (w *weights) solve(ctx context.Context, workers int, negGram *linalg.Matrix, trend *Trend, ridge float64) error {
 	m, q := w.size(), len(trend.Beta)
 	features, columns := linalg.First(m), linalg.First(q+1)
 	explained := linalg.NewMatrix(q+1, q+1)
@@ -131,7 +131,7 @@ func (w *weights) solve(ctx context.Context, workers int, negGram *linalg.Matrix
 		negate(explained, q+1)
 		explained.SubProduct(w.cross, w.cross, columns, columns, features)
 	}
-	return trend.fitGram(func(i, j int) float64 { return *explained.At(j, i) - *negGram.At(m+j, m+i) })
+	return trend.fitGram(func(i, j int) float64 { return *explained.At(j, i) - *negGram.At(m+j, m+i) }, ridge)
 }
 
 func negate(m *linalg.Matrix, columns int) {

@@ -26,7 +26,7 @@ type Process struct {
 	Kernel     *cov.Kernel
 	SiteParams int // how many parameters the observations have
 	Restricted bool
-	Ridge      float64 // the prior precision of the trend's coefficients, in an exact process
+	Ridge      float64 // the prior precision of the trend's coefficients
 	Terms      *Terms  // nil for the exact likelihood
 
 	factored *System // spares the exact likelihood its work at one point

@@ -74,5 +74,5 @@ func (p *Posterior) near(s *scratch, x []float64, skip int) (*fit, error) {
 	l := p.localOf(s)
 	l.finder.metric.Place(l.finder.query, x)
 	l.sites = l.finder.neighborhood(l.sites[:0], p.reach, x, skip)
-	return l.fit, l.condition(context.Background(), 1, l.sites, localRidge)
+	return l.fit, l.condition(context.Background(), 1, l.sites, max(p.Ridge, localRidge))
 }

@@ -128,7 +128,7 @@ func (n *neighbors) whiten(ctx context.Context, workers int, at Point, trend *Tr
 		}
 	})
 	if err == nil {
-		err = n.solve(ctx, workers, total.sums, trend)
+		err = n.solve(ctx, workers, total.sums, trend, n.Ridge)
 	}
 	if err != nil {
 		return sample.Within{}, err

@@ -46,13 +46,9 @@ func NewTrend(q int) *Trend {
 
 // Fit takes the whitened columns [H y]. ridge is the coefficients' prior precision.
 func (t *Trend) Fit(z *linalg.Matrix, rows int, ridge float64) error {
-	q := len(t.Beta)
 	clear(t.gram)
-	gram(z, rows, q+1, &t.tile, func(i, j int, x float64) { t.gram[i*t.stride+j] = x })
-	for i, row := range t.White {
-		row[i] += ridge
-	}
-	if err := t.solve(); err != nil {
+	gram(z, rows, len(t.Beta)+1, &t.tile, func(i, j int, x float64) { t.gram[i*t.stride+j] = x })
+	if err := t.solve(ridge); err != nil {
 		return err
 	}
 	padded := linalg.Tiles(rows) * width
@@ -64,7 +60,7 @@ func (t *Trend) Fit(z *linalg.Matrix, rows int, ridge float64) error {
 }
 
 // fitGram is Fit from the products i ≥ j of those columns. It sets no Residual.
-func (t *Trend) fitGram(product func(i, j int) float64) error {
+func (t *Trend) fitGram(product func(i, j int) float64, ridge float64) error {
 	q := len(t.Beta)
 	clear(t.gram)
 	for i := range q + 1 {
@@ -72,16 +68,19 @@ func (t *Trend) fitGram(product func(i, j int) float64) error {
 			t.gram[i*t.stride+j] = product(i, j)
 		}
 	}
-	if err := t.solve(); err != nil {
+	if err := t.solve(ridge); err != nil {
 		return err
 	}
 	last := t.gram[q*t.stride:][:q+1]
-	t.quad = max(0, -floats.Dot(last, t.miss))
+	t.quad = max(0, -floats.Dot(last, t.miss)-ridge*floats.Dot(t.Beta, t.Beta))
 	return nil
 }
 
-func (t *Trend) solve() error {
+func (t *Trend) solve(ridge float64) error {
 	q := len(t.Beta)
+	for i, row := range t.White {
+		row[i] += ridge
+	}
 	if q <= fewFunctions || !t.invertInTiles() {
 		l, ok := lapack64.Potrf(blas64.Symmetric{N: q, Stride: t.stride, Data: t.gram, Uplo: blas.Lower})
 		if !ok || !lapack64.Trtri(l) {
