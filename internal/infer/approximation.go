@@ -1,7 +1,6 @@
 package infer
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -52,92 +51,14 @@ type Approximation struct {
 	mixer      anderson
 }
 
-// Rounding, or the error of a large table's posterior, can keep the change from ever
-// reaching the tolerance. So the loop also ends at a good change that has not fallen for
-// some sweeps, or at a passable one once the sweeps run out.
-const (
-	patience, largePatience    = 6, 2
-	goodChange, passableChange = 1e-3, 0.05
-	leastDamping               = 1.0 / 16
-)
-
 // Value settles the pseudo-observations, and returns the likelihood.
 func (a *Approximation) Value(ctx context.Context, workers int, at Latents) (Value, error) {
 	a.begin(at)
-	v, err := a.settle(ctx, workers)
+	v, err := a.converge(ctx, workers)
 	if err != nil {
 		a.Pseudo = nil
 	}
 	return v, err
-}
-
-func (a *Approximation) settle(ctx context.Context, workers int) (Value, error) {
-	best, err := a.sweep(ctx, workers)
-	if err != nil {
-		return Value{}, err
-	}
-	change, least, idle, damping := best.largestChange(), math.Inf(1), 0, 1.0
-	if a.Large != nil {
-		change = math.Inf(1)
-	}
-	for sweeps := 1; ; sweeps++ {
-		idle++
-		if change < 0.9*least {
-			idle, least = 0, change
-		}
-		stalled := idle > patience && change < goodChange || a.Large != nil && idle >= largePatience
-		switch last := sweeps >= a.Sweeps; {
-		case change < a.Tolerance || stalled || last && (change < passableChange || a.IsBound || a.Large != nil):
-			return best.value, nil
-		case last:
-			return Value{}, ErrUnsettled
-		}
-		// A step that does worse gives way to a plain one, and that to a shorter one.
-		for ; ; sweeps++ {
-			plain := a.mixer.isEmpty()
-			a.moveTo(a.mixer.step(best, damping), best)
-			next, err := a.sweep(ctx, workers)
-			shortest := plain && damping <= leastDamping
-			if ctx.Err() != nil || err != nil && shortest {
-				return Value{}, cmp.Or(ctx.Err(), err)
-			}
-			if shortest && a.IsBound && a.Large == nil && a.worse(next, best) { // which only rounding explains
-				return next.value, nil
-			}
-			if err == nil && (shortest || !a.worse(next, best)) {
-				change = next.largestChange()
-				if a.Large != nil {
-					change = next.distance(best) / damping
-				}
-				best, damping = next, min(1, 1.5*damping)
-				break
-			}
-			if plain {
-				damping /= 2
-			}
-			a.mixer.reset()
-		}
-	}
-}
-
-// merit must fall for a step to be kept: the negated bound, or else the size of the changes.
-func (a *Approximation) merit(r *refinement) float64 {
-	if a.IsBound && a.Large == nil {
-		return r.value.NLL(1)
-	}
-	return floats.Norm(r.whitened, 2)
-}
-
-func (a *Approximation) worse(next, best *refinement) bool {
-	const (
-		rounding = 1e-9
-		rise     = 1.5 // the changes need not fall at every step
-	)
-	before := a.merit(best)
-	if a.IsBound && a.Large == nil {
-		return a.merit(next) > before+rounding*(1+math.Abs(before))
-	}
-	return a.merit(next) > rise*before
 }
 
 func (a *Approximation) begin(at Latents) {
@@ -212,21 +133,6 @@ func (l Latents) Point(k int, pseudo []*observe.Pseudo) Point {
 	return at
 }
 
-// moveTo takes a step from a refinement. A mix of steps may ask for a precision
-// that is not positive; that is raised, and the slope at the site's mean is kept.
-func (a *Approximation) moveTo(x []float64, from *refinement) {
-	const mostFall = 0.25
-	for i, f := range from.marginals {
-		pseudo := a.Pseudo[i%len(a.Pseudo)]
-		slope := x[2*i+1] - x[2*i]*f.Mean
-		precision := max(x[2*i], mostFall*min(from.x[2*i], from.x[2*i]+from.change[2*i]))
-		if !(precision > 0) { // the sum cancelled
-			precision = mostFall * from.x[2*i]
-		}
-		pseudo.Sites[i/len(a.Pseudo)] = observe.Gauss{Mean: pseudo.Shift + f.Mean + slope/precision, Variance: 1 / precision}
-	}
-}
-
 // sweep finds every site's cavity, and refines it.
 func (a *Approximation) sweep(ctx context.Context, workers int) (*refinement, error) {
 	r := newRefinement(len(a.Pseudo) * len(a.targets))
@@ -255,65 +161,6 @@ func (a *Approximation) sweep(ctx context.Context, workers int) (*refinement, er
 		return nil, ErrUnsettled
 	}
 	return r, nil
-}
-
-// predictSites sets the cavities of process k from a posterior's prediction at every site.
-func (a *Approximation) predictSites(p *Posterior, k int, cavity func(own, f observe.Gauss) observe.Gauss) error {
-	set := a.Priors[k].Set
-	x, mean, variance := make([]float64, 0, set.Sites()*set.Dim()), make([]float64, set.Sites()), make([]float64, set.Sites())
-	for site := range mean {
-		x = append(x, set.Site(site)...)
-	}
-	if err := p.Predict(x, mean, variance); err != nil {
-		return err
-	}
-	for site, own := range a.Pseudo[k].Sites {
-		var f observe.Gauss
-		f.Mean, f.Variance = p.Set.External(mean[site], variance[site])
-		a.cavities[site][k] = cavity(own, f)
-	}
-	return nil
-}
-
-// without divides a site's own observation out of its posterior f.
-func without(own, f observe.Gauss) observe.Gauss {
-	const mostLeverage = 0.99 // since f is approximate
-	leverage := min(f.Variance/own.Variance, mostLeverage)
-	return observe.Gauss{Mean: f.Mean - (own.Mean-f.Mean)*leverage/(1-leverage), Variance: own.Variance * leverage / (1 - leverage)}
-}
-
-// findCavities predicts each site of process k from the others.
-func (a *Approximation) findCavities(ctx context.Context, workers, k int) (Value, error) {
-	prior, at := a.Priors[k], a.Point(k, a.Pseudo)
-	if a.Large != nil { // sites share neighbourhoods, which leaving each out would not allow
-		a.Posteriors[k] = a.Large(prior, at)
-		if err := a.Posteriors[k].Prepare(ctx); err != nil {
-			return Value{}, err
-		}
-		return Value{}, a.predictSites(a.Posteriors[k], k, without)
-	}
-	if a.evaluators[k] == nil {
-		a.evaluators[k] = prior.NewEvaluator()
-	}
-	e := a.evaluators[k]
-	v, err := e.Value(ctx, workers, at)
-	if err != nil {
-		return Value{}, err
-	}
-	system, trend := e.system(), e.trend
-	if !prior.Restricted { // the likelihood takes the trend as known
-		trend = nil
-	}
-	if err := a.inverses[k].invert(ctx, workers, system, trend); err != nil {
-		return Value{}, err
-	}
-	alpha := alphaOf(system, e.trend)
-	for site, p := range a.inverses[k].diagonal {
-		o, cavity := system.Observed[site], &a.cavities[site][k]
-		p = max(p, lostPrecision/o.Var)
-		cavity.Mean, cavity.Variance = prior.Set.External(o.Y-alpha[site]/p, max(1/p-o.Var, resolution*o.Var))
-	}
-	return v, nil
 }
 
 // span returns where the derivatives of process k begin and end.

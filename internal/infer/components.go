@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/internal/cov"
-	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/simd"
 )
 
@@ -20,9 +19,7 @@ func (p *Posterior) Components(x []float64) (*mat.Dense, error) {
 	d := p.Set.Dim()
 	count := len(x) / d
 	parts := mat.NewDense(count, 1+p.Kernel.Terms(), nil)
-	return parts, parallel.For(context.Background(), p.cores(), (count+batch-1)/batch, func(_, task int) error {
-		s := p.borrow()
-		defer p.pool.Put(s)
+	return parts, p.eachTask(context.Background(), (count+batch-1)/batch, func(s *scratch, task int) error {
 		for i := task * batch; i < min((task+1)*batch, count); i++ {
 			if err := p.split(s, parts.RawRowView(i), x[i*d:][:d]); err != nil {
 				return err
@@ -44,7 +41,7 @@ func (p *Posterior) split(s *scratch, parts, x []float64) error {
 		s.addTerms(parts[1:], f.alpha, f.Points)
 		return nil
 	}
-	n := p.nearbyOf(s)
+	n := p.predictorOf(s)
 	if _, err := p.predictOne(n, x); err != nil {
 		return err
 	}
@@ -63,18 +60,4 @@ func (s *scratch) addTerms(sums, weights []float64, sites cov.Points) {
 			sums[term] += floats.Dot(s.tile[:width], weights[j*width:][:width])
 		}
 	}
-}
-
-// Trend returns the posterior of the trend's coefficients, given every site.
-func (p *Posterior) Trend(ctx context.Context) (*Trend, error) {
-	if !p.IsExact() && p.inducing == 0 { // each neighbourhood has a trend of its own
-		p = Local(p.workers, p.Process, p.At, Shape{Inducing: globalBlock}, p.seed)
-	}
-	if err := p.Prepare(ctx); err != nil {
-		return nil, err
-	}
-	if p.IsExact() {
-		return p.whole.trend, nil
-	}
-	return p.global.trend, nil
 }

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/internal/linalg"
+	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/internal/simd"
 )
 
@@ -51,11 +52,7 @@ func (p *Posterior) Draw(x []float64, count int, rng *rand.Rand) (*mat.Dense, er
 	if n > densePoints {
 		return draws, p.drawInBlocks(x, draws)
 	}
-	columns := make([]int, n)
-	for i := range columns {
-		columns[i] = i
-	}
-	step, err := p.newDrawStep(x, columns, 0, 0)
+	step, err := p.newDrawStep(x, sample.Sequence(n), 0, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +62,7 @@ func (p *Posterior) Draw(x []float64, count int, rng *rand.Rand) (*mat.Dense, er
 
 // drawStep is the joint distribution of some columns of the draws. The first few are drawn already.
 type drawStep struct {
-	columns []int
+	columns []int32
 	drawn   int
 	mean    []float64
 	chol    *linalg.Cholesky
@@ -73,7 +70,9 @@ type drawStep struct {
 
 // newDrawStep raises each variance by the share ridge. The covariance is singular at training
 // points and at close pairs, and off by rounding, so it adds the least that lets it be factored.
-func (p *Posterior) newDrawStep(x []float64, columns []int, drawn int, ridge float64) (*drawStep, error) {
+func (p *Posterior) newDrawStep(x []float64, columns []int32, drawn int, ridge float64) (*drawStep, error) {
+	// The jitter is relative to the mean variance, which may itself be mere rounding.
+	const leastVariance, leastJitter, mostJitter, jitterStep = 1e-16, 1e-12, 1e16, 30
 	mean, joint, err := p.Joint(x)
 	if err != nil {
 		return nil, err
@@ -82,9 +81,9 @@ func (p *Posterior) newDrawStep(x []float64, columns []int, drawn int, ridge flo
 	for i := range n {
 		joint.SetSym(i, i, (1+ridge)*joint.At(i, i))
 	}
-	chol, size := linalg.NewCholesky(n), max(joint.Trace()/float64(n), 1e-16)
+	chol, size := linalg.NewCholesky(n), max(joint.Trace()/float64(n), leastVariance)
 	err = linalg.ErrSingular
-	for jitter := 1e-12 * size; errors.Is(err, linalg.ErrSingular) && jitter < 1e16*size; jitter *= 30 {
+	for jitter := leastJitter * size; errors.Is(err, linalg.ErrSingular) && jitter < mostJitter*size; jitter *= jitterStep {
 		err = chol.Factor(context.Background(), p.cores(), jittered{joint, jitter}, linalg.NewMatrix(n, 0))
 	}
 	return &drawStep{columns, drawn, mean, chol}, err
@@ -100,20 +99,20 @@ func (s *drawStep) apply(draws *mat.Dense) {
 			z.Clear(linalg.First(n), linalg.First(width))
 			for i, column := range s.columns[:s.drawn] {
 				for k := range group {
-					*z.At(i, k) = s.mean[i] - draws.At(first+k, column)
+					*z.At(i, k) = s.mean[i] - draws.At(first+k, int(column))
 				}
 			}
 			s.chol.Solve(z, group)
 		}
 		for i := s.drawn; i < n; i++ {
 			for k := range group {
-				*z.At(i, k), *f.At(i, k) = draws.At(first+k, s.columns[i]), s.mean[i]
+				*z.At(i, k), *f.At(i, k) = draws.At(first+k, int(s.columns[i])), s.mean[i]
 			}
 		}
 		s.chol.SubMul(f, z)
 		for i := s.drawn; i < n; i++ {
 			for k := range group {
-				draws.Set(first+k, s.columns[i], *f.At(i, k))
+				draws.Set(first+k, int(s.columns[i]), *f.At(i, k))
 			}
 		}
 	}

@@ -31,20 +31,24 @@ func newExact(m *Process) *exact {
 }
 
 func (e *exact) whiten(ctx context.Context, workers int, at Point, trend *Trend) (sample.Within, error) {
-	if f := e.process.factored; f != nil && f.at.equal(at) {
-		view := *f
-		e.System, view.Process, view.workers = &view, e.process, nil
-		return e.Rest(), trend.Fit(e.Z, len(e.sites), e.Ridge)
-	}
-	if e.own == nil {
-		e.own = e.process.NewSystem(len(e.sites), linalg.NewCholesky(len(e.sites)))
-	}
-	e.System = e.own
-	e.Move(at)
-	if err := e.Factor(ctx, workers, e.sites); err != nil {
+	if err := e.factorAt(ctx, workers, at); err != nil {
 		return sample.Within{}, err
 	}
 	return e.Rest(), trend.Fit(e.Z, len(e.sites), e.Ridge)
+}
+
+func (e *exact) factorAt(ctx context.Context, workers int, at Point) error {
+	if f := e.process.factored; f != nil && f.at.equal(at) {
+		view := *f
+		e.System, view.Process, view.workers = &view, e.process, nil
+		return nil
+	}
+	if e.own == nil {
+		e.own = e.process.newSystem(len(e.sites), linalg.NewCholesky(len(e.sites)))
+	}
+	e.System = e.own
+	e.Move(at)
+	return e.Factor(ctx, workers, e.sites)
 }
 
 func (e *exact) rows() int { return len(e.sites) }

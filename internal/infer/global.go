@@ -19,11 +19,9 @@ type globalFit struct {
 	reach      reach
 }
 
-const (
-	// globalBlock is how many sites share their remainder while the global part is
-	// fitted. Blocks are taken as independent, which needs no search for neighbours.
-	globalBlock = 64
-)
+// globalBlock is how many sites share their remainder while the global part is
+// fitted. Blocks are taken as independent, which needs no search for neighbours.
+const globalBlock = 64
 
 func (p *Posterior) fitGlobal(ctx context.Context) (*globalFit, error) {
 	least, typical := p.noiseLevels(p.At)
@@ -34,7 +32,7 @@ func (p *Posterior) fitGlobal(ctx context.Context) (*globalFit, error) {
 	prior := p.Process
 	prior.Terms = p.NewTerms(p.At.Theta, Shape{Block: globalBlock, Inducing: len(sites)}, Selection{Sites: p.Set.Sites(), Seed: p.seed}, p.cores())
 	prior.Terms.inducing = sites
-	n, trend := &neighbors{Process: &prior}, NewTrend(p.Set.Basis.Len())
+	n, trend := &neighbors{Process: &prior}, newTrend(p.Set.Basis.Len())
 	if _, err := n.whiten(ctx, p.cores(), p.At, trend); err != nil {
 		return nil, err
 	}
@@ -46,11 +44,11 @@ func (p *Posterior) fitGlobal(ctx context.Context) (*globalFit, error) {
 	return g, nil
 }
 
-// nearby is one goroutine's predictions of up to batch points from one neighbourhood.
-type nearby struct {
+// globalPredictor is one goroutine's predictions of up to batch points from one neighbourhood.
+type globalPredictor struct {
 	*globalFit
 	local  *System // of the remainder
-	finder *Finder
+	finder *finder
 	sites  []int32
 	worker *cov.Worker
 	tile   []float64
@@ -64,24 +62,27 @@ type nearby struct {
 	h, gamma             []float64
 }
 
-func (p *Posterior) nearbyOf(s *scratch) *nearby {
-	if s.nearby == nil {
+func (p *Posterior) predictorOf(s *scratch) *globalPredictor {
+	if s.global == nil {
 		g, size, q := p.global, p.global.reach.size(p.Set.Sites()), p.Set.Basis.Len()
-		s.nearby = &nearby{
+		s.global = &globalPredictor{
 			globalFit: g, local: p.newRemainder(size, g.inducing), worker: s.Worker, tile: s.tile, points: s.NewPoints(batch),
 			phi: linalg.NewMatrix(g.size(), batch), v: linalg.NewMatrix(size, batch),
 			leftY: linalg.NewMatrix(g.size(), batch), leftZ: linalg.NewMatrix(q+1, batch),
 			h: linalg.Vector(q + 1), gamma: linalg.Vector(q + 1),
 		}
-		s.nearby.local.Move(p.At)
+		s.global.local.Move(p.At)
 	}
-	return s.nearby
+	return s.global
 }
 
+// dropNeighborhood leaves the global part to predict alone.
+func (n *globalPredictor) dropNeighborhood() { n.local.Observed = n.local.Observed[:0] }
+
 // condition takes the remainder at some sites, or at none.
-func (n *nearby) condition(sites []int32) error {
+func (n *globalPredictor) condition(sites []int32) error {
 	if len(sites) == 0 {
-		n.local.Observed = n.local.Observed[:0]
+		n.dropNeighborhood()
 		return nil
 	}
 	return n.local.Factor(context.Background(), 1, sites)
@@ -92,8 +93,16 @@ type estimate struct{ mean, prior, global, remainder float64 }
 
 func (e estimate) variance() float64 { return max(resolution*e.prior, e.global+e.remainder) }
 
+// store sets element i of the means, and of the variances unless those are nil.
+func (e estimate) store(mean, variance []float64, i int) {
+	mean[i] = e.mean
+	if variance != nil {
+		variance[i] = e.variance()
+	}
+}
+
 // project sets the points, phi and v for the rows of x.
-func (n *nearby) project(x []float64) {
+func (n *globalPredictor) project(x []float64) {
 	d, size := n.Set.Dim(), len(n.local.Observed)
 	count := len(x) / d
 	for i := range count {
@@ -108,7 +117,7 @@ func (n *nearby) project(x []float64) {
 }
 
 // predict sets dst for the rows of x, and leaves their columns in n.
-func (n *nearby) predict(dst []estimate, x []float64) {
+func (n *globalPredictor) predict(dst []estimate, x []float64) {
 	d, q, count, size := n.Set.Dim(), n.Set.Basis.Len(), len(dst), len(n.local.Observed)
 	points, features, columns, near := linalg.First(count), linalg.First(n.size()), linalg.First(q+1), linalg.First(size)
 	n.leftZ.Clear(columns, points)
@@ -165,16 +174,15 @@ func suffices(e estimate, neighbors int, noise float64) bool {
 func (g *globalFit) suffices(e estimate) bool { return suffices(e, g.reach.near, g.leastNoise) }
 
 // predictOne sets n to one point, with its neighbourhood if it needs one.
-func (p *Posterior) predictOne(n *nearby, x []float64) (estimate, error) {
+func (p *Posterior) predictOne(n *globalPredictor, x []float64) (estimate, error) {
 	var e [1]estimate
-	_ = n.condition(nil)
+	n.dropNeighborhood()
 	n.predict(e[:], x)
 	if n.suffices(e[0]) {
 		return e[0], nil
 	}
-	finder := p.finderOf(n)
-	finder.anchor(x)
-	n.sites = finder.neighborhood(n.sites[:0], n.reach, x, -1)
+	p.finderOf(n).anchor(x)
+	n.sites = n.finder.neighborhood(n.sites[:0], n.reach, x, -1)
 	if err := n.condition(n.sites); err != nil {
 		return estimate{}, err
 	}
@@ -182,59 +190,9 @@ func (p *Posterior) predictOne(n *nearby, x []float64) (estimate, error) {
 	return e[0], nil
 }
 
-func (p *Posterior) finderOf(n *nearby) *Finder {
+func (p *Posterior) finderOf(n *globalPredictor) *finder {
 	if n.finder == nil {
-		n.finder = p.index().NewFinder()
+		n.finder = p.index().newFinder()
 	}
 	return n.finder
-}
-
-// globalSlope is Slope for a posterior with a global part.
-func (p *Posterior) globalSlope(s *scratch, x, dMean, dVariance []float64) (mean, variance float64, err error) {
-	n := p.nearbyOf(s)
-	e, err := p.predictOne(n, x)
-	if err != nil {
-		return 0, 0, err
-	}
-	n.slope(s, x, dMean, n.extend(n.trend.miss, nil), 0)
-	if dVariance == nil {
-		return e.mean, 0, nil
-	}
-	clear(s.tile[:width])
-	s.tile[0] = 1
-	s.ContractInputs(s.tile[:width], n.points.Group(0), n.points.Group(0))
-	n.slope(s, x, dVariance, n.extend(n.gamma, column(make([]float64, n.size()), n.leftY, 0)), 1)
-	floats.Scale(2, dVariance)
-	if e.variance() <= resolution*e.prior {
-		clear(dVariance)
-	}
-	return e.mean, e.variance(), nil
-}
-
-// slope sets grad to the gradient in x of what the neighbourhood leaves of the point's
-// row of [Y Z], times the combination all, less squares·(φᵀφ + vᵀv)/2. It adds
-// whatever s has contracted already.
-func (n *nearby) slope(s *scratch, x, grad, all []float64, squares float64) {
-	point := n.points.Group(0)
-	onGlobal, onLocal := n.onSites(all, squares)
-	contractInputs(s.Worker, onLocal, point, n.local.Points)
-	contractInputs(s.Worker, onGlobal, point, n.Points)
-	s.trendSlope(n.Set.Basis, x, grad, all[n.size():][:len(s.u)])
-	s.InputTotal(grad, point)
-}
-
-// onSites returns the weights in that of the point's covariances with the inducing
-// sites, and with the neighbourhood.
-func (n *nearby) onSites(all []float64, squares float64) (onGlobal, onLocal []float64) {
-	onGlobal = n.onFeatures(all)
-	floats.AddScaled(onGlobal, -squares, column(make([]float64, n.size()), n.phi, 0))
-	if size := len(n.local.Observed); size > 0 {
-		onLocal = column(make([]float64, linalg.Tiles(size)*width), n.v, 0)
-		floats.Scale(-squares, onLocal)
-		n.local.whitened.SubMulVec(onLocal, all)
-		n.local.Chol.BackSolveVec(onLocal)
-		n.local.features.SubMulVec(onGlobal, onLocal)
-	}
-	n.factor.BackSolveVec(onGlobal)
-	return onGlobal, onLocal
 }

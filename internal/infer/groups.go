@@ -67,7 +67,7 @@ type groupFinder struct {
 // favourGroups replaces the furthest of the nearest places to x with the nearest of
 // its own groups. Those tell a group's offset, and the others tell the rest of the
 // function, so each side may have half, unless the other groups tell nothing.
-func (f *Finder) favourGroups(nearest []int32, x []float64, before int) {
+func (f *finder) favourGroups(nearest []int32, x []float64, before int) {
 	s := &f.inGroups
 	s.kept = s.kept[:0]
 	keep := func(at int32) {

@@ -29,11 +29,7 @@ func ordering(set *sample.Set, seed uint64) []int32 {
 	return order
 }
 
-// NewIndex indexes the sites, as the metric places them.
-func NewIndex(set *sample.Set, metric cov.Metric, seed uint64) *Index {
-	return newIndex(set, metric, ordering(set, seed))
-}
-
+// newIndex indexes some sites, as the metric places them.
 func newIndex(set *sample.Set, metric cov.Metric, order []int32) *Index {
 	ix, points := &Index{set: set, order: order, metric: metric}, place(set, metric, order, 0)
 	ix.indexGroups(points)
@@ -47,10 +43,7 @@ func place(set *sample.Set, metric cov.Metric, sites []int32, spare int) []float
 	points, inputs := make([]float64, len(sites)*stride, (len(sites)+width)*stride), make([]float64, 0, batch*d) // a tree pads it
 	next := points
 	for some := range slices.Chunk(sites, batch) {
-		inputs = inputs[:0]
-		for _, site := range some { // in a short loop, whose cache misses overlap
-			inputs = append(inputs, set.Site(int(site))...)
-		}
+		inputs = set.AppendSites(inputs[:0], some)
 		for x := range slices.Chunk(inputs, d) {
 			metric.Place(next[:stride], x)
 			next = next[stride:]
@@ -59,8 +52,8 @@ func place(set *sample.Set, metric cov.Metric, sites []int32, spare int) []float
 	return points
 }
 
-// Finder searches an Index for one goroutine.
-type Finder struct {
+// finder searches an Index for one goroutine.
+type finder struct {
 	*Index
 	searcher *knn.Searcher
 	query    []float64
@@ -68,19 +61,18 @@ type Finder struct {
 	found    []int32
 }
 
-// NewFinder returns a Finder.
-func (ix *Index) NewFinder() *Finder {
-	return &Finder{Index: ix, searcher: ix.tree.Searcher(), query: make([]float64, ix.metric.Dim())}
+func (ix *Index) newFinder() *finder {
+	return &finder{Index: ix, searcher: ix.tree.Searcher(), query: make([]float64, ix.metric.Dim())}
 }
 
 // Nearest appends to sites the k nearest to x, among the first before.
-func (f *Finder) Nearest(sites []int32, x []float64, k, before int) []int32 {
+func (f *finder) Nearest(sites []int32, x []float64, k, before int) []int32 {
 	f.metric.Place(f.query, x)
 	return f.nearestToQuery(sites, x, k, before)
 }
 
 // nearestToQuery is Nearest once the query is placed, at x or close by.
-func (f *Finder) nearestToQuery(sites []int32, x []float64, k, before int) []int32 {
+func (f *finder) nearestToQuery(sites []int32, x []float64, k, before int) []int32 {
 	from := len(sites)
 	sites = f.searcher.Nearest(sites, f.query, k, before)
 	if len(f.groups) > 0 {
@@ -90,4 +82,21 @@ func (f *Finder) nearestToQuery(sites []int32, x []float64, k, before int) []int
 		sites[from+i] = f.order[at]
 	}
 	return sites
+}
+
+// appendByRank fills a list up to most sites, from among the first before: each block
+// member's nearest, then each one's second nearest, and so on down so many ranks.
+func (f *finder) appendByRank(list, block []int32, ranks, before, most int) []int32 {
+	f.found = f.found[:0]
+	for _, site := range block {
+		f.found = f.Nearest(f.found, f.set.Site(int(site)), ranks, before)
+	}
+	for rank := range ranks {
+		for at := rank; at < len(f.found) && len(list) < most; at += ranks {
+			if !slices.Contains(list, f.found[at]) {
+				list = append(list, f.found[at])
+			}
+		}
+	}
+	return list
 }

@@ -34,7 +34,7 @@ type inducing struct {
 
 func (m *Process) newInducing(sites []int32) *inducing {
 	n := len(sites)
-	return &inducing{m.NewSystem(n, linalg.NewCholesky(n)), sites, linalg.NewCholesky(n), linalg.NewMatrix(n, m.Set.Basis.Len()+1)}
+	return &inducing{m.newSystem(n, linalg.NewCholesky(n)), sites, linalg.NewCholesky(n), linalg.NewMatrix(n, m.Set.Basis.Len()+1)}
 }
 
 // size is the number of features.
@@ -47,8 +47,9 @@ func (g *inducing) size() int {
 
 // move factors the sites' covariance at a point.
 func (g *inducing) move(ctx context.Context, workers int, at Point) error {
+	const margin = 100 // keeps the centre clear of what the nugget hides
 	signal := g.Kernel.Signal(at.Theta)
-	at.Jitter += 100 * inducingNugget * signal * signal
+	at.Jitter += margin * inducingNugget * signal * signal
 	g.Move(at)
 	if err := g.Factor(ctx, workers, g.list); err != nil {
 		return err
@@ -168,4 +169,12 @@ func (w *weights) onFeatures(all []float64) []float64 {
 	part := slices.Clone(all[:m])
 	w.centre.SubMulVec(part, all[m:])
 	return part
+}
+
+// leftBy returns K − VᵀV for count points, over so many rows of V.
+func leftBy(w *cov.Worker, points cov.Points, count int, v *linalg.Matrix, rows int) *linalg.Matrix {
+	c, all := linalg.NewMatrix(count, count), linalg.First(count)
+	fillBetween(w, c, points, count, points, count)
+	c.SubProduct(v, v, all, all, linalg.First(rows))
+	return c
 }

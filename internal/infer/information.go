@@ -86,7 +86,8 @@ func (e *exact) information(ctx context.Context, workers int, c []float64, wante
 	ws.setDiagonal(s, e.System, alpha)
 	alphas := broadcast(simd.Floats(tiles*simd.Area), alpha)
 	e.addWorkers(workers)
-	err := parallel.For(ctx, min(workers, tiles/8), tiles, func(worker, j int) error {
+	const tilesEach = 8 // the fewest that are worth a goroutine
+	err := parallel.For(ctx, min(workers, tiles/tilesEach), tiles, func(worker, j int) error {
 		ws.addTile(e.workers[worker].Worker, s, j, e.Points, n, e.Points, alphas)
 		return nil
 	})

@@ -8,7 +8,7 @@ import (
 
 	"github.com/kernfit/kernfit/internal/linalg"
 	"github.com/kernfit/kernfit/internal/memory"
-	"github.com/kernfit/kernfit/internal/parallel"
+	"github.com/kernfit/kernfit/internal/sample"
 )
 
 // Held is the function at a site, predicted from all the other sites. Its
@@ -25,16 +25,16 @@ type Blocks [][]int32
 // their block. The first result is for every site alone. If predictions are local,
 // there is only that, for at most limit sites that are evenly spaced.
 func (p *Posterior) LeaveOut(ctx context.Context, limit int, lists ...Blocks) ([][]Held, error) {
+	if err := p.Prepare(ctx); err != nil {
+		return nil, err
+	}
 	if !p.IsExact() {
 		leaveOut := p.leaveOutLocal
 		if p.inducing > 0 {
 			leaveOut = p.leaveOutGlobal
 		}
-		held, err := leaveOut(ctx, min(limit, p.Set.Sites()))
+		held, err := leaveOut(ctx, p.evenlySpaced(min(limit, p.Set.Sites())))
 		return [][]Held{held}, err
-	}
-	if err := p.Prepare(ctx); err != nil {
-		return nil, err
 	}
 	if err := memory.Require(linalg.TriangleBytes(p.Set.Sites()), "leaving out each row"); err != nil {
 		return nil, err
@@ -90,16 +90,37 @@ func (p *Posterior) appendBlock(held []Held, sites []int32, block *mat.SymDense)
 	return held
 }
 
-func (p *Posterior) leaveOutLocal(ctx context.Context, count int) ([]Held, error) {
-	held := make([]Held, count)
-	return held, parallel.For(ctx, p.cores(), count, func(_, i int) error {
-		s, site := p.borrow(), (2*i+1)*p.Set.Sites()/(2*count)
-		defer p.pool.Put(s)
+// evenlySpaced lists count of the sites.
+func (p *Posterior) evenlySpaced(count int) []int32 {
+	sites := make([]int32, count)
+	for i := range sites {
+		sites[i] = int32((2*i + 1) * p.Set.Sites() / (2 * count))
+	}
+	return sites
+}
+
+func (p *Posterior) leaveOutLocal(ctx context.Context, sites []int32) ([]Held, error) {
+	held := make([]Held, len(sites))
+	return held, p.eachTask(ctx, len(sites), func(s *scratch, i int) error {
+		site := int(sites[i])
 		f, err := p.near(s, p.Set.Site(site), site)
 		if err == nil {
 			mean := f.mean(s, p.Set.Site(site))
 			held[i] = Held{site, mean, f.variance(s)}
 		}
 		return err
+	})
+}
+
+// leaveOutGlobal leaves each site out of its neighbourhood. The global part has seen
+// it as one more term, which a rank-one step undoes.
+func (p *Posterior) leaveOutGlobal(ctx context.Context, sites []int32) ([]Held, error) {
+	const mostLeverage = 0.9 // since the global part saw a slightly different term
+	observed, held := make([]sample.Observation, len(sites)), make([]Held, len(sites))
+	p.At.Sites.Observe(observed, p.Set.All(), sites)
+	return held, p.estimateAll(ctx, p.Set.AppendSites(nil, sites), sites, func(i int, e estimate) {
+		leverage := min(mostLeverage, e.global/(e.remainder+observed[i].Var+p.At.Jitter))
+		e.global /= 1 - leverage
+		held[i] = Held{int(sites[i]), e.mean - (observed[i].Y-e.mean)*leverage/(1-leverage), e.variance()}
 	})
 }

@@ -94,7 +94,7 @@ type Evaluator struct {
 // NewEvaluator allocates about m.Bytes().
 func (m *Process) NewEvaluator() *Evaluator {
 	q := m.Set.Basis.Len()
-	e := &Evaluator{Process: m, weight: 1, trend: NewTrend(q), combinations: [][]float64{linalg.Vector(q + 1)}}
+	e := &Evaluator{Process: m, weight: 1, trend: newTrend(q), combinations: [][]float64{linalg.Vector(q + 1)}}
 	for i := 0; m.Restricted && i < q; i++ {
 		e.combinations = append(e.combinations, linalg.Vector(q+1))
 	}

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync"
 
@@ -14,6 +15,8 @@ const (
 	nearSites = 160
 	farSites  = 16
 	thinning  = 4
+	// A prediction takes at least so many near sites for each neighbour of a row in the likelihood.
+	nearPerNeighbor = 3
 
 	// localRidge keeps the trend defined where a neighbourhood lacks a category.
 	localRidge = 1e-6
@@ -25,8 +28,8 @@ const (
 func Local(workers int, m Process, at Point, shape Shape, seed uint64) *Posterior {
 	return &Posterior{
 		Process: m, At: at, workers: workers, seed: seed, inducing: wholeTiles(min(shape.Inducing, m.Set.Sites())),
-		reach: reach{min(max(nearSites, 3*shape.Neighbors/max(shape.Block, 1)), m.Set.Sites()), farSites},
-		index: sync.OnceValue(func() *Index { return NewIndex(m.Set, m.Kernel.Metric(at.Theta), seed) }),
+		reach: reach{min(max(nearSites, nearPerNeighbor*shape.Neighbors/max(shape.Block, 1)), m.Set.Sites()), farSites},
+		index: sync.OnceValue(func() *Index { return newIndex(m.Set, m.Kernel.Metric(at.Theta), ordering(m.Set, seed)) }),
 	}
 }
 
@@ -42,7 +45,7 @@ func (r reach) size(sites int) int {
 }
 
 // neighborhood appends to an empty list the sites around the query, which is placed for x, but for skip.
-func (f *Finder) neighborhood(sites []int32, r reach, x []float64, skip int) []int32 {
+func (f *finder) neighborhood(sites []int32, r reach, x []float64, skip int) []int32 {
 	sites = f.nearestToQuery(sites, x, r.near, len(f.order))
 	for n := len(f.order); n > farSites; n /= thinning {
 		sites = f.nearestToQuery(sites, x, r.far, max(n/thinning, farSites))
@@ -54,14 +57,14 @@ func (f *Finder) neighborhood(sites []int32, r reach, x []float64, skip int) []i
 // local is one goroutine's neighbourhood.
 type local struct {
 	*fit
-	finder *Finder
+	finder *finder
 	sites  []int32
 }
 
 func (p *Posterior) localOf(s *scratch) *local {
 	if s.local == nil {
 		size := p.reach.size(p.Set.Sites())
-		s.local = &local{fit: p.newFit(size, linalg.NewCholesky(size)), finder: p.index().NewFinder()}
+		s.local = &local{fit: p.newFit(size, linalg.NewCholesky(size)), finder: p.index().newFinder()}
 	}
 	return s.local
 }
@@ -75,4 +78,19 @@ func (p *Posterior) near(s *scratch, x []float64, skip int) (*fit, error) {
 	l.finder.metric.Place(l.finder.query, x)
 	l.sites = l.finder.neighborhood(l.sites[:0], p.reach, x, skip)
 	return l.fit, l.condition(context.Background(), 1, l.sites, max(p.Ridge, localRidge))
+}
+
+// anchor places the query for x, and rounds it to a grid so that close points share a
+// neighbourhood. The grid is fine against the distance from the nearest site to those
+// behind it. So it is coarse only inside data of few dimensions, where maps are drawn.
+func (f *finder) anchor(x []float64) {
+	const behind = 24
+	f.metric.Place(f.query, x)
+	f.found = f.searcher.Nearest(f.found[:0], f.query, behind, len(f.order))
+	nearest, last := f.searcher.Distances()
+	_, exponent := math.Frexp((last - nearest) * math.Sqrt(2/float64(len(f.query))))
+	step := math.Ldexp(1, exponent-1)
+	for k := 0; last > nearest && k < len(f.query); k++ {
+		f.query[k] = step * (math.Floor(f.query[k]/step) + 0.5)
+	}
 }

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -9,10 +10,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/knn"
 	"github.com/kernfit/kernfit/internal/linalg"
-	"github.com/kernfit/kernfit/internal/parallel"
+	"github.com/kernfit/kernfit/internal/memory"
 )
 
 // jointParents is how many earlier points a point's error is regressed on.
@@ -20,10 +20,10 @@ const jointParents = 2*width - 1
 
 // link is a point of a local joint distribution.
 type link struct {
-	parents []int32
-	weights []float64 // of the parents' standardised remainders, in its own
-	fresh   float64   // the variance that those leave
-	sd      float64   // of its remainder
+	parents  []int32
+	weights  []float64 // of the parents' standardised remainders, in its own
+	residual float64   // the variance that those leave
+	sd       float64   // of its remainder
 }
 
 // localJoint gives every point the mean and variance that it has alone. The global part's
@@ -66,14 +66,12 @@ func (p *Posterior) linkAll(x []float64, load func(row, i int, loading float64))
 	d := p.Set.Dim()
 	order, links = p.chain(x)
 	mean = make([]float64, len(order))
-	return order, links, mean, parallel.For(context.Background(), p.cores(), len(order), func(_, i int) error {
-		s := p.borrow()
-		defer p.pool.Put(s)
-		var family []float64
+	return order, links, mean, p.eachTask(context.Background(), len(order), func(s *scratch, i int) error {
+		var inputs []float64
 		for _, j := range slices.Concat(links[i].parents, []int32{int32(i)}) {
-			family = append(family, x[int(j)*d:][:d]...)
+			inputs = append(inputs, x[int(j)*d:][:d]...)
 		}
-		e, c, err := p.amongFamily(s, family, func(row int, loading float64) { load(row, i, loading) })
+		e, c, err := p.withParents(s, inputs, func(row int, loading float64) { load(row, i, loading) })
 		if err != nil {
 			return err
 		}
@@ -103,11 +101,11 @@ func (p *Posterior) chain(x []float64) (order []int, links []link) {
 	return order, links
 }
 
-// amongFamily predicts the last of some points, and hands over its loadings on the global
+// withParents predicts the last of some points, and hands over its loadings on the global
 // part. It returns the covariance of all their remainders, given that point's neighbourhood.
-func (p *Posterior) amongFamily(s *scratch, family []float64, load func(row int, loading float64)) (estimate, *linalg.Matrix, error) {
+func (p *Posterior) withParents(s *scratch, inputs []float64, load func(row int, loading float64)) (estimate, *linalg.Matrix, error) {
 	d := p.Set.Dim()
-	x, count := family[len(family)-d:], len(family)/d
+	x, count := inputs[len(inputs)-d:], len(inputs)/d
 	if p.global == nil {
 		f, err := p.near(s, x, -1)
 		if err != nil {
@@ -116,11 +114,11 @@ func (p *Posterior) amongFamily(s *scratch, family []float64, load func(row int,
 		e := estimate{mean: f.mean(s, x)}
 		e.remainder = f.variance(s)
 		points, v := s.NewPoints(count), linalg.NewMatrix(len(f.Observed), count)
-		f.means(s, points, v, family, make([]float64, count))
+		f.means(s, points, v, inputs, make([]float64, count))
 		f.Chol.Solve(v, count)
 		return e, leftBy(s.Worker, points, count, v, len(f.Observed)), nil
 	}
-	n := p.nearbyOf(s)
+	n := p.predictorOf(s)
 	e, err := p.predictOne(n, x)
 	if err != nil {
 		return estimate{}, nil, err
@@ -131,18 +129,10 @@ func (p *Posterior) amongFamily(s *scratch, family []float64, load func(row int,
 	for k, white := range n.trend.White {
 		load(n.size()+k, floats.Dot(white[:k+1], n.h[:k+1]))
 	}
-	n.project(family)
+	n.project(inputs)
 	c, all := leftBy(s.Worker, n.points, count, n.phi, n.size()), linalg.First(count)
 	c.SubProduct(n.v, n.v, all, all, linalg.First(len(n.local.Observed)))
 	return e, c, nil
-}
-
-// leftBy returns K − VᵀV for count points, over so many rows of V.
-func leftBy(w *cov.Worker, points cov.Points, count int, v *linalg.Matrix, rows int) *linalg.Matrix {
-	c, all := linalg.NewMatrix(count, count), linalg.First(count)
-	fillBetween(w, c, points, count, points, count)
-	c.SubProduct(v, v, all, all, linalg.First(rows))
-	return c
 }
 
 // regress sets the weights from the covariance of the parents and then the point.
@@ -158,7 +148,7 @@ func (l *link) regress(c *linalg.Matrix) {
 			}
 		}
 	}
-	l.fresh = 1
+	l.residual = 1
 	var chol mat.Cholesky
 	for ridge := leastRidge; last > 0 && ridge < 1; ridge *= ridgeStep {
 		for i := range last + 1 {
@@ -167,9 +157,9 @@ func (l *link) regress(c *linalg.Matrix) {
 		unit := mat.NewVecDense(last+1, nil)
 		unit.SetVec(last, 1)
 		if chol.Factorize(correlation) && chol.SolveVecTo(unit, unit) == nil {
-			l.fresh = 1 / unit.AtVec(last)
+			l.residual = 1 / unit.AtVec(last)
 			l.weights = unit.RawVector().Data[:last]
-			floats.Scale(-l.fresh, l.weights)
+			floats.Scale(-l.residual, l.weights)
 			return
 		}
 	}
@@ -181,18 +171,55 @@ func correlations(order []int, links []link) []float64 {
 	data := make([]float64, count*count)
 	for at, i := range order {
 		l, row := links[i], data[i*count:][:count]
-		variance := l.fresh
+		variance := l.residual
 		for k, weight := range l.weights {
 			floats.AddScaled(row, weight, data[int(l.parents[k])*count:][:count])
 		}
 		for k, weight := range l.weights {
 			variance += weight * row[l.parents[k]]
 		}
-		floats.Scale(1/math.Sqrt(max(variance, l.fresh)), row)
+		floats.Scale(1/math.Sqrt(max(variance, l.residual)), row)
 		row[i] = 1
 		for _, j := range order[:at] {
 			data[j*count+i] = row[j]
 		}
 	}
 	return data
+}
+
+// drawDownChain sets the draws of a local posterior, with the distribution of localJoint.
+func (p *Posterior) drawDownChain(x []float64, draws *mat.Dense, rng *rand.Rand) error {
+	count, points := draws.Dims()
+	global := mat.NewDense(p.sharedSize()+1, count, nil) // a row to spare, since none may be empty
+	for draw := range count {
+		for row := range p.sharedSize() {
+			global.Set(row, draw, rng.NormFloat64())
+		}
+		for i := range points {
+			draws.Set(draw, i, rng.NormFloat64())
+		}
+	}
+	if err := memory.Require(16*uint64(count)*uint64(points), fmt.Sprintf("%d draws at %d points", count, points)); err != nil {
+		return err
+	}
+	shared := mat.NewDense(points, count, nil)
+	order, links, mean, err := p.linkAll(x, func(row, i int, loading float64) {
+		floats.AddScaled(shared.RawRowView(i), loading, global.RawRowView(row))
+	})
+	if err != nil {
+		return err
+	}
+	for draw := range count {
+		values := draws.RawRowView(draw)
+		for _, i := range order {
+			values[i] *= math.Sqrt(links[i].residual)
+			for k, weight := range links[i].weights {
+				values[i] += weight * values[links[i].parents[k]]
+			}
+		}
+		for i := range values {
+			values[i] = mean[i] + shared.At(i, draw) + links[i].sd*values[i]
+		}
+	}
+	return nil
 }

@@ -3,6 +3,8 @@ package infer
 import (
 	"context"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kernfit/kernfit/internal/linalg"
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/sample"
@@ -102,9 +104,7 @@ func (n *neighbors) sum(ctx context.Context, workers int, visit func(t *term, l 
 	for _, l := range n.lanes[1:] {
 		total.sums.Add(l.sums)
 		total.rest.Add(l.rest)
-		for p, slope := range l.grad {
-			total.grad[p] += slope
-		}
+		floats.Add(total.grad, l.grad)
 	}
 	return total, nil
 }
@@ -121,11 +121,7 @@ func (n *neighbors) whiten(ctx context.Context, workers int, at Point, trend *Tr
 	total, err := n.sum(ctx, workers, func(t *term, l *lane) {
 		l.sums.SubUpper(t.whitened, t.whitened, n.columns(), t.own)
 		l.rest.LogDet += t.Chol.LogDetFrom(t.own.From)
-		for i := t.own.From; i < t.own.To; i++ {
-			if t.Observed[i].Count > 0 {
-				l.rest.Add(t.Observed[i].Within)
-			}
-		}
+		addWithin(&l.rest, t.Observed[t.own.From:])
 	})
 	if err == nil {
 		err = n.solve(ctx, workers, total.sums, trend, n.Ridge)

@@ -97,16 +97,15 @@ func (p *pivots) draw(rng *rand.Rand) []int {
 
 // gather returns the points and features of some candidates, and the covariance that the features leave.
 func (p *pivots) gather(some []int) (points cov.Points, features, left *linalg.Matrix) {
-	rows, all := len(p.picked), linalg.First(len(some))
-	points, features, left = p.NewPoints(len(some)), linalg.NewMatrix(rows, len(some)), linalg.NewMatrix(len(some), len(some))
+	rows := len(p.picked)
+	points, features = p.NewPoints(len(some)), linalg.NewMatrix(rows, len(some))
 	for k, c := range some {
 		p.Embed(points, k, p.set.Site(int(p.candidates[c])))
 		for r := range rows {
 			*features.At(r, k) = *p.features.At(r, c)
 		}
 	}
-	fillBetween(p.Worker, left, points, len(some), points, len(some))
-	left.SubProduct(features, features, all, all, linalg.First(rows))
+	left = leftBy(p.Worker, points, len(some), features, rows)
 	for k, c := range some {
 		*left.At(k, k) += nugget(p.prior[c])
 	}

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/internal/cov"
+	"github.com/kernfit/kernfit/internal/linalg"
 	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/internal/simd"
 )
@@ -63,9 +64,7 @@ func (p *Posterior) Slope(x, dMean, dVariance []float64) (mean, variance float64
 	floats.Scale(-1, s.v)
 	f.Z.SubMulVec(s.v, s.gamma)
 	f.Chol.BackSolveVec(s.v)
-	clear(s.tile[:width])
-	s.tile[0] = 1
-	s.ContractInputs(s.tile[:width], s.point.Group(0), s.point.Group(0))
+	s.contractPrior(s.point)
 	f.slope(s, x, dVariance, s.v, s.gamma)
 	floats.Scale(2, dVariance)
 	if variance <= resolution*s.Diagonal(s.point.Group(0), 0) {
@@ -82,6 +81,13 @@ func (f *fit) slope(s *scratch, x, grad, weights, coefficients []float64) {
 	s.InputTotal(grad, s.point.Group(0))
 }
 
+// contractPrior contracts half the gradient of k(x, x), for the first of some points.
+func (s *scratch) contractPrior(points cov.Points) {
+	clear(s.tile[:width])
+	s.tile[0] = 1
+	s.ContractInputs(s.tile[:width], points.Group(0), points.Group(0))
+}
+
 func contractInputs(w *cov.Worker, weights, point []float64, sites cov.Points) {
 	for j := range len(weights) / width {
 		w.ContractInputs(weights[j*width:(j+1)*width], point, sites.Group(j))
@@ -94,4 +100,52 @@ func (s *scratch) trendSlope(basis *sample.Basis, x, grad, coefficients []float6
 		basis.Slope(s.u, x, k)
 		grad[k] = floats.Dot(s.u, coefficients)
 	}
+}
+
+// globalSlope is Slope for a posterior with a global part.
+func (p *Posterior) globalSlope(s *scratch, x, dMean, dVariance []float64) (mean, variance float64, err error) {
+	n := p.predictorOf(s)
+	e, err := p.predictOne(n, x)
+	if err != nil {
+		return 0, 0, err
+	}
+	n.slope(s, x, dMean, n.extend(n.trend.miss, nil), 0)
+	if dVariance == nil {
+		return e.mean, 0, nil
+	}
+	s.contractPrior(n.points)
+	n.slope(s, x, dVariance, n.extend(n.gamma, column(make([]float64, n.size()), n.leftY, 0)), 1)
+	floats.Scale(2, dVariance)
+	if e.variance() <= resolution*e.prior {
+		clear(dVariance)
+	}
+	return e.mean, e.variance(), nil
+}
+
+// slope sets grad to the gradient in x of what the neighbourhood leaves of the point's
+// row of [Y Z], times the combination all, less squares·(φᵀφ + vᵀv)/2. It adds
+// whatever s has contracted already.
+func (n *globalPredictor) slope(s *scratch, x, grad, all []float64, squares float64) {
+	point := n.points.Group(0)
+	onGlobal, onLocal := n.onSites(all, squares)
+	contractInputs(s.Worker, onLocal, point, n.local.Points)
+	contractInputs(s.Worker, onGlobal, point, n.Points)
+	s.trendSlope(n.Set.Basis, x, grad, all[n.size():][:len(s.u)])
+	s.InputTotal(grad, point)
+}
+
+// onSites returns the weights in that of the point's covariances with the inducing
+// sites, and with the neighbourhood.
+func (n *globalPredictor) onSites(all []float64, squares float64) (onGlobal, onLocal []float64) {
+	onGlobal = n.onFeatures(all)
+	floats.AddScaled(onGlobal, -squares, column(make([]float64, n.size()), n.phi, 0))
+	if size := len(n.local.Observed); size > 0 {
+		onLocal = column(make([]float64, linalg.Tiles(size)*width), n.v, 0)
+		floats.Scale(-squares, onLocal)
+		n.local.whitened.SubMulVec(onLocal, all)
+		n.local.Chol.BackSolveVec(onLocal)
+		n.local.features.SubMulVec(onGlobal, onLocal)
+	}
+	n.factor.BackSolveVec(onGlobal)
+	return onGlobal, onLocal
 }

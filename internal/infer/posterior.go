@@ -49,7 +49,7 @@ type fit struct {
 }
 
 func (p *Posterior) newFit(n int, chol *linalg.Cholesky) *fit {
-	f := &fit{System: p.NewSystem(n, chol), trend: NewTrend(p.Set.Basis.Len())}
+	f := &fit{System: p.newSystem(n, chol), trend: newTrend(p.Set.Basis.Len())}
 	f.Move(p.At)
 	return f
 }
@@ -61,8 +61,7 @@ func (f *fit) condition(ctx context.Context, workers int, sites []int32, ridge f
 	if err := f.trend.Fit(f.Z, len(sites), ridge); err != nil {
 		return err
 	}
-	f.alpha = append(f.alpha[:0], f.trend.Residual...)
-	f.Chol.BackSolveVec(f.alpha)
+	f.alpha = f.solveResidual(f.alpha, f.trend)
 	return nil
 }
 
@@ -146,7 +145,7 @@ type scratch struct {
 	h, u, gamma   []float64      // trend functions; what the sites leave of them; A⁻¹u
 	leftovers     []float64      // u for a batch
 	local         *local
-	nearby        *nearby
+	global        *globalPredictor
 }
 
 func (p *Posterior) borrow() *scratch {
@@ -162,6 +161,15 @@ func (p *Posterior) borrow() *scratch {
 	return s
 }
 
+// eachTask shares tasks among the cores, and lends each some working memory.
+func (p *Posterior) eachTask(ctx context.Context, tasks int, do func(s *scratch, task int) error) error {
+	return parallel.For(ctx, p.cores(), tasks, func(_, task int) error {
+		s := p.borrow()
+		defer p.pool.Put(s)
+		return do(s, task)
+	})
+}
+
 // Predict sets the mean of the function at each row of x, and its variance
 // unless that is nil. For a few points it allocates nothing.
 func (p *Posterior) Predict(x, mean, variance []float64) error {
@@ -169,7 +177,7 @@ func (p *Posterior) Predict(x, mean, variance []float64) error {
 		return err
 	}
 	if p.global != nil && len(mean) > 1 {
-		return p.predictGlobal(x, mean, variance)
+		return p.estimateAll(context.Background(), x, nil, func(i int, e estimate) { e.store(mean, variance, i) })
 	}
 	if len(mean) <= batch && (p.whole != nil || len(mean) == 1) {
 		return p.predict(x, mean, variance, 0, len(mean))
@@ -196,14 +204,11 @@ func (p *Posterior) predict(x, mean, variance []float64, from, to int) error {
 	for i := from; i < to; i++ {
 		point := x[i*d : (i+1)*d]
 		if p.global != nil {
-			e, err := p.predictOne(p.nearbyOf(s), point)
+			e, err := p.predictOne(p.predictorOf(s), point)
 			if err != nil {
 				return err
 			}
-			mean[i] = e.mean
-			if variance != nil {
-				variance[i] = e.variance()
-			}
+			e.store(mean, variance, i)
 			continue
 		}
 		f, err := p.near(s, point, -1)
@@ -216,4 +221,18 @@ func (p *Posterior) predict(x, mean, variance []float64, from, to int) error {
 		}
 	}
 	return nil
+}
+
+// Trend returns the posterior of the trend's coefficients, given every site.
+func (p *Posterior) Trend(ctx context.Context) (*Trend, error) {
+	if !p.IsExact() && p.inducing == 0 { // each neighbourhood has a trend of its own
+		p = Local(p.workers, p.Process, p.At, Shape{Inducing: globalBlock}, p.seed)
+	}
+	if err := p.Prepare(ctx); err != nil {
+		return nil, err
+	}
+	if p.IsExact() {
+		return p.whole.trend, nil
+	}
+	return p.global.trend, nil
 }

@@ -98,10 +98,3 @@ func (e elements) Take(_, row, column int, t *simd.Tile) {
 }
 
 func (elements) EndBlock(int, int) {}
-
-// alphaOf returns P·y for a factored system, padded with zeros.
-func alphaOf(s *System, trend *Trend) []float64 {
-	alpha := append([]float64(nil), trend.Residual...)
-	s.Chol.BackSolveVec(alpha)
-	return alpha
-}

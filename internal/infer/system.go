@@ -40,8 +40,8 @@ type worker struct {
 	_        [64]byte // keeps workers off each other's cache lines
 }
 
-// NewSystem makes room for n sites. chol may hold the factor of the first of them.
-func (m *Process) NewSystem(n int, chol *linalg.Cholesky) *System {
+// newSystem makes room for n sites. chol may hold the factor of the first of them.
+func (m *Process) newSystem(n int, chol *linalg.Cholesky) *System {
 	q := m.Set.Basis.Len()
 	s := &System{
 		Process: m, Points: m.Kernel.NewPoints(n), Chol: chol, Z: linalg.NewMatrix(n, q+1), Observed: make([]sample.Observation, n),
@@ -59,7 +59,7 @@ func (m *Process) NewSystem(n int, chol *linalg.Cholesky) *System {
 
 // newRemainder makes room for n sites, of the process less a global part, which may be nil.
 func (m *Process) newRemainder(n int, global *inducing) *System {
-	s := m.NewSystem(n, linalg.NewCholesky(n))
+	s := m.newSystem(n, linalg.NewCholesky(n))
 	if global != nil {
 		columns := linalg.Range{From: global.size(), To: global.size() + m.Set.Basis.Len() + 1}
 		s.global, s.features, s.whitened = global, linalg.NewMatrix(global.size(), n), linalg.NewMatrix(n, columns.To)
@@ -125,12 +125,16 @@ func (s *System) load(first int, sites []int32) {
 // Rest returns log|K| together with the scatter within the sites.
 func (s *System) Rest() sample.Within {
 	rest := sample.Within{LogDet: s.Chol.LogDet()}
-	for i := range s.Observed {
-		if s.Observed[i].Count > 0 {
-			rest.Add(s.Observed[i].Within)
+	addWithin(&rest, s.Observed)
+	return rest
+}
+
+func addWithin(sum *sample.Within, observed []sample.Observation) {
+	for i := range observed {
+		if observed[i].Count > 0 {
+			sum.Add(observed[i].Within)
 		}
 	}
-	return rest
 }
 
 // diagonal returns the observations on the diagonal of tile (j, j).
@@ -191,4 +195,11 @@ func (s *System) Combine(dst, c []float64) {
 	dst = dst[:linalg.Tiles(len(s.Observed))*width]
 	s.Z.SubMulVec(dst, c)
 	floats.Scale(-1, dst)
+}
+
+// solveResidual returns α = K⁻¹(y − Hβ), padded with zeros, in the memory of dst.
+func (s *System) solveResidual(dst []float64, trend *Trend) []float64 {
+	dst = append(dst[:0], trend.Residual...)
+	s.Chol.BackSolveVec(dst)
+	return dst
 }

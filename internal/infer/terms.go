@@ -22,7 +22,7 @@ func (s Shape) size() int { return s.Block + s.Neighbors }
 // Selection says which terms a likelihood takes.
 type Selection struct {
 	Sites  int  // that they should cover
-	Early  bool // see choose
+	Early  bool // see pickPlaces
 	Seed   uint64
 	Layout *Layout // nil for one of their own
 }
@@ -74,7 +74,7 @@ func (t *Terms) draw() {
 	set, size := t.process.Set, t.Block
 	t.Layout.once.Do(func() { t.Layout.fill(set, t.process.Kernel.Metric(t.theta), t.Shape, t.Seed) })
 	n := len(t.Layout.order)
-	t.picks = choose((n+size-1)/size, (min(t.Sites, n)+size-1)/size, t.Early, t.Seed)
+	t.picks = pickPlaces((n+size-1)/size, (min(t.Sites, n)+size-1)/size, t.Early, t.Seed)
 	if size == 1 { // these orders suit the cache
 		slices.SortFunc(t.picks, func(a, b int32) int { return int(t.Layout.order[a] - t.Layout.order[b]) })
 	} else {
@@ -91,11 +91,11 @@ func (t *Terms) draw() {
 	t.weight = float64(len(set.Y)) / float64(rows)
 }
 
-// choose picks count of n places; a larger count adds to a smaller one's. They are
+// pickPlaces picks count of n places; a larger count adds to a smaller one's. They are
 // equally likely, unless early is set. Then a third are spread evenly over the
 // logarithm of the place. Early terms have far neighbours, and in a large, noisy
 // table only they can tell a long length from a longer one.
-func choose(n, count int, early bool, seed uint64) []int32 {
+func pickPlaces(n, count int, early bool, seed uint64) []int32 {
 	type ticket struct {
 		key   float64
 		place int32
@@ -105,7 +105,8 @@ func choose(n, count int, early bool, seed uint64) []int32 {
 	if early {
 		favour = float64(n) / (2 * math.Log(float64(n+1)))
 	}
-	for limit := float64(2*count+200) / float64(n); len(tickets) < count; limit *= 2 { // spares sorting them all
+	const spare = 200                                                                    // keys under the first limit, so that it seldom has to double
+	for limit := float64(2*count+spare) / float64(n); len(tickets) < count; limit *= 2 { // spares sorting them all
 		tickets = tickets[:0]
 		for place := range n {
 			if key := rng.Float64() / (1 + favour/float64(place+1)); key < limit {
@@ -143,10 +144,10 @@ func (t *Terms) find(ctx context.Context) (err error) {
 		return nil
 	}
 	ix := t.Layout.index()
-	storage, finders := make([]int32, len(lists)*t.size()), make([]*Finder, t.workers)
+	storage, finders := make([]int32, len(lists)*t.size()), make([]*finder, t.workers)
 	err = parallel.For(ctx, t.workers, len(lists), func(worker, i int) error {
 		if finders[worker] == nil {
-			finders[worker] = ix.NewFinder()
+			finders[worker] = ix.newFinder()
 		}
 		sites, place := t.own(i)
 		list := finders[worker].around(storage[i*t.size():][:0:t.size()], sites, place, t.Shape)
@@ -160,9 +161,9 @@ func (t *Terms) find(ctx context.Context) (err error) {
 }
 
 // around appends to an empty list the neighbours of a block, among the sites before its
-// place: each member's nearest, then each one's second nearest, and so on. Where the
-// members share those, as in few dimensions, the rest come from ever earlier levels.
-func (f *Finder) around(list, block []int32, place int, shape Shape) []int32 {
+// place. Where its members share their nearest, as in few dimensions, the rest come from
+// ever earlier levels.
+func (f *finder) around(list, block []int32, place int, shape Shape) []int32 {
 	count := shape.Neighbors
 	if shape.Block == 1 {
 		return f.Nearest(list, f.set.Site(int(block[0])), count, place)
@@ -176,17 +177,7 @@ func (f *Finder) around(list, block []int32, place int, shape Shape) []int32 {
 	}
 	each := min(count, (2*count+len(block)-1)/len(block))
 	for before := place; before >= each && len(list) < count; before, level = level, level/levelGrowth {
-		f.found = f.found[:0]
-		for _, site := range block {
-			f.found = f.Nearest(f.found, f.set.Site(int(site)), each, before)
-		}
-		for rank := range each {
-			for at := rank; at < len(f.found) && len(list) < count; at += each {
-				if !slices.Contains(list, f.found[at]) {
-					list = append(list, f.found[at])
-				}
-			}
-		}
+		list = f.appendByRank(list, block, each, before, count)
 	}
 	return list
 }

@@ -34,8 +34,8 @@ type Trend struct {
 	inverse *linalg.Matrix
 }
 
-// NewTrend makes room for q functions.
-func NewTrend(q int) *Trend {
+// newTrend makes room for q functions.
+func newTrend(q int) *Trend {
 	t := &Trend{miss: linalg.Vector(q + 1), stride: linalg.Tiles(q+1) * width}
 	t.Beta, t.miss[q], t.gram = t.miss[:q:q], -1, make([]float64, (q+1)*t.stride)
 	for i := range q {

@@ -3,12 +3,10 @@ package knn
 import "slices"
 
 // Partition returns the indexes of n points in an order in which each run of large
-// points lies close together, and so does each run of small within those. It reorders points, which holds dim coordinates for each.
+// points lies close together, and so does each run of small within those. It
+// reorders points, which holds dim coordinates for each.
 func Partition(points []float64, n, dim, large, small int) []int32 {
-	r := rows{dim: dim, points: points, index: make([]int32, n)}
-	for i := range r.index {
-		r.index[i] = int32(i)
-	}
+	r := newRows(points, n, dim)
 	if dim > 0 {
 		r.split(0, n, large)
 		for from := 0; from < n; from += large {

@@ -12,6 +12,14 @@ type rows struct {
 	index  []int32
 }
 
+func newRows(points []float64, n, dim int) rows {
+	r := rows{dim, points, make([]int32, n)}
+	for i := range r.index {
+		r.index[i] = int32(i)
+	}
+	return r
+}
+
 func (r *rows) row(i int) []float64 {
 	return r.points[i*r.dim : (i+1)*r.dim]
 }
@@ -45,9 +53,10 @@ func (r *rows) widestAxis(lo, hi int) int {
 // selectNth reorders rows [lo, hi) so that those before nth precede the rest along
 // axis. As in Floyd and Rivest's method, the pivot is the same quantile of a sample.
 func (r *rows) selectNth(axis, lo, hi, nth int) {
+	const sampledAbove = 64 // rows
 	for hi-lo > 1 {
 		pivot := nth
-		if n := hi - lo; n > 64 {
+		if n := hi - lo; n > sampledAbove {
 			m := int(math.Sqrt(float64(n)))
 			for i := range m {
 				r.swap(lo+i, lo+i*(n/m))

@@ -67,10 +67,7 @@ type kdTree struct {
 func newKDTree(points []float64, dim int) *kdTree {
 	n := len(points) / dim
 	points = append(points, make([]float64, (groups(n)*width-n)*dim)...)
-	t := &kdTree{rows: rows{dim: dim, points: points, index: make([]int32, n)}, leaves: 1}
-	for i := range t.index {
-		t.index[i] = int32(i)
-	}
+	t := &kdTree{rows: newRows(points, n, dim), leaves: 1}
 	for t.leaves*leafSize < n {
 		t.leaves *= 2
 	}

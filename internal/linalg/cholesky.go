@@ -63,17 +63,17 @@ func (c *Cholesky) Grow(n int) *Cholesky {
 	return grown
 }
 
-// Pivot returns U[i,i].
-func (c *Cholesky) Pivot(i int) float64 { return *c.u.At(i, i) }
 
 // LogDet returns log|K|.
 func (c *Cholesky) LogDet() float64 { return c.LogDetFrom(0) }
 
 // LogDetFrom returns the part of log|K| that the rows from first on add.
 func (c *Cholesky) LogDetFrom(first int) float64 {
+	const safe = 1e100 // logarithms are slow, so one is taken only before the product could overflow
 	sum, product := 0.0, 1.0
 	for _, r := range c.reciprocal[first:c.n] {
-		if product *= r; !(1e-100 < product && product < 1e100) { // logarithms are slow
+		product *= r
+		if !(1/safe < product && product < safe) {
 			sum, product = sum+math.Log(product), 1
 		}
 	}
@@ -88,8 +88,9 @@ func (c *Cholesky) Factor(ctx context.Context, workers int, k Source, b *Matrix)
 	blocks := (tiles + size - 1) / size
 	clear(c.progress)
 	c.abandoned.Store(false)
+	workers = busyWorkers(workers, tiles)
 	// Column number blocks stands for b.
-	if workers = crew(workers, tiles); workers == 1 { // without the closure, which allocates
+	if workers == 1 { // without the closure, which allocates
 		for row := range blocks {
 			for column := row; column <= blocks; column++ {
 				if err := c.factorBlock(ctx, 0, k, b, row, column, size); err != nil {
@@ -147,12 +148,14 @@ func (c *Cholesky) factorBlock(ctx context.Context, worker int, k Source, b *Mat
 // await waits until a block column has that many finished tile rows. Waits are
 // rare and short, so it spins at first. It fails if they will never come.
 func (c *Cholesky) await(ctx context.Context, column, rows int) bool {
+	const mostSpins, pause = 2000, 50 * time.Microsecond // past which the system has taken the other worker's core
 	for spins := 0; int(c.progress[column].Load()) < rows; spins++ {
 		if c.abandoned.Load() || ctx.Err() != nil {
 			return false
 		}
-		if runtime.Gosched(); spins > 2000 { // the system has taken the other worker's core
-			time.Sleep(50 * time.Microsecond)
+		runtime.Gosched()
+		if spins > mostSpins {
+			time.Sleep(pause)
 		}
 	}
 	return true
@@ -162,7 +165,7 @@ func (c *Cholesky) fill(worker int, k Source, rows, columns span) {
 	for j := columns.from; j < columns.to; j++ {
 		used := min(width, c.n-j*width)
 		for i := rows.from; i < min(rows.to, j+1); i++ {
-			t := c.u.tile(i, j)
+			t := c.u.Tile(i, j)
 			k.Fill(worker, i, j, t)
 			for r := 0; r < width && used < width; r++ {
 				clear(t[r*width+used : (r+1)*width])
@@ -194,7 +197,7 @@ func (c *Cholesky) eliminate(x *Matrix, rows, columns, k span) {
 	for j := columns.from; j < columns.to; j++ {
 		held := c.held(x, j, rows)
 		for i := held.from; i < held.to; i++ {
-			subProduct(x.tile(i, j), c.u, i, x, j, k, ahead(i, j, rows, columns))
+			subProduct(x.Tile(i, j), c.u, i, x, j, k, ahead(i, j, rows, columns))
 		}
 	}
 }
@@ -205,10 +208,10 @@ func (c *Cholesky) substitute(x *Matrix, rows, columns span) error {
 	for j := columns.from; j < columns.to; j++ {
 		held := c.held(x, j, rows)
 		for i := held.from; i < held.to; i++ {
-			t, reciprocal := x.tile(i, j), (*simd.Row)(c.reciprocal[i*width:])
+			t, reciprocal := x.Tile(i, j), (*simd.Row)(c.reciprocal[i*width:])
 			subProduct(t, c.u, i, x, j, span{rows.from, i}, simd.Ahead{})
 			if x != c.u || i != j {
-				simd.Solve(t, c.u.tile(i, i), reciprocal)
+				simd.Solve(t, c.u.Tile(i, i), reciprocal)
 			} else if !factorTile(t, reciprocal) {
 				return ErrSingular
 			}

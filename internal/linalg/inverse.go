@@ -26,7 +26,7 @@ func (inv *Inverse) Invert(ctx context.Context, workers int, c *Cholesky, z [][]
 	tiles := Tiles(inv.n)
 	size := blockSize(tiles)
 	blocks := (tiles + size - 1) / size
-	return parallel.For(ctx, crew(workers, tiles), blocks, func(_, block int) error {
+	return parallel.For(ctx, busyWorkers(workers, tiles), blocks, func(_, block int) error {
 		columns := blockSpan(block, size, tiles)
 		c.invertPanels(inv.m, columns)
 		for j := columns.from; j < columns.to; j++ {
@@ -72,7 +72,7 @@ func (inv *Inverse) Blocks() int {
 func (inv *Inverse) Subtract(ctx context.Context, workers int, v []float64, sink Sink) error {
 	tiles := Tiles(inv.n)
 	size, stride := blockSize(tiles), len(v)/tiles
-	workers = crew(workers, tiles)
+	workers = busyWorkers(workers, tiles)
 	for len(inv.scratch) < workers {
 		inv.scratch = append(inv.scratch, simd.Floats(size*size*area+stride))
 	}
@@ -106,4 +106,29 @@ func (inv *Inverse) Subtract(ctx context.Context, workers int, v []float64, sink
 		sink.EndBlock(worker, block)
 		return nil
 	})
+}
+
+// NewLower makes room for the inverse factor of up to n rows.
+func NewLower(n int) *Matrix {
+	m := allocate(Tiles(n), func(j int) int { return Tiles(n) - j })
+	m.lower = true
+	return m
+}
+
+// InvertTo sets m, from NewLower, to U⁻ᵀ.
+func (c *Cholesky) InvertTo(m *Matrix) {
+	tiles := Tiles(c.n)
+	for block := 0; block*largestBlock < tiles; block++ {
+		c.invertPanels(m, blockSpan(block, largestBlock, tiles))
+	}
+}
+
+func (c *Cholesky) invertPanels(m *Matrix, columns span) {
+	for j := columns.from; j < columns.to; j++ {
+		clear(m.rows(j, j, Tiles(c.n)))
+		for r := range min(width, c.n-j*width) {
+			m.panels[j][r*width+r] = 1
+		}
+	}
+	c.solvePanels(m, columns)
 }

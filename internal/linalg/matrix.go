@@ -17,6 +17,10 @@ const (
 	// chunk is how many tiles of a panel one micro-kernel call covers. A
 	// block's chunks, and the next ones, stay in the L2 cache together.
 	chunk = 8
+
+	// A block is at most largestBlock tiles on a side, and a matrix is cut into
+	// blocksAcross of them if it can be. A worker needs tilesPerWorker on a side to pay.
+	largestBlock, blocksAcross, tilesPerWorker = 8, 8, 9
 )
 
 // Tiles is the number of tiles that cover n rows.
@@ -24,10 +28,10 @@ func Tiles(n int) int { return (n + width - 1) / width }
 
 // blockSize is the side, in tiles, of the block that is one task. Large blocks
 // move less memory; small ones share better among workers.
-func blockSize(tiles int) int { return min(8, max(2, tiles/8)) }
+func blockSize(tiles int) int { return min(largestBlock, max(2, tiles/blocksAcross)) }
 
-// crew is how many of the workers a matrix of that many tiles can keep busy.
-func crew(workers, tiles int) int { return max(1, min(workers, tiles/9)) }
+// busyWorkers is how many of the workers a matrix of that many tiles can keep busy.
+func busyWorkers(workers, tiles int) int { return max(1, min(workers, tiles/tilesPerWorker)) }
 
 // span is a half-open range of tile numbers.
 type span struct{ from, to int }
@@ -88,7 +92,8 @@ func (m *Matrix) rows(j, from, to int) []float64 {
 	return m.panels[j][(from-top)*area : (to-top)*area]
 }
 
-func (m *Matrix) tile(i, j int) *simd.Tile { return (*simd.Tile)(m.rows(j, i, i+1)) }
+// Tile returns tile (i, j).
+func (m *Matrix) Tile(i, j int) *simd.Tile { return (*simd.Tile)(m.rows(j, i, i+1)) }
 
 // subProduct computes c −= P(k,i)ᵀ·Q(k,j) over the tile rows k that both hold.
 func subProduct(c *simd.Tile, p *Matrix, i int, q *Matrix, j int, k span, hint simd.Ahead) {

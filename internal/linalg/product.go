@@ -16,9 +16,6 @@ func (m *Matrix) Columns(r Range) *Matrix {
 	return &Matrix{panels: m.panels[r.From/width : Tiles(r.To)]}
 }
 
-// Tile returns tile (i, j).
-func (m *Matrix) Tile(i, j int) *simd.Tile { return m.tile(i, j) }
-
 // Clear sets a block of a rectangle to zero.
 func (m *Matrix) Clear(rows, columns Range) {
 	down, across := rows.tiles(), columns.tiles()
@@ -50,7 +47,7 @@ func (m *Matrix) subProducts(p, q *Matrix, rows, columns span, inner Range, uppe
 			for j := columns.from; j < columns.to; j++ {
 				pTop, qTop := p.top(i)*width, q.top(j)*width
 				if from := max(start, pTop, qTop); from < to && (i <= j || !upper) {
-					simd.MulSub(m.tile(i, j), p.panels[i][(from-pTop)*width:(to-pTop)*width], q.panels[j][(from-qTop)*width:])
+					simd.MulSub(m.Tile(i, j), p.panels[i][(from-pTop)*width:(to-pTop)*width], q.panels[j][(from-qTop)*width:])
 				}
 			}
 		}
@@ -76,7 +73,7 @@ func (m *Matrix) SetTranspose(p *Matrix, rows, columns Range) {
 	down, across := rows.tiles(), columns.tiles()
 	for i := down.from; i < down.to; i++ {
 		for j := across.from; j < across.to; j++ {
-			transpose(m.tile(i, j), p.tile(j, i))
+			transpose(m.Tile(i, j), p.Tile(j, i))
 		}
 	}
 }
@@ -85,7 +82,7 @@ func (m *Matrix) SetTranspose(p *Matrix, rows, columns Range) {
 func (m *Matrix) Mirror(n int) {
 	for j := range Tiles(n) {
 		for i := range j {
-			transpose(m.tile(j, i), m.tile(i, j))
+			transpose(m.Tile(j, i), m.Tile(i, j))
 		}
 	}
 }
@@ -97,37 +94,4 @@ func (m *Matrix) Add(other *Matrix) {
 			simd.PolyMul(panel, panel, other.panels[j], panel, 1, 0, 0)
 		}
 	}
-}
-
-// SubMulVec subtracts U·v from dst. Both are padded with zeros to whole tiles.
-func (c *Cholesky) SubMulVec(dst, v []float64) {
-	for j := range Tiles(c.n) {
-		simd.MatVecSub(dst[:(j+1)*width], c.u.panels[j], part(v, j))
-	}
-}
-
-// NewLower makes room for the inverse factor of up to n rows.
-func NewLower(n int) *Matrix {
-	m := allocate(Tiles(n), func(j int) int { return Tiles(n) - j })
-	m.lower = true
-	return m
-}
-
-// InvertTo sets m, from NewLower, to U⁻ᵀ.
-func (c *Cholesky) InvertTo(m *Matrix) {
-	const size = 8
-	tiles := Tiles(c.n)
-	for block := 0; block*size < tiles; block++ {
-		c.invertPanels(m, blockSpan(block, size, tiles))
-	}
-}
-
-func (c *Cholesky) invertPanels(m *Matrix, columns span) {
-	for j := columns.from; j < columns.to; j++ {
-		clear(m.rows(j, j, Tiles(c.n)))
-		for r := range min(width, c.n-j*width) {
-			m.panels[j][r*width+r] = 1
-		}
-	}
-	c.solvePanels(m, columns)
 }

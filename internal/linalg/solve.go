@@ -13,18 +13,16 @@ func (c *Cholesky) Solve(b *Matrix, columns int) { c.solvePanels(b, span{0, Tile
 
 // SolveAll is Solve for a b of many columns.
 func (c *Cholesky) SolveAll(ctx context.Context, workers int, b *Matrix) error {
-	const size = 8
-	return parallel.For(ctx, workers, (len(b.panels)+size-1)/size, func(_, block int) error {
-		c.solvePanels(b, blockSpan(block, size, len(b.panels)))
+	return parallel.For(ctx, workers, (len(b.panels)+largestBlock-1)/largestBlock, func(_, block int) error {
+		c.solvePanels(b, blockSpan(block, largestBlock, len(b.panels)))
 		return nil
 	})
 }
 
 func (c *Cholesky) solvePanels(x *Matrix, columns span) {
-	const size = 8
 	tiles, top := Tiles(c.n), x.top(columns.from)
-	for first := top; first < tiles; first += size {
-		rows := span{first, min(first+size, tiles)}
+	for first := top; first < tiles; first += largestBlock {
+		rows := span{first, min(first+largestBlock, tiles)}
 		for from := top; from < first; from += chunk {
 			c.eliminate(x, rows, columns, span{from, min(from+chunk, first)})
 		}
@@ -36,7 +34,7 @@ func (c *Cholesky) solvePanels(x *Matrix, columns span) {
 func (c *Cholesky) SubMul(b, z *Matrix) {
 	for j := range b.panels {
 		for i := range Tiles(c.n) {
-			subProduct(b.tile(i, j), c.u, i, z, j, span{0, i + 1}, simd.Ahead{})
+			subProduct(b.Tile(i, j), c.u, i, z, j, span{0, i + 1}, simd.Ahead{})
 		}
 	}
 }
@@ -44,7 +42,7 @@ func (c *Cholesky) SubMul(b, z *Matrix) {
 // SolveVec replaces x, padded with zeros to whole tiles, with U⁻ᵀx.
 func (c *Cholesky) SolveVec(x []float64) {
 	for j := range Tiles(c.n) {
-		part, t := (*simd.Row)(x[j*width:]), c.u.tile(j, j)
+		part, t := (*simd.Row)(x[j*width:]), c.u.Tile(j, j)
 		simd.VecMulSub(part, x, 1, c.u.rows(j, 0, j))
 		for r := range min(width, c.n-j*width) {
 			s, row := part[r]*c.reciprocal[j*width+r], (*simd.Row)(t[r*width:])

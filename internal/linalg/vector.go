@@ -33,3 +33,10 @@ func AddSquares(sum *simd.Row, panel, scratch []float64) {
 		simd.VecMulSub(sum, ones, 0, scratch)
 	}
 }
+
+// SubMulVec subtracts U·v from dst. Both are padded with zeros to whole tiles.
+func (c *Cholesky) SubMulVec(dst, v []float64) {
+	for j := range Tiles(c.n) {
+		simd.MatVecSub(dst[:(j+1)*width], c.u.panels[j], part(v, j))
+	}
+}

@@ -13,10 +13,11 @@ import (
 // Cores turns a number of workers, which is zero by default, into the number to
 // use. Many more than there are cores would only take memory.
 func Cores(workers int) int {
+	const mostPerCore = 8
 	if workers <= 0 {
 		return runtime.GOMAXPROCS(0)
 	}
-	return min(workers, 8*runtime.GOMAXPROCS(0))
+	return min(workers, mostPerCore*runtime.GOMAXPROCS(0))
 }
 
 // For runs task for i = 0..count−1, starting them in order, on at most workers

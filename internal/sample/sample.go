@@ -152,6 +152,15 @@ func (s *Set) Warp(x []float64) []float64 {
 // Site returns a site's inputs, in the user's units but for Warp.
 func (s *Set) Site(site int) []float64 { return s.sites.Input(site) }
 
+// AppendSites appends the inputs of some sites, in a short loop whose cache misses overlap.
+func (s *Set) AppendSites(x []float64, sites []int32) []float64 {
+	x = slices.Grow(x, len(sites)*s.sites.dim)
+	for _, site := range sites {
+		x = append(x, s.Site(int(site))...)
+	}
+	return x
+}
+
 // Internal returns a row's target and known variance in internal units.
 func (s *Set) Internal(row int) (y, known float64) {
 	y, known, unit := s.Y[row], s.known(row), s.Unit()

@@ -33,7 +33,7 @@ func (c *crossValidated) Value(ctx context.Context, workers int, at Point) (Valu
 	if err := c.invert(ctx, workers, c.system(), c.trend); err != nil {
 		return Value{}, err
 	}
-	c.alpha = alphaOf(c.system(), c.trend)
+	c.alpha = c.system().solveResidual(c.alpha, c.trend)
 	v := Value{c.rest.LogDet - c.system().Chol.LogDet(), c.rest.Quad, c.rest.Count}
 	for i, p := range c.diagonal {
 		if p > 0 {

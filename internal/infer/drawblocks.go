@@ -2,17 +2,12 @@ package infer
 
 import (
 	"context"
-	"fmt"
-	"math"
 	"math/bits"
-	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/internal/knn"
-	"github.com/kernfit/kernfit/internal/memory"
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/sample"
 )
@@ -38,12 +33,12 @@ func (p *Posterior) drawInBlocks(x []float64, draws *mat.Dense) error {
 	points := sample.New(sample.Rows{X: x, Y: make([]float64, count)},
 		sample.Layout{Levels: p.Set.Levels, Group: p.Set.Group, Trend: sample.Zero, Scales: p.Set.Scales})
 	index, ends := p.roundsOf(points)
-	finders, steps := make([]*Finder, p.cores()), make([]*drawStep, blocksAtOnce)
+	finders, steps := make([]*finder, p.cores()), make([]*drawStep, blocksAtOnce)
 	for done := 0; done+1 < len(ends); done += blocksAtOnce {
 		some := steps[:min(blocksAtOnce, len(ends)-1-done)]
 		err := parallel.For(context.Background(), p.cores(), len(some), func(worker, b int) (err error) {
 			if finders[worker] == nil {
-				finders[worker] = index.NewFinder()
+				finders[worker] = index.newFinder()
 			}
 			some[b], err = p.blockStep(finders[worker], ends[done+b], ends[done+b+1])
 			return err
@@ -84,75 +79,28 @@ func (p *Posterior) roundsOf(points *sample.Set) (*Index, []int) {
 	return newIndex(points, metric, order), ends
 }
 
-func (p *Posterior) blockStep(f *Finder, from, to int) (*drawStep, error) {
+func (p *Posterior) blockStep(f *finder, from, to int) (*drawStep, error) {
 	block := f.order[from:to]
 	parents := f.parentsOf(block, from)
-	var x []float64
-	var columns []int
-	for _, site := range slices.Concat(parents, block) {
-		x, columns = append(x, f.set.Site(int(site))...), append(columns, int(f.set.RowsAt(int(site))[0]))
+	sites := slices.Concat(parents, block)
+	columns := make([]int32, len(sites))
+	for i, site := range sites {
+		columns[i] = f.set.RowsAt(int(site))[0]
 	}
-	return p.newDrawStep(x, columns, len(parents), blockRidge)
+	return p.newDrawStep(f.set.AppendSites(nil, sites), columns, len(parents), blockRidge)
 }
 
-// parentsOf takes each point's nearest among the first before, then each one's second
-// nearest, and so on. Those of thinner samples carry what is shared over long distances.
-func (f *Finder) parentsOf(block []int32, before int) (parents []int32) {
+// parentsOf takes a block's nearest among the first before, and among thinner samples
+// of those, which carry what is shared over long distances.
+func (f *finder) parentsOf(block []int32, before int) (parents []int32) {
 	const ranks = 16
 	if before == 0 {
 		return nil
 	}
-	var nearest []int32
-	for _, site := range block {
-		nearest = f.Nearest(nearest, f.set.Site(int(site)), ranks, before)
-	}
-	for rank := range ranks {
-		for at := rank; at < len(nearest) && len(parents) < nearParents; at += ranks {
-			if !slices.Contains(parents, nearest[at]) {
-				parents = append(parents, nearest[at])
-			}
-		}
-	}
+	parents = f.appendByRank(parents, block, ranks, before, nearParents)
 	for n := before / thinning; n >= farParents; n /= thinning {
 		parents = f.Nearest(parents, f.set.Site(int(block[0])), farParents, n)
 	}
 	slices.Sort(parents)
 	return slices.Compact(parents)
-}
-
-// drawDownChain sets the draws of a local posterior, with the distribution of localJoint.
-func (p *Posterior) drawDownChain(x []float64, draws *mat.Dense, rng *rand.Rand) error {
-	count, points := draws.Dims()
-	global := mat.NewDense(p.sharedSize()+1, count, nil) // a row to spare, since none may be empty
-	for draw := range count {
-		for row := range p.sharedSize() {
-			global.Set(row, draw, rng.NormFloat64())
-		}
-		for i := range points {
-			draws.Set(draw, i, rng.NormFloat64())
-		}
-	}
-	if err := memory.Require(16*uint64(count)*uint64(points), fmt.Sprintf("%d draws at %d points", count, points)); err != nil {
-		return err
-	}
-	shared := mat.NewDense(points, count, nil)
-	order, links, mean, err := p.linkAll(x, func(row, i int, loading float64) {
-		floats.AddScaled(shared.RawRowView(i), loading, global.RawRowView(row))
-	})
-	if err != nil {
-		return err
-	}
-	for draw := range count {
-		values := draws.RawRowView(draw)
-		for _, i := range order {
-			values[i] *= math.Sqrt(links[i].fresh)
-			for k, weight := range links[i].weights {
-				values[i] += weight * values[links[i].parents[k]]
-			}
-		}
-		for i := range values {
-			values[i] = mean[i] + shared.At(i, draw) + links[i].sd*values[i]
-		}
-	}
-	return nil
 }

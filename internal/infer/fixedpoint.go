@@ -1,0 +1,110 @@
+package infer
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit/internal/observe"
+)
+
+// Rounding, or the error of a large table's posterior, can keep the change from ever
+// reaching the tolerance. So the loop also ends at a good change that has not fallen for
+// some sweeps, or at a passable one once the sweeps run out.
+const (
+	patience, largePatience    = 6, 2
+	goodChange, passableChange = 1e-3, 0.05
+	// A change has fallen if it is under that share of the least so far.
+	fallen = 0.9
+	// The damping halves at a plain step that fails, and recovers at each that is kept.
+	leastDamping, recovery = 1.0 / 16, 1.5
+)
+
+func (a *Approximation) converge(ctx context.Context, workers int) (Value, error) {
+	best, err := a.sweep(ctx, workers)
+	if err != nil {
+		return Value{}, err
+	}
+	change, least, idle, damping := best.largestChange(), math.Inf(1), 0, 1.0
+	if a.Large != nil {
+		change = math.Inf(1)
+	}
+	for sweeps := 1; ; sweeps++ {
+		idle++
+		if change < fallen*least {
+			idle, least = 0, change
+		}
+		stalled := idle > patience && change < goodChange || a.Large != nil && idle >= largePatience
+		switch last := sweeps >= a.Sweeps; {
+		case change < a.Tolerance || stalled || last && (change < passableChange || a.IsBound || a.Large != nil):
+			return best.value, nil
+		case last:
+			return Value{}, ErrUnsettled
+		}
+		// A step that does worse gives way to a plain one, and that to a shorter one.
+		for ; ; sweeps++ {
+			plain := a.mixer.isEmpty()
+			a.moveTo(a.mixer.step(best, damping), best)
+			next, err := a.sweep(ctx, workers)
+			shortest := plain && damping <= leastDamping
+			if ctx.Err() != nil || err != nil && shortest {
+				return Value{}, cmp.Or(ctx.Err(), err)
+			}
+			if shortest && a.ascends() && a.worse(next, best) { // which only rounding explains
+				return next.value, nil
+			}
+			if err == nil && (shortest || !a.worse(next, best)) {
+				change = next.largestChange()
+				if a.Large != nil {
+					change = next.distance(best) / damping
+				}
+				best, damping = next, min(1, recovery*damping)
+				break
+			}
+			if plain {
+				damping /= 2
+			}
+			a.mixer.reset()
+		}
+	}
+}
+
+// ascends reports whether there is a known bound, which every plain step raises.
+func (a *Approximation) ascends() bool { return a.IsBound && a.Large == nil }
+
+// merit must fall for a step to be kept: the negated bound, or else the size of the changes.
+func (a *Approximation) merit(r *refinement) float64 {
+	if a.ascends() {
+		return r.value.NLL(1)
+	}
+	return floats.Norm(r.whitened, 2)
+}
+
+func (a *Approximation) worse(next, best *refinement) bool {
+	const (
+		rounding = 1e-9
+		rise     = 1.5 // the changes need not fall at every step
+	)
+	before := a.merit(best)
+	if a.ascends() {
+		return a.merit(next) > before+rounding*(1+math.Abs(before))
+	}
+	return a.merit(next) > rise*before
+}
+
+// moveTo takes a step from a refinement. A mix of steps may ask for a precision
+// that is not positive; that is raised, and the slope at the site's mean is kept.
+func (a *Approximation) moveTo(x []float64, from *refinement) {
+	const mostFall = 0.25
+	for i, f := range from.marginals {
+		pseudo := a.Pseudo[i%len(a.Pseudo)]
+		slope := x[2*i+1] - x[2*i]*f.Mean
+		precision := max(x[2*i], mostFall*min(from.x[2*i], from.x[2*i]+from.change[2*i]))
+		if !(precision > 0) { // the sum cancelled
+			precision = mostFall * from.x[2*i]
+		}
+		pseudo.Sites[i/len(a.Pseudo)] = observe.Gauss{Mean: pseudo.Shift + f.Mean + slope/precision, Variance: 1 / precision}
+	}
+}
