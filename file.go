@@ -8,8 +8,6 @@ import (
 
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
-	"github.com/kernfit/kernfit/internal/diagnose"
-	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/modelfile"
 	"github.com/kernfit/kernfit/kernel"
 )
@@ -68,27 +66,21 @@ func checkNames(names []string) error {
 	return nil
 }
 
-func (t Target) snapshot() (file modelfile.File, err error) {
-	switch m := t.Model.(type) {
-	case *gp.Model:
-		file.Kind = modelfile.KindGP
-		file.GP, err = (*diagnose.Model)(m).Fitted().Snapshot()
-	case *experts.Mixture:
-		file.Kind = modelfile.KindMixture
-		file.Mixture, err = m.Snapshot()
-	default:
-		err = errors.New("a target's model must be a *gp.Model or an *experts.Mixture")
+func (t Target) snapshot() (modelfile.File, error) {
+	if t.Model == nil {
+		return modelfile.File{}, errors.New("a target's model must be a *gp.Model or an *experts.Mixture")
 	}
-	if err != nil {
-		return file, err
+	var part modelfile.Part
+	if err := t.Model.Save(&part); err != nil {
+		return modelfile.File{}, err
 	}
-	file.Table.Dropped = t.Dropped
+	part.Table.Dropped = t.Dropped
 	for _, f := range t.Findings {
-		file.Table.Findings = append(file.Table.Findings, modelfile.Finding{Code: f.Code, Column: f.Column, Message: f.Message})
+		part.Table.Findings = append(part.Table.Findings, modelfile.Finding{Code: f.Code, Column: f.Column, Message: f.Message})
 	}
 	rows, _ := t.Model.Dims()
-	err = file.Table.SetLines(t.Lines, rows)
-	return file, err
+	err := part.Table.SetLines(t.Lines, rows)
+	return part.File, err
 }
 
 // LoadTargets reads a model file of one target or of several. custom is as for Load.
@@ -115,11 +107,9 @@ func LoadTargets(r io.Reader, custom ...kernel.Named) ([]Target, error) {
 
 func (t *Target) restore(file modelfile.File, custom []kernel.Named) (err error) {
 	if file.Kind == modelfile.KindMixture {
-		t.Model, err = experts.Restore(file.Mixture, custom...)
+		t.Model, err = experts.Load(&modelfile.Part{File: file}, custom...)
 	} else {
-		var fitted *fit.Model
-		fitted, err = fit.Restore(file.GP, custom...)
-		t.Model = (*gp.Model)(diagnose.New(fitted))
+		t.Model, err = gp.Load(&modelfile.Part{File: file}, custom...)
 	}
 	if err != nil {
 		return err

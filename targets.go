@@ -12,7 +12,7 @@ import (
 
 // FitTargets is Fit for each column of y, in parallel. The columns have those names.
 func FitTargets(ctx context.Context, x, y mat.Matrix, names []string, opts gp.Options) ([]Target, error) {
-	if y == nil {
+	if dense, ok := y.(*mat.Dense); y == nil || ok && dense == nil {
 		return nil, errNoTargets
 	}
 	rows, columns := y.Dims()

@@ -28,8 +28,8 @@ func (t *table) axis(column int, rows []int32, value func(row int32) float64) ax
 		counts[level]++
 		means[level] += (value(row) - means[level]) / counts[level]
 	}
-	order := everyPoint(len(means)).points
-	slices.SortStableFunc(order, func(i, j int) int {
+	order := sample.Sequence(len(means))
+	slices.SortStableFunc(order, func(i, j int32) int {
 		return cmp.Or(cmp.Compare(min(counts[j], 1), min(counts[i], 1)), cmp.Compare(means[i], means[j]))
 	})
 	a.ranks = make([]float64, len(order))
@@ -112,9 +112,10 @@ func (b boundary) split(sides []*node) *node {
 	}
 	// The true boundary is anywhere in the gap. But if the input takes only
 	// certain values, new rows will too, and the gate may be settled at both.
-	c.threshold, c.width = b.signs[b.column]*(b.low+b.high)/2, (b.high-b.low)/8
+	const widthsInGap, widthsInSharedGap = 8, 20
+	c.threshold, c.width = b.signs[b.column]*(b.low+b.high)/2, (b.high-b.low)/widthsInGap
 	if b.shared {
-		c.width = (b.high - b.low) / 20
+		c.width = (b.high - b.low) / widthsInSharedGap
 	}
 	c.width = max(c.width, math.SmallestNonzeroFloat64)
 	if b.signs[b.column] < 0 {

@@ -2,62 +2,18 @@ package experts
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/floats"
 
-	"github.com/kernfit/kernfit/gp"
-	"github.com/kernfit/kernfit/objective"
+	"github.com/kernfit/kernfit/internal/sample"
 )
-
-// Estimate is what Tresp returns.
-type Estimate struct {
-	// Average is the mean of Mean.
-	Average float64
-	// Mean and Variance are of the function, without noise, at each new point.
-	Mean, Variance []float64
-	// Gate has a row for each new point, and a column for each expert.
-	Gate *mat.Dense
-}
-
-// Tresp predicts at the rows of xNew by the plain scheme of Tresp (2001),
-// "Mixtures of Gaussian processes": count experts under CentroidGate, each with
-// a zero trend and a squared-exponential kernel of amplitude 1. Nothing is
-// learned. A length of 0 means 1, and a noiseVar of 0 means 1e-6.
-//
-// The result depends on the data's units. On real data, use Fit.
-func Tresp(x mat.Matrix, y []float64, xNew mat.Matrix, count int, length, noiseVar float64) (*Estimate, error) {
-	if count < 1 {
-		return nil, errCount(count)
-	}
-	if !(noiseVar >= 0) {
-		return nil, fmt.Errorf("the noise variance is %v; it cannot be negative", noiseVar)
-	}
-	fix := gp.Params{"sigma_f": 1, "length": cmp.Or(length, 1), "noise": math.Sqrt(cmp.Or(noiseVar, 1e-6))}
-	m, err := Fit(context.Background(), x, y, Options{gp.Options{Trend: objective.ZeroTrend, Fix: fix, Exact: true}, count, CentroidGate})
-	if err != nil {
-		return nil, err
-	}
-	p, err := m.Predict(xNew)
-	if err != nil {
-		return nil, err
-	}
-	e := &Estimate{Average: stat.Mean(p.Mean, nil), Mean: p.Mean}
-	for _, sd := range p.SD {
-		e.Variance = append(e.Variance, sd*sd)
-	}
-	e.Gate, err = m.Weights(xNew)
-	return e, err
-}
 
 // runs fits an expert to each of count equal runs of the rows, sorted stably by
 // the first input.
 func (f *fitter) runs(count int, pilot *expert) ([]*expert, error) {
-	order := convert[int32](everyPoint(len(f.Y)).points)
+	order := sample.Sequence(len(f.Y))
 	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(f.at(a, 0), f.at(b, 0)) })
 	parts := make([][]int32, count)
 	for p, row := range order {
@@ -69,4 +25,44 @@ func (f *fitter) runs(count int, pilot *expert) ([]*expert, error) {
 		return nil, err
 	}
 	return (&node{parts: leaves}).leaves(nil), nil
+}
+
+// centroids is Tresp's gate: the mean of each expert's inputs.
+type centroids [][]float64
+
+func (g centroids) route(points sample.Rows) []claim {
+	claims, weights := make([]claim, len(g)), make([]float64, len(g))
+	for i := range points.Y {
+		g.weigh(weights, points.Input(i))
+		for k, w := range weights {
+			if w > 0x1p-53 { // less is lost in rounding
+				claims[k].add(i, w)
+			}
+		}
+	}
+	for k := range claims {
+		claims[k].expert = k
+	}
+	return slices.DeleteFunc(claims, func(c claim) bool { return len(c.points) == 0 })
+}
+
+// weigh sets dst to the softmax of −‖x − c‖² over the centres c.
+func (g centroids) weigh(dst, x []float64) {
+	// ‖x − b‖² − ‖x − a‖², factored so that it does not cancel far from both.
+	nearer := func(a, b []float64) (by float64) {
+		for k := range x {
+			by += (a[k] - b[k]) * (x[k] - a[k] + (x[k] - b[k]))
+		}
+		return by
+	}
+	nearest := g[0]
+	for _, c := range g {
+		if nearer(c, nearest) > 0 {
+			nearest = c
+		}
+	}
+	for k, c := range g {
+		dst[k] = math.Exp(min(nearer(c, nearest), 0))
+	}
+	floats.Scale(1/floats.Sum(dst), dst)
 }

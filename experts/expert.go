@@ -28,8 +28,8 @@ func newExpert(ctx context.Context, m *fit.Model, rows []int32) *expert {
 	})}
 }
 
-// settles reports whether e is already the best that can be had of the rows.
-func (e *expert) settles(rows []int32) bool {
+// isFinal reports whether e is already the best that can be had of the rows.
+func (e *expert) isFinal(rows []int32) bool {
 	return e.effort == thorough && len(rows) == len(e.rows) && slices.Equal(sorted(rows), e.rows)
 }
 
@@ -54,7 +54,7 @@ const (
 // fit returns the expert of some rows. The parent is a model of the region
 // around them, or nil for the first fit.
 func (f *fitter) fit(rows []int32, parent *expert, how effort) (*expert, error) {
-	if parent != nil && parent.settles(rows) {
+	if parent != nil && parent.isFinal(rows) {
 		return parent, nil
 	}
 	rising := sorted(rows)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/diagnose"
+	"github.com/kernfit/kernfit/internal/sample"
 )
 
 // Components is as gp.Model.Components. The gate weighs the experts' parts.
@@ -17,21 +18,20 @@ func (m *Mixture) Components(x mat.Matrix) (*mat.Dense, error) {
 		return nil, err
 	}
 	count := len(m.opts.ComponentNames())
+	claims, own, err := askExperts(m, points, func(e Expert, x sample.Rows) (*mat.Dense, error) {
+		average, err := e.fitted().Average(context.Background())
+		if err != nil {
+			return nil, err
+		}
+		return average.Components(x.X, count)
+	})
+	if err != nil {
+		return nil, err
+	}
 	sum := mat.NewDense(len(points.Y), count, nil)
-	for expert, c := range m.claims(points) {
-		if len(c.points) == 0 {
-			continue
-		}
-		average, err := m.experts[expert].fitted().Average(context.Background())
-		if err != nil {
-			return nil, err
-		}
-		own, err := average.Components(choose(points, c.points).X, count)
-		if err != nil {
-			return nil, err
-		}
+	for k, c := range claims {
 		for at, i := range c.points {
-			floats.AddScaled(sum.RawRowView(i), c.weights[at], own.RawRowView(at))
+			floats.AddScaled(sum.RawRowView(i), c.weights[at], own[k].RawRowView(at))
 		}
 	}
 	return sum, nil

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"runtime"
 	"slices"
 
 	"github.com/kernfit/kernfit/internal/fit"
@@ -17,31 +16,18 @@ import (
 
 // Save writes the mixture, with its training data, as one JSON document.
 func (m *Mixture) Save(w io.Writer) error {
-	saved, err := m.Snapshot()
-	if err != nil {
-		return err
-	}
-	return modelfile.Write(w, modelfile.File{Kind: modelfile.KindMixture, Mixture: saved})
-}
-
-// Snapshot returns the mixture in the form that this module's files hold.
-func (m *Mixture) Snapshot() (*modelfile.Mixture, error) {
-	h := m.history
-	saved := &modelfile.Mixture{
-		Gate: string(m.Gate()), Chosen: h.chosen, AutoKernel: h.autoKernel, KeepCopies: h.keepCopies,
-		AllLengths: h.allLengths, Pooled: h.pooled, Copies: h.copies, Evaluations: h.evaluations, Interrupted: h.interrupted,
-	}
+	saved := &modelfile.Mixture{Gate: string(m.Gate()), MixtureRecord: m.record}
 	if tree, ok := m.gate.(*node); ok {
 		saved.Tree = new(tree.snapshot())
 	}
 	for _, e := range m.experts {
 		one, err := e.fitted().Snapshot()
 		if err != nil {
-			return nil, err
+			return err
 		}
 		saved.Experts = append(saved.Experts, modelfile.Expert{Rows: e.Rows, GP: one})
 	}
-	return saved, nil
+	return modelfile.Write(w, modelfile.File{Kind: modelfile.KindMixture, Mixture: saved})
 }
 
 func (n *node) snapshot() (saved modelfile.Node) {
@@ -61,11 +47,7 @@ func Load(r io.Reader, custom ...kernel.Named) (*Mixture, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Restore(file.Mixture, custom...)
-}
-
-// Restore is the inverse of Snapshot.
-func Restore(saved *modelfile.Mixture, custom ...kernel.Named) (*Mixture, error) {
+	saved := file.Mixture
 	if err := checkExperts(saved); err != nil {
 		return nil, modelfile.Damaged(err)
 	}
@@ -74,7 +56,7 @@ func Restore(saved *modelfile.Mixture, custom ...kernel.Named) (*Mixture, error)
 		return nil, modelfile.Damaged(err)
 	}
 	experts := make([]Expert, len(saved.Experts))
-	if err := parallel.For(context.Background(), runtime.GOMAXPROCS(0), len(experts), func(_, k int) error {
+	if err := parallel.For(context.Background(), parallel.Cores(0), len(experts), func(_, k int) error {
 		one, err := fit.Restore(saved.Experts[k].GP, custom...)
 		if err != nil {
 			return fmt.Errorf("expert %d: %w", k+1, err)
@@ -84,13 +66,10 @@ func Restore(saved *modelfile.Mixture, custom ...kernel.Named) (*Mixture, error)
 	}); err != nil {
 		return nil, err
 	}
-	m := assemble(experts, tree, history{
-		chosen: saved.Chosen, autoKernel: saved.AutoKernel, keepCopies: saved.KeepCopies,
-		allLengths: saved.AllLengths, pooled: saved.Pooled, copies: saved.Copies, evaluations: saved.Evaluations, interrupted: saved.Interrupted,
-	})
+	m := assemble(experts, tree, saved.MixtureRecord, 0)
 	all := m.data()
 	for k, e := range saved.Experts {
-		own, data := choose(all, e.Rows), e.GP.Data
+		own, data := subset(all, e.Rows), e.GP.Data
 		if !slices.Equal(own.X, data.X) || !slices.Equal(own.Y, data.Y) || !slices.Equal(own.NoiseVar, data.NoiseVar) {
 			return nil, modelfile.Damaged(fmt.Errorf("expert %d and another differ about the rows of the table", k+1))
 		}
@@ -119,7 +98,8 @@ func checkExperts(saved *modelfile.Mixture) error {
 		held = append(held, e.Rows...)
 	}
 	slices.Sort(held)
-	if held = slices.Compact(held); held[0] != 0 || held[len(held)-1] != len(held)-1 {
+	held = slices.Compact(held)
+	if held[0] != 0 || held[len(held)-1] != len(held)-1 {
 		return fmt.Errorf("the experts' rows are not numbered from 0 to %d", len(held)-1)
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
+	"github.com/kernfit/kernfit/internal/modelfile"
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/sample"
 )
@@ -36,24 +37,24 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts Options) (*Mixture
 	}
 	if opts.Count > len(t.Y) && t.copies > 0 {
 		return nil, fmt.Errorf("%d experts need as many rows, and there are %d once copies are counted once", opts.Count, len(t.Y))
-	} else if opts.Count > len(t.Y) {
+	}
+	if opts.Count > len(t.Y) {
 		return nil, fmt.Errorf("%d experts need as many rows, and there are %d", opts.Count, len(t.Y))
 	}
-	f := &fitter{ctx: ctx, table: t, opts: opts, spec: spec, starts: starts, cores: semaphore.NewWeighted(int64(cores(opts.GP)))}
+	f := &fitter{ctx: ctx, table: t, opts: opts, spec: spec, starts: starts, cores: semaphore.NewWeighted(int64(parallel.Cores(spec.Workers)))}
 	tree, fitted, err := f.run()
 	if err != nil {
 		return nil, err
 	}
 	experts := make([]Expert, len(fitted))
 	for k, e := range fitted {
-		experts[k] = publish(e.PlugIn(spec.PlugIn), convert[int](e.rows))
+		experts[k] = publish(e.PlugIn(spec.PlugIn), ints(e.rows))
 	}
 	err = ctx.Err()
-	return assemble(experts, tree, history{
-		chosen: opts.Count == Auto, autoKernel: spec.IsAuto(), keepCopies: opts.GP.KeepCopies,
-		allLengths: opts.GP.AllLengths, pooled: f.pooled,
-		copies: t.copies, evaluations: int(f.evaluations.Load()), interrupted: err != nil, workers: opts.GP.Workers,
-	}), err
+	return assemble(experts, tree, modelfile.MixtureRecord{
+		Chosen: opts.Count == Auto, AutoKernel: spec.IsAuto(), KeepCopies: spec.KeepCopies, AllLengths: spec.AllLengths,
+		Pooled: f.pooled, Copies: t.copies, Evaluations: int(f.evaluations.Load()), Interrupted: err != nil,
+	}, spec.Workers), err
 }
 
 // fitter is one call of Fit. Its methods fan out freely, and take cores only
@@ -93,8 +94,9 @@ func (f *fitter) run() (*node, []*expert, error) {
 
 // each runs task on all the items at once. Of several errors, it returns the first.
 func each[In, Out any](items []In, task func(In) (Out, error)) ([]Out, error) {
+	const mostGoroutines = 1024
 	results, failures := make([]Out, len(items)), make([]error, len(items))
-	err := parallel.For(context.Background(), min(len(items), 1024), len(items), func(_, i int) error {
+	err := parallel.For(context.Background(), mostGoroutines, len(items), func(_, i int) error {
 		results[i], failures[i] = task(items[i])
 		return nil
 	})
@@ -114,4 +116,12 @@ func (f *fitter) report(done, planned int) {
 	if f.opts.GP.Progress != nil {
 		f.opts.GP.Progress(f.done, f.planned)
 	}
+}
+
+func ints(rows []int32) []int {
+	long := make([]int, len(rows))
+	for i, row := range rows {
+		long[i] = int(row)
+	}
+	return long
 }

@@ -11,13 +11,14 @@ import (
 
 // gate weighs the experts.
 type gate interface {
-	// route calls visit, in the order of the experts, for each that has weight at
-	// any of the points. At each point the weights add up to 1.
-	route(points sample.Rows, visit func(expert int, c claim))
+	// route lists, in their order, the experts that have weight at any of the points.
+	// At each point the weights add up to 1.
+	route(points sample.Rows) []claim
 }
 
-// claim is a weight at each of some points.
+// claim is an expert's weight at each of some points.
 type claim struct {
+	expert  int
 	points  []int
 	weights []float64
 }
@@ -51,8 +52,8 @@ const fringeShare = 0.02
 // even is the column of a cut between rows that have the same inputs.
 const even = -1
 
-// lean is the weight of the second side at x: a softmax of two.
-func (c *cut) lean(x []float64) float64 {
+// secondWeight is that of the second side at x: a softmax of two.
+func (c *cut) secondWeight(x []float64) float64 {
 	switch {
 	case c.column == even:
 		return 0.5
@@ -73,22 +74,23 @@ const negligible = 1e-4
 
 // divide shares a weight between two sides. Each first gives up the negligible
 // amount, so that a side fades to exactly nothing and predictions have no steps.
-func divide(weight, lean float64) (first, second float64) {
-	least := min(negligible/weight, 0.49)
-	second = weight * min(max((lean-least)/(1-2*least), 0), 1)
+func divide(weight, share float64) (first, second float64) {
+	const mostGivenUp = 0.49 // of a weight that is itself negligible
+	least := min(negligible/weight, mostGivenUp)
+	second = weight * min(max((share-least)/(1-2*least), 0), 1)
 	return weight - second, second
 }
 
-func (n *node) route(points sample.Rows, visit func(int, claim)) {
-	n.descend(points, everyPoint(len(points.Y)), func(leaf *node, c claim) { visit(leaf.expert, c) })
+func (n *node) route(points sample.Rows) (claims []claim) {
+	n.descend(points, everyPoint(len(points.Y)), func(leaf *node, c claim) {
+		c.expert = leaf.expert
+		claims = append(claims, c)
+	})
+	return claims
 }
 
 func everyPoint(count int) claim {
-	all := claim{make([]int, count), slices.Repeat([]float64{1}, count)}
-	for i := range all.points {
-		all.points[i] = i
-	}
-	return all
+	return claim{points: ints(sample.Sequence(count)), weights: slices.Repeat([]float64{1}, count)}
 }
 
 func (n *node) descend(points sample.Rows, c claim, visit func(*node, claim)) {
@@ -97,14 +99,14 @@ func (n *node) descend(points sample.Rows, c claim, visit func(*node, claim)) {
 	case n.parts == nil:
 		visit(n, c)
 	case n.cut == nil:
-		each := claim{c.points, floats.ScaleTo(make([]float64, len(c.points)), 1/float64(len(n.parts)), c.weights)}
+		equal := claim{points: c.points, weights: floats.ScaleTo(make([]float64, len(c.points)), 1/float64(len(n.parts)), c.weights)}
 		for _, part := range n.parts {
-			part.descend(points, each, visit)
+			part.descend(points, equal, visit)
 		}
 	default:
 		var first, second claim
 		for at, i := range c.points {
-			a, b := divide(c.weights[at], n.cut.lean(points.Input(i)))
+			a, b := divide(c.weights[at], n.cut.secondWeight(points.Input(i)))
 			first.add(i, a)
 			second.add(i, b)
 		}
@@ -113,43 +115,12 @@ func (n *node) descend(points sample.Rows, c claim, visit func(*node, claim)) {
 	}
 }
 
-// centroids is Tresp's gate: the mean of each expert's inputs.
-type centroids [][]float64
-
-func (g centroids) route(points sample.Rows, visit func(int, claim)) {
-	claims, weights := make([]claim, len(g)), make([]float64, len(g))
-	for i := range points.Y {
-		g.weigh(weights, points.Input(i))
-		for k, w := range weights {
-			if w > 0x1p-53 { // less is lost in rounding
-				claims[k].add(i, w)
-			}
-		}
+func (n *node) leaves(dst []*expert) []*expert {
+	if n.parts == nil {
+		return append(dst, n.leaf)
 	}
-	for k, c := range claims {
-		if len(c.points) > 0 {
-			visit(k, c)
-		}
+	for _, part := range n.parts {
+		dst = part.leaves(dst)
 	}
-}
-
-// weigh sets dst to the softmax of −‖x − c‖² over the centres c.
-func (g centroids) weigh(dst, x []float64) {
-	// ‖x − b‖² − ‖x − a‖², factored so that it does not cancel far from both.
-	nearer := func(a, b []float64) (by float64) {
-		for k := range x {
-			by += (a[k] - b[k]) * (x[k] - a[k] + (x[k] - b[k]))
-		}
-		return by
-	}
-	nearest := g[0]
-	for _, c := range g {
-		if nearer(c, nearest) > 0 {
-			nearest = c
-		}
-	}
-	for k, c := range g {
-		dst[k] = math.Exp(min(nearer(c, nearest), 0))
-	}
-	floats.Scale(1/floats.Sum(dst), dst)
+	return dst
 }

@@ -27,18 +27,18 @@ type part struct {
 	rows       []int32 // in canonical order
 	count      int     // of experts, or Auto
 	pilot      *expert // of these rows, or of a region that holds them
-	calm       bool    // whether that region was found to be one regime
+	uniform    bool    // whether that region was found to be one regime
 	partitions int     // that may still be averaged
 }
 
 // grow splits a part where its regime changes, or else evenly if it must.
 func (f *fitter) grow(p part) (*node, error) {
-	if p.count != 1 && !p.calm && len(p.rows) >= max(2*f.leastRows(), len(f.Y)/finest) && f.ctx.Err() == nil {
+	if p.count != 1 && !p.uniform && len(p.rows) >= max(2*f.leastRows(), len(f.Y)/finest) && f.ctx.Err() == nil {
 		n, err := f.separate(&p)
 		if n != nil || err != nil && f.ctx.Err() == nil {
 			return n, err
 		}
-		p.calm = true
+		p.uniform = true
 	}
 	count := cmp.Or(p.count, (f.sites(p.rows)+expertRows-1)/expertRows)
 	if count == 1 || p.count == Auto && f.distinct <= wholeRows {
@@ -46,9 +46,9 @@ func (f *fitter) grow(p part) (*node, error) {
 	}
 	b, ok := f.evenCut(p.rows, len(p.rows)*(count/2)/count, p.pilot)
 	if !ok {
-		return f.deal(p)
+		return f.alternate(p)
 	}
-	return f.divide(p, b, [2]*expert{p.pilot, p.pilot})
+	return f.splitAt(p, b, [2]*expert{p.pilot, p.pilot})
 }
 
 // separate gives a part its own pilot, and splits it if that shows two regimes.
@@ -70,15 +70,16 @@ func (f *fitter) separate(p *part) (*node, error) {
 	apart := *p
 	apart.partitions /= len(trials)
 	splits, err := each(trials, func(t trial) (*node, error) {
-		b, err := f.pin(t, p.rows)
+		b, err := f.locate(t, p.rows)
 		if err != nil || !f.affordable(apart, b) {
 			return nil, err
 		}
-		return f.divide(apart, b, t.sides)
+		return f.splitAt(apart, b, t.sides)
 	})
 	if err != nil {
 		return nil, err
-	} else if len(splits) == 1 {
+	}
+	if len(splits) == 1 {
 		return splits[0], nil
 	}
 	return &node{parts: splits}, nil
@@ -92,18 +93,8 @@ func (f *fitter) affordable(p part, b boundary) bool {
 	})
 }
 
-func (n *node) leaves(dst []*expert) []*expert {
-	if n.parts == nil {
-		return append(dst, n.leaf)
-	}
-	for _, part := range n.parts {
-		dst = part.leaves(dst)
-	}
-	return dst
-}
-
-// deal shares out rows that all have the same inputs.
-func (f *fitter) deal(p part) (*node, error) {
+// alternate shares out rows that all have the same inputs.
+func (f *fitter) alternate(p part) (*node, error) {
 	var sides [2][]int32
 	for i, row := range p.rows {
 		sides[i%2] = append(sides[i%2], row)
@@ -125,8 +116,8 @@ func (p part) into(sides [2][]int32, pilots [2]*expert) []part {
 	return []part{first, second}
 }
 
-// divide grows the two sides of a boundary, and gates them.
-func (f *fitter) divide(p part, b boundary, pilots [2]*expert) (*node, error) {
+// splitAt grows the two sides of a boundary, and gates them.
+func (f *fitter) splitAt(p part, b boundary, pilots [2]*expert) (*node, error) {
 	sides, err := each(p.into(b.sides(p.rows), pilots), f.grow)
 	if err != nil {
 		return nil, err

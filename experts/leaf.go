@@ -5,16 +5,17 @@ import (
 	"slices"
 )
 
-// scoutRows is the most rows on which a large expert looks for short lengths.
-const scoutRows = 200
-
-// lessNoise is the ratio of noises past which a scout has seen what its pilot has not.
-const lessNoise = 1.5
+const (
+	// An expert of more than largeRows looks for short lengths on a block of blockRows.
+	largeRows, blockRows = 300, 200
+	// lessNoise is the ratio of noises past which a block's fit has seen what its pilot has not.
+	lessNoise = 1.5
+)
 
 // leaf fits the one expert of a part.
 func (f *fitter) leaf(p part) (*node, error) {
 	given := f.opts.GP.Restarts > 0 || len(f.opts.GP.Start) > 0
-	cheap := f.sites(p.rows) <= 3*scoutRows/2 || f.free == 0 || p.pilot.settles(p.rows) || f.ctx.Err() != nil
+	cheap := f.sites(p.rows) <= largeRows || f.free == 0 || p.pilot.isFinal(p.rows) || f.ctx.Err() != nil
 	if given || cheap || len(p.rows) == len(f.Y) {
 		e, err := f.fit(p.rows, p.pilot, thorough)
 		return &node{leaf: e}, err
@@ -24,20 +25,20 @@ func (f *fitter) leaf(p part) (*node, error) {
 }
 
 // fitLarge runs the many starts on few rows, and only polishes on all. It starts
-// from the pilot, which sees the long lengths, or from a scout, which sees the short.
+// from the pilot, which sees the long lengths, or from a block's fit, which sees the short.
 func (f *fitter) fitLarge(p part) (*expert, error) {
-	scout, err := f.scout(p)
+	block, err := f.fitBlock(p)
 	if err != nil {
 		return nil, err
 	}
-	starts, err := each([]*expert{p.pilot, scout}, func(from *expert) (*expert, error) { return f.fit(p.rows, from, inherit) })
+	starts, err := each([]*expert{p.pilot, block}, func(from *expert) (*expert, error) { return f.fit(p.rows, from, inherit) })
 	if err != nil {
 		return nil, err
 	}
-	// A scout that takes for signal what the pilot takes for noise may win only once polished.
+	// A block that takes for signal what the pilot takes for noise may win only once polished.
 	if starts[1].NLL < starts[0].NLL {
 		starts = starts[1:]
-	} else if lessNoise*scout.Params["noise"] >= p.pilot.Params["noise"] {
+	} else if lessNoise*block.Params["noise"] >= p.pilot.Params["noise"] {
 		starts = starts[:1]
 	}
 	polished, err := each(starts, func(from *expert) (*expert, error) { return f.fit(p.rows, from, polish) })
@@ -47,10 +48,10 @@ func (f *fitter) fitLarge(p part) (*expert, error) {
 	return slices.MinFunc(polished, func(a, b *expert) int { return cmp.Compare(a.NLL, b.NLL) }), nil
 }
 
-// scout fits all the rows of a small block near the middle of a part.
-func (f *fitter) scout(p part) (*expert, error) {
+// fitBlock fits all the rows of a small block near the middle of a part.
+func (f *fitter) fitBlock(p part) (*expert, error) {
 	block := p.rows
-	for side := 1; f.sites(block) > scoutRows; side = 0 {
+	for side := 1; f.sites(block) > blockRows; side = 0 {
 		b, ok := f.evenCut(block, len(block)/2, p.pilot)
 		if !ok {
 			break

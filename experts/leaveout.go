@@ -2,6 +2,7 @@ package experts
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/kernfit/kernfit/gp"
@@ -14,11 +15,12 @@ import (
 // parameters, boundaries and gate. It skips a row that no expert can predict.
 func (m *Mixture) LeaveOneOut(ctx context.Context) (*gp.LeftOut, error) {
 	all := m.data()
-	var panel []member
-	m.gate.route(all, func(k int, c claim) {
-		panel = append(panel, member{newExpert(ctx, m.experts[k].fitted(), convert[int32](m.experts[k].Rows)), c})
-	})
-	return leaveOut(ctx, cores(m.opts), all, convert[int32](everyPoint(m.rows).points), panel)
+	var members []member
+	for _, c := range m.gate.route(all) {
+		e := m.experts[c.expert]
+		members = append(members, member{newExpert(ctx, e.fitted(), sample.Indices(e.Rows)), c})
+	}
+	return leaveOut(ctx, parallel.Cores(m.workers), all, sample.Sequence(m.rows), members)
 }
 
 // member is an expert, and its weight at some points.
@@ -27,13 +29,13 @@ type member struct {
 	claim
 }
 
-// leaveOut mixes the panel's predictions of points, which are the given rows of
+// leaveOut mixes the members' predictions of points, which are the given rows of
 // the table. An expert that holds a row predicts it from its other rows. The
 // result's Rows index the points.
-func leaveOut(ctx context.Context, workers int, points sample.Rows, rows []int32, panel []member) (*gp.LeftOut, error) {
-	shares := make([]observe.Share, 2*len(panel))
-	if err := parallel.For(ctx, workers, len(panel), func(_, k int) (err error) {
-		shares[2*k], shares[2*k+1], err = panel[k].predictLeftOut(points, rows)
+func leaveOut(ctx context.Context, workers int, points sample.Rows, rows []int32, members []member) (*gp.LeftOut, error) {
+	shares := make([]observe.Share, 2*len(members))
+	if err := parallel.For(ctx, workers, len(members), func(_, k int) (err error) {
+		shares[2*k], shares[2*k+1], err = members[k].predictLeftOut(points, rows)
 		return err
 	}); err != nil {
 		return nil, err
@@ -52,23 +54,17 @@ func leaveOut(ctx context.Context, workers int, points sample.Rows, rows []int32
 			out.Rows, out.Y = append(out.Rows, i), append(out.Y, points.Y[i])
 		}
 	}
-	// Predictions that have no weight go to one more point, which is then dropped.
-	n := len(out.Rows)
 	for _, s := range shares {
 		for at, i := range s.Points {
-			s.Points[at] = n
-			if s.Weights[at] > 0 {
-				s.Points[at], s.Weights[at] = place[i], s.Weights[at]/total[i]
-			}
+			s.Points[at], s.Weights[at] = place[i], s.Weights[at]/total[i]
 		}
 	}
-	observe.Mix(&out.Prediction, n+1, shares)
-	out.Mean, out.SD, out.SDObs = out.Mean[:n], out.SD[:n], out.SDObs[:n]
+	observe.Mix(&out.Prediction, len(out.Rows), shares)
 	return out, nil
 }
 
-// predictLeftOut predicts the member's points: its own rows, and the others. The first
-// share covers every row that it can leave out, with no weight if none was asked.
+// predictLeftOut predicts the member's points: those of its own rows that it can leave
+// out, and the others.
 func (w member) predictLeftOut(points sample.Rows, rows []int32) (own, others observe.Share, err error) {
 	asked := map[int]int{} // a place in the claim, by row of the expert
 	for at, i := range w.points {
@@ -83,15 +79,35 @@ func (w member) predictLeftOut(points sample.Rows, rows []int32) (own, others ob
 		if err != nil {
 			return own, others, err
 		}
-		own = observe.Share{Points: make([]int, len(held.Rows)), Weights: make([]float64, len(held.Rows)), Prediction: &held.Prediction}
-		for j, row := range held.Rows {
-			if at, ok := asked[row]; ok {
-				own.Points[j], own.Weights[j] = w.points[at], w.weights[at]
+		own.Prediction = &gp.Prediction{}
+		observe.Keep(own.Prediction, &held.Prediction, func(j int) bool {
+			at, ok := asked[held.Rows[j]]
+			if ok {
+				own.Points, own.Weights = append(own.Points, w.points[at]), append(own.Weights, w.weights[at])
 			}
-		}
+			return ok
+		})
 	}
 	if len(others.Points) > 0 {
-		others.Prediction, err = predict(w.Model, choose(points, others.Points))
+		others.Prediction, err = predict(w.Model, subset(points, others.Points))
 	}
 	return own, others, err
+}
+
+// densities returns the log density of each row under the mixture of a node,
+// with that row left out. It is NaN if nothing is left to predict from.
+func (f *fitter) densities(n *node, rows []int32) ([]float64, error) {
+	defer f.take(1)()
+	points := f.Select(rows)
+	var members []member
+	n.descend(points, everyPoint(len(rows)), func(leaf *node, c claim) { members = append(members, member{leaf.leaf, c}) })
+	held, err := leaveOut(f.ctx, 1, points, rows, members)
+	if err != nil {
+		return nil, err
+	}
+	densities := slices.Repeat([]float64{math.NaN()}, len(rows))
+	for i, point := range held.Rows {
+		densities[point] = held.LogDensity(i, held.Y[i])
+	}
+	return densities, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/diagnose"
 	"github.com/kernfit/kernfit/internal/fit"
+	"github.com/kernfit/kernfit/internal/modelfile"
 	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/kernel"
 )
@@ -23,22 +24,10 @@ type Mixture struct {
 	rows    int
 	experts []Expert
 	gate    gate
-	history history
+	record  modelfile.MixtureRecord
+	workers int
 
 	diagnosis diagnose.Once
-}
-
-// history is what a fit knows and its experts do not.
-type history struct {
-	chosen      bool // the number of experts
-	autoKernel  bool
-	keepCopies  bool
-	allLengths  bool
-	pooled      gp.Params // by the first fit, if that was of a whole, wide table
-	copies      int
-	evaluations int
-	interrupted bool
-	workers     int // not saved
 }
 
 // Expert is one Gaussian process of a mixture, and its place there.
@@ -64,23 +53,25 @@ func (e Expert) fitted() *fit.Model { return (*diagnose.Model)(e.Model).Fitted()
 
 // assemble puts experts, which have only their Model and Rows, under a tree
 // whose leaves are in the same order, or under the centroid gate if it is nil.
-func assemble(experts []Expert, tree *node, h history) *Mixture {
-	m := &Mixture{experts: experts, history: h}
+func assemble(experts []Expert, tree *node, record modelfile.MixtureRecord, workers int) *Mixture {
+	m := &Mixture{experts: experts, record: record, workers: workers}
 	m.opts = m.Options()
 	m.levels = experts[0].fitted().Set.Levels
 	var centres centroids
 	for k := range experts {
 		e := &experts[k]
-		x, _, _ := e.Model.Data()
+		x := e.fitted().Set.Matrix()
 		for column := range m.levels {
 			e.Centre = append(e.Centre, stat.Mean(mat.Col(nil, column, x), nil))
 		}
-		e.Share, m.rows, centres = 1, max(m.rows, slices.Max(e.Rows)+1), append(centres, e.Centre)
+		e.Share = 1
+		m.rows = max(m.rows, slices.Max(e.Rows)+1)
+		centres = append(centres, e.Centre)
 	}
 	m.gate = centres
 	if tree != nil {
 		m.gate = tree
-		m.place(tree, 0, nil, 1)
+		m.number(tree, 0, nil, 1)
 	}
 	return m
 }
@@ -89,7 +80,7 @@ func assemble(experts []Expert, tree *node, h history) *Mixture {
 func (m *Mixture) Count() int { return len(m.experts) }
 
 // Chosen reports whether the data chose the number of experts.
-func (m *Mixture) Chosen() bool { return m.history.chosen }
+func (m *Mixture) Chosen() bool { return m.record.Chosen }
 
 // Gate returns the scheme that weighs the experts.
 func (m *Mixture) Gate() Gate {
@@ -117,8 +108,8 @@ func (m *Mixture) Experts() []Expert {
 func (m *Mixture) Options() gp.Options {
 	o := m.experts[0].Model.Options() // a copy
 	o.Start, o.Priors, o.Restarts = nil, nil, 0
-	o.KeepCopies, o.AllLengths, o.Workers = m.history.keepCopies, m.history.allLengths, m.history.workers
-	if m.history.autoKernel {
+	o.KeepCopies, o.AllLengths, o.Workers = m.record.KeepCopies, m.record.AllLengths, m.workers
+	if m.record.AutoKernel {
 		o.Kernel = kernel.Auto()
 	}
 	return o
@@ -136,15 +127,15 @@ func (m *Mixture) Data() (x *mat.Dense, y, noiseVar []float64) {
 func (m *Mixture) data() sample.Rows {
 	all := sample.Rows{X: make([]float64, m.rows*len(m.levels)), Y: make([]float64, m.rows)}
 	for _, e := range m.experts {
-		x, y, noiseVar := e.Model.Data()
-		if noiseVar != nil && all.NoiseVar == nil {
+		own := e.fitted().Set.Rows
+		if own.NoiseVar != nil && all.NoiseVar == nil {
 			all.NoiseVar = make([]float64, m.rows)
 		}
 		for i, row := range e.Rows {
-			copy(all.Input(row), x.RawRowView(i))
-			all.Y[row] = y[i]
-			if noiseVar != nil {
-				all.NoiseVar[row] = noiseVar[i]
+			copy(all.Input(row), own.Input(i))
+			all.Y[row] = own.Y[i]
+			if own.NoiseVar != nil {
+				all.NoiseVar[row] = own.NoiseVar[i]
 			}
 		}
 	}
@@ -194,8 +185,7 @@ func appendQualified(dst []string, expert int, names []string) []string {
 // Record sums up the fit. Evaluations includes the search for boundaries.
 // Searches is empty: each expert's Model has its own.
 func (m *Mixture) Record() gp.Record {
-	h := m.history
-	r := gp.Record{Auto: h.autoKernel, Copies: h.copies, Evaluations: h.evaluations, Interrupted: h.interrupted}
+	r := gp.Record{Auto: m.record.AutoKernel, Copies: m.record.Copies, Evaluations: m.record.Evaluations, Interrupted: m.record.Interrupted}
 	for k, e := range m.experts {
 		own := e.Model.Record()
 		r.AtLower, r.AtUpper = appendQualified(r.AtLower, k, own.AtLower), appendQualified(r.AtUpper, k, own.AtUpper)
@@ -205,7 +195,7 @@ func (m *Mixture) Record() gp.Record {
 
 // Inference tells where any expert departs from the plain formula.
 func (m *Mixture) Inference() gp.Inference {
-	all := gp.Inference{Pooled: maps.Clone(m.history.pooled)}
+	all := gp.Inference{Pooled: maps.Clone(m.record.Pooled)}
 	for _, e := range m.experts {
 		own := e.Model.Inference()
 		all.Jitter, all.Neighbors = all.Jitter || own.Jitter, cmp.Or(all.Neighbors, own.Neighbors)

@@ -37,13 +37,16 @@ func (m *Mixture) PredictTo(dst *gp.Prediction, x mat.Matrix, noiseVar []float64
 	if err != nil {
 		return err
 	}
-	shares, err := m.consult(context.Background(), points, func(e Expert, c claim) (*gp.Prediction, error) {
-		return predict(e.fitted(), choose(points, c.points))
-	})
-	if err == nil {
-		observe.Mix(dst, len(points.Y), shares)
+	claims, predictions, err := askExperts(m, points, func(e Expert, x sample.Rows) (*gp.Prediction, error) { return predict(e.fitted(), x) })
+	if err != nil {
+		return err
 	}
-	return err
+	shares := make([]observe.Share, len(claims))
+	for k, c := range claims {
+		shares[k] = observe.Share{Points: c.points, Weights: c.weights, Prediction: predictions[k]}
+	}
+	observe.Mix(dst, len(points.Y), shares)
+	return nil
 }
 
 // Mean implements gp.Predictor.
@@ -57,17 +60,14 @@ func (m *Mixture) Mean(x mat.Matrix) ([]float64, error) {
 
 // blend weighs the experts' values at each point.
 func (m *Mixture) blend(points sample.Rows, values func(Expert, sample.Rows) ([]float64, error)) ([]float64, error) {
-	shares, err := m.consult(context.Background(), points, func(e Expert, c claim) (*gp.Prediction, error) {
-		mean, err := values(e, choose(points, c.points))
-		return &gp.Prediction{Mean: mean}, err
-	})
+	claims, own, err := askExperts(m, points, values)
 	if err != nil {
 		return nil, err
 	}
 	mean := make([]float64, len(points.Y))
-	for _, s := range shares {
-		for at, i := range s.Points {
-			mean[i] += s.Weights[at] * s.Prediction.Mean[at]
+	for k, c := range claims {
+		for at, i := range c.points {
+			mean[i] += c.weights[at] * own[k][at]
 		}
 	}
 	return mean, nil
@@ -91,11 +91,11 @@ func (m *Mixture) Weights(x mat.Matrix) (*mat.Dense, error) {
 		}
 		return weights, nil
 	}
-	m.gate.route(points, func(expert int, c claim) {
+	for _, c := range m.gate.route(points) {
 		for at, i := range c.points {
-			weights.Set(i, expert, c.weights[at])
+			weights.Set(i, c.expert, c.weights[at])
 		}
-	})
+	}
 	return weights, nil
 }
 
@@ -109,33 +109,19 @@ func (m *Mixture) points(x mat.Matrix, noiseVar []float64) (sample.Rows, error) 
 	return points, cmp.Or(m.experts[0].fitted().CheckPoints(data, columns), sample.CheckNoise(noiseVar, rows))
 }
 
-// consult asks each expert that has weight at any of the points.
-func (m *Mixture) consult(ctx context.Context, points sample.Rows, ask func(Expert, claim) (*gp.Prediction, error)) ([]observe.Share, error) {
-	var shares []observe.Share
-	var asked []int
-	m.gate.route(points, func(expert int, c claim) {
-		shares, asked = append(shares, observe.Share{Points: c.points, Weights: c.weights}), append(asked, expert)
-	})
-	workers := min(cores(m.opts), 1+len(points.Y)/16) // a few points are not worth a goroutine
-	return shares, parallel.For(ctx, workers, len(shares), func(_, i int) (err error) {
-		s := &shares[i]
-		s.Prediction, err = ask(m.experts[asked[i]], claim{s.Points, s.Weights})
+// askExperts puts a question to each expert that has weight at any of the points, about those points.
+func askExperts[Answer any](m *Mixture, points sample.Rows, ask func(Expert, sample.Rows) (Answer, error)) ([]claim, []Answer, error) {
+	const pointsEach = 16 // the fewest that are worth a goroutine
+	claims := m.gate.route(points)
+	answers, workers := make([]Answer, len(claims)), min(parallel.Cores(m.workers), 1+len(points.Y)/pointsEach)
+	return claims, answers, parallel.For(context.Background(), workers, len(claims), func(_, k int) (err error) {
+		answers[k], err = ask(m.experts[claims[k].expert], subset(points, claims[k].points))
 		return err
 	})
 }
 
-func cores(opts gp.Options) int { return parallel.Cores(opts.Workers) }
-
-func choose(points sample.Rows, some []int) sample.Rows {
-	return points.Select(convert[int32](some))
-}
-
-func convert[To, From int | int32](from []From) []To {
-	to := make([]To, len(from))
-	for i, v := range from {
-		to[i] = To(v)
-	}
-	return to
+func subset(points sample.Rows, some []int) sample.Rows {
+	return points.Select(sample.Indices(some))
 }
 
 func predict(m *fit.Model, points sample.Rows) (*gp.Prediction, error) {

@@ -15,6 +15,10 @@ const (
 	// one in the function.
 	noisyInputs    = 2
 	relevantInputs = 4
+	// An input matters if its spread is at least so many lengths.
+	leastRelevance = 0.01
+	// Two proposals are the same if under one row in proposalShare lies between them.
+	proposalShare = 20
 )
 
 // place is a gap of a line.
@@ -29,7 +33,7 @@ func (p place) before() int { return p.gaps[p.gap] }
 // roughness, or a jump, shows in its leave-one-out errors. A change of length
 // need not, so it adds quantiles of the inputs that matter most.
 func (f *fitter) propose(pilot *expert) ([]place, error) {
-	errors, err := f.squaredErrors(pilot)
+	squares, err := f.squaredErrors(pilot)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +44,7 @@ func (f *fitter) propose(pilot *expert) ([]place, error) {
 	}
 	var noisy, steady, relevant []proposal
 	least, n := f.leastRows(), len(pilot.order)
-	squared := func(row int32) float64 { return errors[row] }
+	squared := func(row int32) float64 { return squares[row] }
 	for _, column := range f.columns {
 		l := f.axis(column, pilot.order, squared).line(pilot.order)
 		l.gaps = slices.DeleteFunc(l.gaps, func(before int) bool { return min(before, n-before) < least })
@@ -50,13 +54,13 @@ func (f *fitter) propose(pilot *expert) ([]place, error) {
 		gap, strength := l.change(squared)
 		noisy = append(noisy, proposal{place{&l, gap}, strength})
 		// The root keeps a few wild errors from deciding alone.
-		gap, strength = l.change(func(row int32) float64 { return math.Pow(errors[row], 0.25) })
+		gap, strength = l.change(func(row int32) float64 { return math.Pow(squares[row], 0.25) })
 		steady = append(steady, proposal{place{&l, gap}, strength})
 		relevant = append(relevant, proposal{place{&l, l.nearest(n / 2)}, metric[column] * f.scales.Inputs[column].Spread})
 	}
 	var places []place
 	add := func(p place) {
-		if !slices.ContainsFunc(places, func(q place) bool { return p.near(q, n/20) }) {
+		if !slices.ContainsFunc(places, func(q place) bool { return p.near(q, n/proposalShare) }) {
 			places = append(places, p)
 		}
 	}
@@ -68,7 +72,7 @@ func (f *fitter) propose(pilot *expert) ([]place, error) {
 		add(l.place)
 	}
 	for rank, l := range strongest(relevant, relevantInputs) {
-		if l.strength < 0.01 && rank > 0 {
+		if l.strength < leastRelevance && rank > 0 {
 			break
 		}
 		add(l.place)
@@ -81,7 +85,10 @@ func (f *fitter) propose(pilot *expert) ([]place, error) {
 }
 
 // rounded drops the digits of a positive number that a search leaves to chance.
-func rounded(v float64) float64 { return math.Round(100 * math.Log(v)) }
+func rounded(v float64) float64 {
+	const perUnit = 100 // of its logarithm, so that steps are of 1%
+	return math.Round(perUnit * math.Log(v))
+}
 
 func (p place) near(q place, rows int) bool {
 	return p.column == q.column && max(p.before()-q.before(), q.before()-p.before()) <= rows
@@ -94,21 +101,22 @@ func (f *fitter) squaredErrors(e *expert) (map[int32]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	errors := make(map[int32]float64, len(e.rows))
+	squares := make(map[int32]float64, len(e.rows))
 	for i, row := range held.Rows {
 		if centre, variance := observe.Centre(&held.Prediction, i); variance > 0 {
-			errors[e.rows[row]] = math.Pow(e.Law.Link(held.Y[i])-centre, 2) / variance
+			squares[e.rows[row]] = math.Pow(e.Law.Link(held.Y[i])-centre, 2) / variance
 		}
 	}
-	return errors, nil
+	return squares, nil
 }
 
 // change returns the gap at which the mean of a positive value most likely
 // changes, and the log likelihood ratio if the values are squares of normals.
 func (l line) change(value func(row int32) float64) (gap int, ratio float64) {
+	const floor = 1e-9 // keeps the logarithm of a run of zeros finite
 	sums := make([]float64, len(l.rows))
 	for i, row := range l.rows {
-		sums[i] = value(row) + 1e-9
+		sums[i] = value(row) + floor
 	}
 	floats.CumSum(sums, sums)
 	cost := func(sum float64, count int) float64 { return float64(count) / 2 * math.Log(sum/float64(count)) }

@@ -10,11 +10,17 @@ import (
 )
 
 const (
-	// So many of the proposed boundaries are settled, each in at most so many rounds.
+	// So many of the proposed boundaries are refined, each in at most so many rounds.
 	finalistCount = 3
 	rounds        = 3
 	// rivalGap is the difference of nll within which boundaries are averaged.
 	rivalGap = 3
+	// Rivals are the same if under one row in rivalShare lies between them.
+	rivalShare = 25
+	// A boundary that is only near the true one still wins back this part of the penalty.
+	finalistShare = 0.25
+	// The first step of a boundary crosses one in firstStride of the gaps.
+	firstStride = 8
 )
 
 // trial is a pilot's rows split at a place, with an expert for each side.
@@ -26,7 +32,10 @@ type trial struct {
 
 // leastRows is the fewest that a regime can have. A search among many boundaries
 // overfits small experts, so it asks for more rows where the table can spare them.
-func (f *fitter) leastRows() int { return max(8, 3*f.free, min(len(f.Y)/10, 6*f.free)) }
+func (f *fitter) leastRows() int {
+	const least, perParam, sparedPerParam, sparedShare = 8, 3, 6, 10
+	return max(least, perParam*f.free, min(len(f.Y)/sparedShare, sparedPerParam*f.free))
+}
 
 // penalty is how far a split of so many rows must lower the nll. It pays for one
 // more expert's parameters, and for the choice among boundaries.
@@ -50,9 +59,8 @@ func (f *fitter) regimes(pilot *expert) ([]trial, error) {
 		return nil, err
 	}
 	bar := pilot.NLL - f.penalty(n)
-	// A boundary that is only near the true one still wins back a good part.
-	finalists := slices.Clone(below(trials, pilot.NLL-f.penalty(n)/4))
-	finalists, err = each(finalists[:min(finalistCount, len(finalists))], f.settle)
+	finalists := slices.Clone(below(trials, pilot.NLL-finalistShare*f.penalty(n)))
+	finalists, err = each(finalists[:min(finalistCount, len(finalists))], f.refine)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +73,7 @@ func (f *fitter) regimes(pilot *expert) ([]trial, error) {
 	}
 	var distinct []trial
 	for _, t := range below(append(finalists, trials...), finalists[0].nll+rivalGap) {
-		if !slices.ContainsFunc(distinct, func(u trial) bool { return t.near(u.place, n/25) }) {
+		if !slices.ContainsFunc(distinct, func(u trial) bool { return t.near(u.place, n/rivalShare) }) {
 			distinct = append(distinct, t)
 		}
 	}
@@ -94,10 +102,10 @@ func (f *fitter) try(p place, from [2]*expert, how effort) (trial, error) {
 	return t, f.ctx.Err()
 }
 
-// settle moves a trial's boundary and refits its sides, in turn, while that gains.
-func (f *fitter) settle(t trial) (trial, error) {
+// refine moves a trial's boundary and refits its sides, in turn, while that gains.
+func (f *fitter) refine(t trial) (trial, error) {
 	for round := range rounds {
-		moved, err := f.slide(t, max(1, len(t.gaps)>>(3+round)))
+		moved, err := f.slide(t, max(1, len(t.gaps)/firstStride>>round))
 		if err != nil || moved.gap == t.gap {
 			return t, err
 		}
@@ -156,10 +164,13 @@ func (f *fitter) predictsBetter(t trial, pilot *expert) (bool, error) {
 	return gain > 0, nil
 }
 
-// pin returns a trial's boundary among all the rows, of which the pilot had only
+// locate returns a trial's boundary among all the rows, of which the pilot had only
 // some. The rows near it go to the side that predicts them best.
-func (f *fitter) pin(t trial, rows []int32) (boundary, error) {
-	const reach = 3 // of the pilot's gaps
+func (f *fitter) locate(t trial, rows []int32) (boundary, error) {
+	const (
+		reach    = 3  // of the pilot's gaps
+		decisive = 30 // nats, the most that one row can say for one side
+	)
 	if len(rows) == len(t.rows) || t.ranks != nil {
 		return t.boundary(t.before()), nil
 	}
@@ -185,6 +196,3 @@ func (f *fitter) pin(t trial, rows []int32) (boundary, error) {
 	}
 	return near.boundary(near.gaps[best]), nil
 }
-
-// decisive is the most that one row's log density can say for one side.
-const decisive = 30

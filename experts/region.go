@@ -15,8 +15,8 @@ type Limit struct {
 	Levels []string
 }
 
-// place numbers the leaves under n from next, and tells their experts where they are.
-func (m *Mixture) place(n *node, next int, region map[int]Limit, share float64) int {
+// number counts the leaves under n from next, and tells their experts where they are.
+func (m *Mixture) number(n *node, next int, region map[int]Limit, share float64) int {
 	if n.parts == nil {
 		e := &m.experts[next]
 		n.expert, e.Share = next, share
@@ -29,7 +29,7 @@ func (m *Mixture) place(n *node, next int, region map[int]Limit, share float64) 
 		share /= float64(len(n.parts))
 	}
 	for side, part := range n.parts {
-		next = m.place(part, next, m.narrow(region, n.cut, side), share)
+		next = m.number(part, next, m.narrow(region, n.cut, side), share)
 	}
 	return next
 }

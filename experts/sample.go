@@ -4,7 +4,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/internal/model"
-	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/restarts"
 )
 
@@ -26,11 +25,8 @@ func (m *Mixture) Sample(x mat.Matrix, count int, seed uint64) (*mat.Dense, erro
 		picks[k] = rng.Float64()
 	}
 	draws, before := mat.NewDense(count, n, nil), make([]float64, n)
-	for expert, c := range m.claims(points) {
-		if len(c.points) == 0 {
-			continue
-		}
-		own, err := m.experts[expert].Model.Sample(choose(points, c.points).Matrix(), count, restarts.Rand(seed, expert).Uint64())
+	for _, c := range m.gate.route(points) {
+		own, err := m.experts[c.expert].Model.Sample(subset(points, c.points).Matrix(), count, restarts.Rand(seed, c.expert).Uint64())
 		if err != nil {
 			return nil, err
 		}
@@ -45,11 +41,4 @@ func (m *Mixture) Sample(x mat.Matrix, count int, seed uint64) (*mat.Dense, erro
 		}
 	}
 	return draws, nil
-}
-
-// claims has one for each expert, which is empty if it has no weight at any point.
-func (m *Mixture) claims(points sample.Rows) []claim {
-	claims := make([]claim, m.Count())
-	m.gate.route(points, func(expert int, c claim) { claims[expert] = c })
-	return claims
 }

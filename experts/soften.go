@@ -8,12 +8,16 @@ import (
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
-// Thresholds lie off whole numbers, where the rows of a grid would tie with them.
+// The first three lie off whole numbers, where the rows of a grid would tie with them.
 const (
 	clusterReach = 1.9 // rows that all lie within so many half-gaps of a cut are two clusters
 	switchSteps  = 5.5 // an input with fewer steps is a mere switch
-	widestShare  = 4.1
-	widening     = 1.5
+	widestShare  = 4.1 // the rows reach at least so many widths from a cut
+
+	widening      = 1.5  // from one width that is tried to the next
+	wideningGain  = 0.01 // nats, the least for which a wider gate is taken
+	clusterWidths = 10   // between a cut and either of two clusters
+	stepsInWidth  = 16   // to which distances are rounded
 )
 
 // soften gives a split of some rows the width under which they have the best
@@ -26,16 +30,17 @@ func (f *fitter) soften(n *node, rows []int32, found bool) error {
 	}
 	away := func(row int32) float64 { return math.Abs(f.at(row, c.column) - c.threshold) }
 	// Rounded, so that rows at equal distances keep their order in any units.
-	steps := func(row int32) float64 { return math.Round(away(row) / c.width * 16) }
+	steps := func(row int32) float64 { return math.Round(away(row) / c.width * stepsInWidth) }
 	rows = slices.Clone(rows)
 	slices.SortStableFunc(rows, func(a, b int32) int { return cmp.Compare(steps(a), steps(b)) })
 	nearest, reach := away(rows[0]), away(rows[len(rows)-1])
-	if scale := f.scales.Inputs[c.column]; reach < clusterReach*nearest {
+	if reach < clusterReach*nearest {
 		// The gap parts two clusters, so the gate must be settled before either begins.
-		c.width = min(c.width, max(nearest/10, math.SmallestNonzeroFloat64))
+		c.width = min(c.width, max(nearest/clusterWidths, math.SmallestNonzeroFloat64))
 		return nil
-	} else if found && scale.Span > switchSteps*scale.Spacing {
-		c.fringe = away(rows[min(f.doubtful(len(rows)), len(rows)-1)])
+	}
+	if scale := f.scales.Inputs[c.column]; found && scale.Span > switchSteps*scale.Spacing {
+		c.fringe = away(rows[min(f.fringeRows(len(rows)), len(rows)-1)])
 	}
 	sampled, standsFor := sampleByRank(rows)
 	densities, err := each(n.parts, func(side *node) ([]float64, error) { return f.densities(side, sampled) })
@@ -46,28 +51,29 @@ func (f *fitter) soften(n *node, rows []int32, found bool) error {
 	for ; wider.width <= reach/widestShare; wider.width *= widening {
 		score := 0.0
 		for i, row := range sampled {
-			first, second := divide(1, wider.lean(f.Input(int(row))))
+			first, second := divide(1, wider.secondWeight(f.Input(int(row))))
 			a, b := densities[0][i], densities[1][i]
 			if top := max(a, b); !math.IsNaN(top) && !math.IsInf(top, 0) {
 				score += standsFor[i] * math.Log(first*math.Exp(a-top)+second*math.Exp(b-top))
 			}
 		}
-		if score > best+0.01 {
+		if score > best+wideningGain {
 			c.width, best = wider.width, score
 		}
 	}
 	return nil
 }
 
-// doubtful is how many of so many rows lie within the fringe of a found boundary.
+// fringeRows is how many of so many rows lie within the fringe of a found boundary.
 // The search put it where the rows look cleanest, so they cannot show its errors:
 // it may be a few rows off, and among several inputs the true one may be slanted
 // or curved. An expert that is sure of itself must not be alone there.
-func (f *fitter) doubtful(rows int) int {
+func (f *fitter) fringeRows(rows int) int {
+	const alongOneInput, perRoot = 4, 2
 	if len(f.levels) == 1 {
-		return 4
+		return alongOneInput
 	}
-	return int(2 * math.Sqrt(float64(rows)))
+	return int(perRoot * math.Sqrt(float64(rows)))
 }
 
 // sampleByRank samples rows that are sorted by their distance from a cut: the nearest
@@ -82,22 +88,4 @@ func sampleByRank(rows []int32) (sampled []int32, standsFor []float64) {
 		}
 	}
 	return sampled, standsFor
-}
-
-// densities returns the log density of each row under the mixture of a node,
-// with that row left out. It is NaN if nothing is left to predict from.
-func (f *fitter) densities(n *node, rows []int32) ([]float64, error) {
-	defer f.take(1)()
-	points := f.Select(rows)
-	var panel []member
-	n.descend(points, everyPoint(len(rows)), func(leaf *node, c claim) { panel = append(panel, member{leaf.leaf, c}) })
-	held, err := leaveOut(f.ctx, 1, points, rows, panel)
-	if err != nil {
-		return nil, err
-	}
-	densities := slices.Repeat([]float64{math.NaN()}, len(rows))
-	for i, point := range held.Rows {
-		densities[point] = held.LogDensity(i, held.Y[i])
-	}
-	return densities, nil
 }

@@ -54,12 +54,13 @@ func newTable(spec model.Spec, rows sample.Rows) (*table, error) {
 
 func (t *table) orient() {
 	// Sums that only rounding keeps from zero, or from each other, are ties.
+	const resolution, skewResolution = 1e6, 100 // the second is a further factor, since cubes are small
 	mean := func(term func(row int) float64) float64 {
 		sum := 0.0
 		for row := range t.Y {
 			sum += term(row)
 		}
-		return math.Round(1e6 * sum / float64(len(t.Y)))
+		return math.Round(resolution * sum / float64(len(t.Y)))
 	}
 	sign := func(v float64) float64 { return math.Copysign(1, v+0.5) }
 	centre := 0.0
@@ -68,7 +69,7 @@ func (t *table) orient() {
 	}
 	span := cmp.Or(slices.Max(t.Y)-slices.Min(t.Y), 1)
 	z := func(row int) float64 { return (t.Y[row] - t.Y[0] - centre) / span }
-	t.ySign = sign(mean(func(row int) float64 { return 100 * z(row) * z(row) * z(row) }))
+	t.ySign = sign(mean(func(row int) float64 { return skewResolution * z(row) * z(row) * z(row) }))
 	strength := make([]float64, t.Dim())
 	for k, scale := range t.scales.Inputs {
 		if t.levels[k] == 0 && scale.Spread > 0 {

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/internal/scalarcheck"
 )
 
@@ -60,12 +61,9 @@ func checkSpread(s Scalar, dim int, spread float64) error {
 // CheckRows is Check on seeded samples of the rows of x, whose columns are the
 // inputs that the kernel takes.
 func CheckRows(s Scalar, x mat.Matrix) error {
-	if dense, ok := x.(*mat.Dense); x == nil || ok && dense == nil {
-		return errors.New("x is nil")
-	}
-	rows, dim := x.Dims()
-	if rows == 0 || dim == 0 {
-		return errors.New("x is empty")
+	_, rows, dim, err := sample.Flatten(x)
+	if err != nil {
+		return err
 	}
 	centre, spread := make([]float64, dim), make([]float64, dim)
 	for k := range dim {
@@ -98,14 +96,11 @@ func check(s Scalar, centre, spread []float64, draw func(*rand.Rand) [][]float64
 		if err := checkMatrix(s, points, theta); err != nil {
 			return err
 		}
-		if Custom(s).OmitsGradient() {
-			continue
-		}
 		var pairs [][2][]float64
 		for _, other := range points[:min(len(points), checkPairs)] { // the first is at distance zero
 			pairs = append(pairs, [2][]float64{points[0], other})
 		}
-		if err := scalarcheck.Gradient(s.Eval, pairs, theta, checked); err != nil {
+		if err := scalarcheck.Gradient(s, pairs, theta, checked); err != nil {
 			return err
 		}
 	}

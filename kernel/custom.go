@@ -3,7 +3,6 @@ package kernel
 import (
 	"errors"
 	"fmt"
-	"go/token"
 	"reflect"
 
 	"github.com/kernfit/kernfit/internal/kind"
@@ -22,12 +21,6 @@ func Custom(s Scalar, columns ...string) Kernel {
 
 // Scalar returns the function behind a Custom kernel.
 func (k Kernel) Scalar() Scalar { return k.scalar }
-
-// OmitsGradient reports whether k is Custom, and takes its gradient by differences.
-func (k Kernel) OmitsGradient() bool {
-	d, ok := k.scalar.(*defined)
-	return ok && d.Grad == nil
-}
 
 // Bind returns the Scalar and its parameters, for inputs with these means and
 // standard deviations.
@@ -57,29 +50,6 @@ func (k Kernel) name() string {
 		return named.Name()
 	}
 	return ""
-}
-
-// Named lists k's custom kernels, which Parse needs to read k's String. It is an
-// error if a name is missing, or is not a Go identifier.
-func (k Kernel) Named() ([]Named, error) {
-	if named, ok := k.scalar.(Named); ok && named.Name() != "" {
-		if name := named.Name(); !token.IsIdentifier(name) {
-			return nil, fmt.Errorf("the custom kernel's name %q is not a Go identifier", name)
-		}
-		return []Named{named}, nil
-	}
-	if k.kind == kind.Custom {
-		return nil, errors.New("a custom kernel cannot be saved without a name: give it one, by kernel.Definition or kernel.Named")
-	}
-	var all []Named
-	for _, part := range k.parts {
-		named, err := part.Named()
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, named...)
-	}
-	return all, nil
 }
 
 // ErrNotSupplied reports an expression or a model that names a custom kernel,

@@ -77,6 +77,9 @@ type defined struct {
 
 func (d *defined) Name() string { return d.Definition.Name }
 
+// OmitsGradient tells package scalarcheck that there is none to check.
+func (d *defined) OmitsGradient() bool { return d.Grad == nil }
+
 func (d *defined) Params(spread []float64) []Param {
 	return d.bind(make([]float64, len(spread)), spread).params
 }

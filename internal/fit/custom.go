@@ -7,7 +7,6 @@ import (
 	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/scalarcheck"
-	"github.com/kernfit/kernfit/kernel"
 )
 
 // A custom gradient is checked at a few draws of the parameters, each around a few sites.
@@ -20,9 +19,6 @@ const (
 // rows. A search would end at the wrong parameters, with no sign of it.
 func checkGradients(c *model.Compiled) error {
 	for _, custom := range c.Kernel.Customs() {
-		if kernel.Custom(custom.Scalar).OmitsGradient() {
-			continue
-		}
 		if err := checkGradient(c, custom); err != nil {
 			return fmt.Errorf("the custom kernel has a %w; mend it, or leave it out with kernel.Define", err)
 		}
@@ -47,7 +43,7 @@ func checkGradient(c *model.Compiled, custom cov.Custom) error {
 			theta = append(theta, p.ValueAt(low+rng.Float64()*(high-low)))
 			free = append(free, scalarcheck.Param{Name: p.Name, Index: i, Step: p.Step(theta[i])})
 		}
-		if err := scalarcheck.Gradient(custom.Scalar.Eval, sitePairs(c, custom.Columns, rng), theta, free); err != nil {
+		if err := scalarcheck.Gradient(custom.Scalar, sitePairs(c, custom.Columns, rng), theta, free); err != nil {
 			return err
 		}
 	}

@@ -16,12 +16,8 @@ import (
 
 // Snapshot returns the model's saved form, which shares its memory.
 func (m *Model) Snapshot() (*modelfile.GP, error) {
-	custom, err := m.Spec.Kernel.Named()
-	if err != nil {
+	if err := modelfile.CheckKernel(m.Spec.Kernel); err != nil {
 		return nil, err
-	}
-	if _, err := kernel.Parse(m.Spec.Kernel.String(), custom...); err != nil {
-		return nil, fmt.Errorf("the model cannot be saved, since its kernel could not be read back: %w", err)
 	}
 	if len(m.Spec.Basis) > 0 {
 		return nil, errors.New("a model with a trend of your own functions cannot be saved, since no file can hold their code: keep its Params, and rebuild it with gp.New")

@@ -13,6 +13,7 @@ import (
 // it or sort its keys. It follows the order of the fields in this package's types
 // and in model.Spec: add fields that are left out when empty, and move none.
 func checksum(f File) (string, error) {
+	const hashedAtOnce = 1024 // numbers
 	hash := sha256.New()
 	// Rows are hashed as bits, which is many times as fast as spelling them.
 	withoutRows := func(g *GP) *GP {
@@ -25,7 +26,7 @@ func checksum(f File) (string, error) {
 		}
 		for _, list := range lists {
 			bits := binary.LittleEndian.AppendUint64(nil, uint64(len(list)))
-			for chunk := range slices.Chunk(list, 1024) {
+			for chunk := range slices.Chunk(list, hashedAtOnce) {
 				for _, v := range chunk {
 					bits = binary.LittleEndian.AppendUint64(bits, math.Float64bits(v+0)) // −0 is 0
 				}

@@ -6,6 +6,13 @@ type Mixture struct {
 	// Tree is absent under the centroid gate, which the experts' rows define.
 	Tree *Node `json:"tree,omitempty"`
 
+	MixtureRecord
+
+	Experts []Expert `json:"experts"`
+}
+
+// MixtureRecord is what a mixture's fit knows and its experts do not.
+type MixtureRecord struct {
 	Chosen      bool `json:"chosen,omitempty"` // the number of experts, by the data
 	AutoKernel  bool `json:"auto_kernel,omitempty"`
 	KeepCopies  bool `json:"keep_copies,omitempty"`
@@ -15,8 +22,6 @@ type Mixture struct {
 	Interrupted bool `json:"interrupted,omitempty"`
 
 	Pooled map[string]float64 `json:"pooled,omitempty"` // by the first fit, which the experts inherit
-
-	Experts []Expert `json:"experts"`
 }
 
 // Expert is one Gaussian process, and the number of each of its rows in the table.

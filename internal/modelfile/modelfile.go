@@ -1,9 +1,9 @@
 // Package modelfile is the saved form of a model: one self-contained JSON
 // document, with a format version.
 //
-// These types, with the JSON names of model.Spec, are the format. A file that a release has written must open in
-// every later one, so change them only by adding, or with a new Version and a
-// migration in Read.
+// These types, with the JSON names of model.Spec, are the format. A file that a
+// release has written must open in every later one, so change them only by adding,
+// or with a new Version and a migration in Read.
 package modelfile
 
 import (

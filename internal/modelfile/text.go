@@ -1,19 +1,21 @@
 package modelfile
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"strconv"
 
 	"github.com/kernfit/kernfit/internal/memory"
 )
 
 // Write writes f in the current format.
 func Write(w io.Writer, f File) error {
+	if part, ok := w.(*Part); ok {
+		part.File = f
+		return nil
+	}
 	f.Format, f.Version = format, Version
 	sum, err := checksum(f)
 	if err != nil {
@@ -25,6 +27,9 @@ func Write(w io.Writer, f File) error {
 
 // Read reads a file of that kind, in any version up to the current one.
 func Read(r io.Reader, kind string) (File, error) {
+	if part, ok := r.(*Part); ok {
+		return part.File, nil
+	}
 	var f File
 	room := int64(min(memory.Available()/textShare, math.MaxInt64))
 	limited := &io.LimitedReader{R: r, N: room}
@@ -100,44 +105,3 @@ func migrate(f File) (File, error) {
 
 // Damaged is the error for a file whose contents make no model.
 func Damaged(cause error) error { return fmt.Errorf("the model file is damaged: %w", cause) }
-
-// Params refuses a null, which would otherwise be read as zero.
-type Params map[string]float64
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (p *Params) UnmarshalJSON(text []byte) error {
-	var values map[string]*float64
-	if err := json.Unmarshal(text, &values); err != nil {
-		return err
-	}
-	*p = Params{}
-	for name, v := range values {
-		if v == nil {
-			return fmt.Errorf("its parameter %q is null", name)
-		}
-		(*p)[name] = *v
-	}
-	return nil
-}
-
-// Numbers is a long list. Read by reflection, it would take most of a large model's loading time.
-type Numbers []float64
-
-// UnmarshalJSON implements json.Unmarshaler. The text is valid JSON, so what it
-// cannot split into numbers is no list of them.
-func (n *Numbers) UnmarshalJSON(text []byte) error {
-	list, ok := bytes.CutPrefix(text, []byte("["))
-	list = bytes.TrimSpace(bytes.TrimSuffix(list, []byte("]")))
-	if !ok || len(list) == 0 {
-		return json.Unmarshal(text, (*[]float64)(n))
-	}
-	*n = make(Numbers, 0, 1+bytes.Count(list, []byte(",")))
-	for word := range bytes.SplitSeq(list, []byte(",")) {
-		v, err := strconv.ParseFloat(string(bytes.TrimSpace(word)), 64)
-		if err != nil {
-			return fmt.Errorf("its data holds %.20q in place of a number", word)
-		}
-		*n = append(*n, v)
-	}
-	return nil
-}

@@ -12,8 +12,10 @@ import (
 	"github.com/kernfit/kernfit/gradcheck"
 )
 
-// Eval is the method of a kernel.Scalar.
-type Eval func(a, b, theta, grad []float64) float64
+// Scalar is what a check needs of a kernel.Scalar.
+type Scalar interface {
+	Eval(a, b, theta, grad []float64) float64
+}
 
 // Param is a parameter to check.
 type Param struct {
@@ -23,9 +25,11 @@ type Param struct {
 }
 
 // Gradient compares some derivatives at theta with finite differences, for each
-// pair of points. What the differences cannot decide passes.
-func Gradient(eval Eval, pairs [][2][]float64, theta []float64, params []Param) error {
-	if len(params) == 0 {
+// pair of points. What the differences cannot decide passes, and so does a kernel
+// whose gradient is itself differences.
+func Gradient(s Scalar, pairs [][2][]float64, theta []float64, params []Param) error {
+	d, defined := s.(interface{ OmitsGradient() bool })
+	if len(params) == 0 || defined && d.OmitsGradient() {
 		return nil
 	}
 	// Each coordinate is 1 at theta, and counts steps, so that units do not matter.
@@ -38,13 +42,13 @@ func Gradient(eval Eval, pairs [][2][]float64, theta []float64, params []Param) 
 	}
 	for _, pair := range pairs {
 		report, err := gradcheck.Check(optimize.Problem{
-			Func: func(x []float64) float64 { return eval(pair[0], pair[1], at(x), nil) },
+			Func: func(x []float64) float64 { return s.Eval(pair[0], pair[1], at(x), nil) },
 			Grad: func(grad, x []float64) {
 				// A fit reuses this buffer, so an entry that is left unset, or added to, is wrong.
 				for i := range all {
 					all[i] = math.NaN()
 				}
-				eval(pair[0], pair[1], at(x), all)
+				s.Eval(pair[0], pair[1], at(x), all)
 				for i, p := range params {
 					grad[i] = all[p.Index] * p.Step
 				}
