@@ -15,7 +15,7 @@ func (f *fitter) evenCut(rows []int32, before int, pilot *expert) (b boundary, o
 	reaches, values := make([]float64, len(metric)), make([]float64, len(rows))
 	for column := range reaches {
 		for i, row := range rows {
-			values[i] = f.at(row, column) - f.at(rows[0], column)
+			values[i] = f.warped.Input(int(row))[column] - f.warped.Input(int(rows[0]))[column]
 		}
 		reaches[column] = metric[column] * stat.PopStdDev(values, nil)
 		if f.levels[column] > 0 {

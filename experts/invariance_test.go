@@ -80,6 +80,18 @@ func TestUnitsAndOrderChangeNothing(t *testing.T) {
 	}
 }
 
+func TestTheUnitsOfALogInputChooseNoCut(t *testing.T) {
+	for _, unit := range []float64{1e-6, 1e6} {
+		x, y := smooth.draw(80, 1)
+		for i := range y {
+			x.Set(i, 0, unit*math.Exp(x.At(i, 0)))
+		}
+		fix := gp.Params{"sigma_f": 1, "length": 3, "length.x2": 0.3, "noise": 0.1}
+		m := fit(t, x, y, experts.Options{Count: 2, GP: gp.Options{LogInputs: []string{"x1"}, Fix: fix}})
+		assert.Equal(t, "x2", m.Experts()[0].Region[0].Input, "unit %g", unit)
+	}
+}
+
 func everyColumn(count int) (columns []int) {
 	for k := range count {
 		columns = append(columns, k)

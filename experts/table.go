@@ -12,6 +12,7 @@ import (
 // table is the training rows that count, and what every expert inherits of them.
 type table struct {
 	sample.Rows
+	warped   sample.Rows // as the kernel and the scales see them
 	scales   *sample.Scales
 	levels   []int   // of each input; zero for a number
 	site     []int32 // of each row; the same for rows that have the same inputs
@@ -39,8 +40,8 @@ func newTable(spec model.Spec, rows sample.Rows) (*table, error) {
 		return nil, err
 	}
 	set := whole.Set
-	t := &table{Rows: set.Rows, scales: set.AllScales(), levels: set.Levels, copies: copies, free: len(whole.Free)}
-	t.group = set.Group
+	t := &table{Rows: set.Rows, scales: set.AllScales(), levels: set.Levels, copies: copies, group: set.Group, free: len(whole.Free)}
+	t.warped = sample.Rows{X: set.Warp(set.X), Y: set.Y}
 	t.orient()
 	t.order, t.site, t.distinct = t.canonical(), make([]int32, len(t.Y)), set.Sites()
 	for i, row := range t.order {
@@ -73,7 +74,7 @@ func (t *table) orient() {
 	strength := make([]float64, t.Dim())
 	for k, scale := range t.scales.Inputs {
 		if t.levels[k] == 0 && scale.Spread > 0 {
-			strength[k] = t.ySign * mean(func(row int) float64 { return z(row) * (t.Input(row)[k] - scale.Centre) / scale.Spread })
+			strength[k] = t.ySign * mean(func(row int) float64 { return z(row) * (t.warped.Input(row)[k] - scale.Centre) / scale.Spread })
 		}
 		t.columns, t.signs = append(t.columns, k), append(t.signs, sign(strength[k]))
 	}
