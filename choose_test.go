@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,6 +17,7 @@ import (
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/objective"
 )
 
 // situation is a kind of table that calls for one move. Its row is the inputs and then the
@@ -230,4 +232,67 @@ func TestOneGrossOutlierAmongManyRowsIsDiscounted(t *testing.T) {
 	m, err := kernfit.Fit(t.Context(), x, y, gp.Options{})
 	require.NoError(t, err)
 	assert.InDelta(t, math.Sin(9*x.At(3, 0)), predictionOf(t, m, x.Slice(3, 4, 0, 1)).Mean[0], 0.05)
+}
+
+func TestAChoiceCanBeInterruptedAtAnyPoint(t *testing.T) {
+	x, y := situations[slices.IndexFunc(situations, func(s situation) bool { return s.move == "season" })].draw(false)
+	for polls := int64(1); polls < 1e4; polls *= 4 {
+		ctx, cancel := context.WithCancel(t.Context())
+		counted := &countdown{Context: ctx, cancel: cancel}
+		counted.left.Store(polls)
+		m, err := kernfit.Fit(counted, x, y, gp.Options{})
+		require.ErrorIs(t, err, context.Canceled, polls)
+		assert.True(t, m == nil || m.Record().Interrupted, polls)
+	}
+}
+
+// countdown ends once it has been asked so many times whether it has ended.
+type countdown struct {
+	context.Context
+	left   atomic.Int64
+	cancel func()
+}
+
+func (c *countdown) Err() error {
+	if c.left.Add(-1) < 0 {
+		c.cancel()
+	}
+	return c.Context.Err()
+}
+
+// slowSeries has its latest time first.
+func slowSeries(rows int) (x *mat.Dense, y []float64) {
+	r := rand.New(rand.NewPCG(3, 3))
+	x, y = mat.NewDense(rows, 1, nil), make([]float64, rows)
+	for i := range y {
+		x.Set(i, 0, float64(rows-i))
+		y[i] = math.Tanh(x.At(i, 0)/200-2) + 0.1*r.NormFloat64()
+	}
+	return x, y
+}
+
+func TestAChosenSeriesKeepsTheOrderOfItsRows(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a large fit")
+	}
+	x, y := slowSeries(710)
+	m, err := kernfit.Fit(t.Context(), x, y, gp.Options{Kernel: kernel.SE(), Trend: objective.ConstantTrend})
+	require.NoError(t, err)
+	_, kept, _ := m.Data()
+	assert.Equal(t, y, kept)
+}
+
+func TestAnOutlierEarlyInALongSeriesIsDiscounted(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a large fit")
+	}
+	const rows, early = 1100, 1080
+	x, y := slowSeries(rows)
+	y[early] += 8
+	m, err := kernfit.Fit(t.Context(), x, y, gp.Options{Kernel: kernel.SE(), Trend: objective.ConstantTrend})
+	require.NoError(t, err)
+	p := predictionOf(t, m, x.Slice(early, early+1, 0, 1))
+	assert.InDelta(t, math.Tanh(x.At(early, 0)/200-2), p.Mean[0], 0.04)
+	lower, upper := p.Interval(0, 0.95)
+	assert.InDelta(t, 2*1.96*0.1, upper-lower, 0.06)
 }

@@ -394,6 +394,25 @@ func TestFamiliesRefuseWithAReason(t *testing.T) {
 }
 
 // The files, and what their release predicted from them, are never written again.
+func TestAFamilyIsNeitherAdvisedNorTakenWithWhatRulesItOut(t *testing.T) {
+	x, y := mat.NewDense(40, 1, nil), make([]float64, 40)
+	for i := range y {
+		x.Set(i, 0, math.Sqrt(float64(i)))
+		y[i] = float64(i / 20)
+	}
+	m, err := gp.Fit(t.Context(), x, y, gp.Options{LeaveOneOut: true})
+	require.NoError(t, err)
+	for _, f := range m.Findings() {
+		assert.NotEqual(t, gp.TryModel, f.Code, f.Message)
+	}
+	_, err = objective.New(x, y, objective.Options{Family: objective.Binary, Neighbors: 5})
+	require.ErrorContains(t, err, "even Gaussian noise")
+
+	m, err = gp.Fit(t.Context(), x, y, gp.Options{Family: objective.Binary, PlugIn: true})
+	require.NoError(t, err)
+	require.ErrorContains(t, m.PredictTo(&gp.Prediction{}, x, y), "known noise")
+}
+
 func TestFamilyFilesPredictAsTheirReleaseDid(t *testing.T) {
 	text, err := os.ReadFile("testdata/reference/families.json")
 	require.NoError(t, err)

@@ -24,7 +24,7 @@ type expert struct {
 
 func newExpert(ctx context.Context, m *fit.Model, rows []int32) *expert {
 	return &expert{Model: m, rows: rows, leftOut: sync.OnceValues(func() (*gp.LeftOut, error) {
-		return m.LeaveRowsOut(ctx)
+		return m.LeaveOneOut(ctx)
 	})}
 }
 

@@ -69,7 +69,7 @@ type LeftOut = model.LeftOut
 // corrects averaged hyperparameters for having seen it. It skips a row without which the trend cannot be
 // estimated. Past 10,000 distinct rows it takes a sample.
 func (m *Model) LeaveOneOut(ctx context.Context) (*LeftOut, error) {
-	return m.fitted().LeaveRowsOut(ctx)
+	return m.fitted().LeaveOneOut(ctx)
 }
 
 // Interval is a 95% interval for a hyperparameter, from Low to High. It is not

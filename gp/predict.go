@@ -97,8 +97,8 @@ func (m *Model) PredictTo(dst *Prediction, x mat.Matrix, noiseVar []float64) err
 	return average.Predict(dst, points, noiseVar)
 }
 
-// Mean implements Predictor. Under LogTarget the mean depends on the variance,
-// so it costs as much as Predict.
+// Mean implements Predictor. Under LogTarget, a Range, Binary or Count the mean
+// depends on the variance, so it costs as much as Predict.
 func (m *Model) Mean(x mat.Matrix) ([]float64, error) {
 	average, points, err := m.posterior(x)
 	if err != nil {
@@ -125,7 +125,7 @@ func (m *Model) SlopeTo(dst *Slope, x []float64) error {
 }
 
 // MeanSlope returns the mean at x and sets grad to its gradient. Unlike SlopeTo
-// it costs only O(n), except under LogTarget.
+// it costs only O(n), wherever Mean is cheap.
 func (m *Model) MeanSlope(grad, x []float64) (float64, error) {
 	average, err := m.posteriorAt(grad, x)
 	if err != nil {
@@ -139,8 +139,8 @@ func (m *Model) MeanSlope(grad, x []float64) (float64, error) {
 	return s.Mean, err
 }
 
-// MedianSlope returns the median of a new observation at x, and sets grad to its
-// gradient. Without LogTarget it is MeanSlope.
+// MedianSlope is MeanSlope, except that under LogTarget it is for the median of a
+// new observation.
 func (m *Model) MedianSlope(grad, x []float64) (float64, error) {
 	if !m.fitted().Spec.LogTarget {
 		return m.MeanSlope(grad, x)

@@ -116,6 +116,15 @@ func TestInputsThatMoveTogetherAreNamedTogether(t *testing.T) {
 	assert.Len(t, m.Findings(), 1, "neither is called irrelevant")
 }
 
+func TestInputsThatAllMoveTogetherMakeOneFinding(t *testing.T) {
+	r := newDice(5)
+	s := r.observe(r.scatter(60, 1), r.waves(1), 0.1)
+	twin := func(i int) float64 { return 2*s.x.At(i, 0) + 0.005*r.NormFloat64() }
+	m := s.with("second", twin).with("third", twin).fit(t)
+	assert.Regexp(t, `"x1", "second" and "third"`, findingOf(t, m, "collinear-inputs").Message)
+	assert.Len(t, m.Findings(), 1)
+}
+
 func TestAClearSlopeOnFewRowsIsASignal(t *testing.T) {
 	for seed := range 20 {
 		r := newDice(seed)

@@ -49,7 +49,7 @@ func (o *Objective) Names() []string { return o.likelihood.Table.Names(o.likelih
 // Problem returns the negative log likelihood, plus any priors' penalty, with a
 // logarithmic coordinate for each of Names. Its value at x is that of Params(x),
 // or +Inf where the covariance is singular. A coordinate past a bound is smoothly
-// folded back inside, so a search that overshoots finds its way. Within a factor of e
+// folded back inside, so a search that overshoots finds its way. Within a factor of e³
 // above its floor the noise eases into it, so that there is no kink, and below it
 // the value rises by half the squared distance. Hess is an approximation,
 // the average-information matrix. The functions are safe for concurrent calls.

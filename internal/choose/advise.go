@@ -23,20 +23,23 @@ type Advice struct {
 // A stated model is advised only of a large gain: so many nats, in all and for each row.
 const advisedGain, advisedGainPerRow = 10, 0.05
 
+// poorForecast is the coverage below which an input with no time's name may yet have a season.
+const poorForecast = 0.8
+
 // Advise returns the moves that would each improve a stated model, best first. To stay within
 // a small share of the fit's time, it tries only those that take a clear hint, on a sample.
 func Advise(ctx context.Context, m *fit.Model, v *validate.Validation) (all []Advice) {
 	open := OpenIn(m.Spec)
-	open.Kernel, open.Family = m.Spec.IsStationary(), m.Spec.IsGaussian() && !m.Spec.LogTarget
+	open.Kernel, open.Family = m.Spec.IsStationary(), m.AdmitsFamily() && m.Spec.IsGaussian() && !m.Spec.LogTarget
 	c := &chooser{ctx: ctx, open: open, rows: m.Set.Rows, given: m.Spec.Fix, tried: map[string]*fit.Model{}}
-	if p, ok := evidentIn(m.Set.Y, false); ok && open.Family && m.Set.NoiseVar == nil {
+	if p, ok := evidentIn(m.Set.Y, false); ok && open.Family {
 		spec := m.Spec
 		spec.Family, spec.Range = p.spec.Family, p.spec.Range
 		return []Advice{{p.Step, spec, true, len(m.Set.Y)}}
 	}
 	hinted := []move{logInputs, logTarget, boundTarget, addGroupEffect}
 	k, _ := m.SeriesInput()
-	if v.Kind == model.Forecast && (m.Spec.IsTime(k) || v.Score.Coverage() < 0.8) {
+	if v.Kind == model.Forecast && (m.Spec.IsTime(k) || v.Score.Coverage() < poorForecast) {
 		hinted = append(hinted, addSeason)
 	}
 	// The hints of a large table need no fit, so they come before the sample's.
@@ -45,13 +48,14 @@ func Advise(ctx context.Context, m *fit.Model, v *validate.Validation) (all []Ad
 	if !slices.ContainsFunc(hinted, func(hint move) bool { return len(hint(c)) > 0 }) {
 		return nil
 	}
-	if sites := min(max(m.Set.Sites()/2, leastAdvised), mostAdvised); m.Set.Sites() > sites {
+	sites := forSeries(m.Compiled, min(max(m.Set.Sites()/2, leastAdvised), mostAdvised))
+	if m.Set.Sites() > sites {
 		spec := m.Spec
-		spec.Start, spec.Inference, spec.Neighbors = m.Params, model.Inference{Pooled: spec.Inference.Pooled}, 0
-		spec.KeepCopies, spec.AllLengths = true, true
-		if m, _ = fit.Fit(ctx, spec, screen(m.Compiled, sites), fit.Options{Restarts: 1, Rough: true}); m == nil {
-			return nil
-		}
+		spec.Start = m.Params
+		m = fit.Trial(ctx, spec, subsample(m.Compiled, sites))
+	}
+	if m == nil {
+		return nil
 	}
 	c.startFrom(m, c.current.terms)
 	if c.current.results == nil {

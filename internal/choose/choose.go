@@ -62,6 +62,8 @@ type chooser struct {
 	ctx  context.Context
 	open Open
 	rows sample.Rows // on which moves are tried
+	// sampled is whether those are only some of a large table's.
+	sampled bool
 
 	current     *candidate
 	partition   model.Partition       // that validates every candidate
@@ -93,11 +95,12 @@ func Fit(ctx context.Context, spec model.Spec, rows sample.Rows, opts fit.Option
 	}
 	c.withoutOutliers(c.takeMoves)
 	for _, m := range familyMoves {
-		c.takeBest(m(c))
+		c.take(m)
 	}
 	if spec.IsGaussian() && !c.current.Spec.IsGaussian() && !c.isCostly() {
 		c.takeMoves()
 	}
+	c.discountEarlyOutliers(rows)
 	final, err := c.finish(spec, base, rows, opts)
 	if final == nil {
 		return nil, err
@@ -125,7 +128,7 @@ func (c *chooser) takeMoves() {
 	for pass, taken := 0, -1; pass < mostPasses && taken < c.taken && c.ctx.Err() == nil; pass++ {
 		taken = c.taken
 		for _, m := range moves {
-			c.takeBest(m(c))
+			c.take(m)
 			c.progress()
 		}
 	}
@@ -169,15 +172,13 @@ func (c *chooser) begin(spec model.Spec, rows sample.Rows) (*fit.Model, error) {
 	if c.open.Kernel && spec.IsGaussian() && fit.Averages(all.Set.Sites(), len(all.Free)) {
 		spec.Kernel = kernel.Auto()
 	}
-	most := screenSites
-	if !spec.IsGaussian() {
-		most = familySites
-	}
-	if all.Set.Sites() > most {
+	most := sampleSize(all)
+	c.sampled = all.Set.Sites() > most
+	if c.sampled {
 		if all, _, err = all.WithoutCopies(); err != nil {
 			return nil, err
 		}
-		rows, spec.KeepCopies = screen(all, most), true
+		rows, spec.KeepCopies = subsample(all, most), true
 	}
 	base, err := fit.Fit(c.ctx, spec, rows, fit.Options{})
 	if base == nil {

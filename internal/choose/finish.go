@@ -15,7 +15,7 @@ import (
 // finish fits the chosen model to all the rows. A plain kernel starts afresh, so that few
 // flags state it. A sum has too many optima for that, and starts where the choice left it.
 func (c *chooser) finish(stated model.Spec, base *fit.Model, rows sample.Rows, opts fit.Options) (*fit.Model, error) {
-	whole := len(rows.Y) == len(base.Set.Y)+base.History.Copies
+	whole := !c.sampled
 	spec := c.current.stated(stated)
 	if stated.IsAuto() || c.leavesKernelOpen(base, len(rows.Y)) {
 		spec.Kernel = kernel.Auto()
@@ -61,10 +61,11 @@ func (c *chooser) leavesKernelOpen(base *fit.Model, rows int) bool {
 
 // rounded keeps the digits of a start that matter.
 func rounded(p *model.Param, v float64) float64 {
+	const usualDigits = 3
 	if p.Role == cov.Period {
-		return roundedTo(periodDigits, v)
+		return roundedTo(PeriodDigits, v)
 	}
-	return roundedTo(3, v)
+	return roundedTo(usualDigits, v)
 }
 
 func roundedTo(digits int, v float64) float64 {

@@ -40,15 +40,16 @@ func useSphere(c *chooser) []proposal {
 		}
 		return -1
 	}
-	lon := find(`(?i)(^|[^a-z])(lon|long|lng|longitude)($|[^a-z])`, -180, 360, 270, -1)
-	lat := find(`(?i)(^|[^a-z])(lat|latitude)($|[^a-z])`, -90, 90, 100, lon)
+	const pole, mostLongitudes, mostLatitudes = 90, 270, 100 // degrees
+	lon := find(`(?i)(^|[^a-z])(lon|long|lng|longitude)($|[^a-z])`, -2*pole, 4*pole, mostLongitudes, -1)
+	lat := find(`(?i)(^|[^a-z])(lat|latitude)($|[^a-z])`, -pole, pole, mostLatitudes, lon)
 	if lon < 0 || lat < 0 {
 		return nil
 	}
 	names, form := m.Spec.Names, c.formOf()
 	p := c.propose("sphere", fmt.Sprintf("distances on the globe, from %s, %s", names[lon], names[lat]))
 	first := term{kernel: kernel.Sphere(form(names[lon], names[lat])), start: model.Params{
-		"k1.sigma_f": p.terms[0].start["k1.sigma_f"], "k1.length": cov.KmPerDegree * min(p.terms[0].start["k1.length."+names[lat]], 90),
+		"k1.sigma_f": p.terms[0].start["k1.sigma_f"], "k1.length": cov.KmPerDegree * min(p.terms[0].start["k1.length."+names[lat]], pole),
 	}}
 	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == names[lon] || name == names[lat] || name == m.Spec.Group })
 	if len(others) > 0 {

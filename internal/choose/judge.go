@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
+	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/validate"
 )
 
@@ -36,25 +37,40 @@ func score(m *fit.Model) float64 {
 	return m.NLL + float64(params)*math.Log(float64(len(m.Set.Y)))/2
 }
 
-// try fits a proposal roughly, unless it has been tried on the current model.
-func (c *chooser) try(p proposal) *candidate {
-	name := p.Description + p.variant
-	if c.tried[name] == c.current.Model || c.ctx.Err() != nil {
-		return nil
+// tryAll fits the proposals roughly, side by side. It leaves nil for one that fails, or
+// that has been tried on the current model.
+func (c *chooser) tryAll(proposals []proposal) []*candidate {
+	var fresh []int
+	for i, p := range proposals {
+		name := p.Description + p.variant
+		if c.tried[name] != c.current.Model {
+			c.tried[name], fresh = c.current.Model, append(fresh, i)
+		}
 	}
-	c.tried[name] = c.current.Model
+	fits := make([]*fit.Model, len(proposals))
+	_ = parallel.For(c.ctx, parallel.Cores(c.current.Spec.Workers), len(fresh), func(_, k int) error { // only ctx can fail it
+		fits[fresh[k]] = c.fit(proposals[fresh[k]])
+		return nil
+	})
+	candidates := make([]*candidate, len(proposals))
+	for i, m := range fits {
+		if m != nil && !(c.open.Kernel && lostASeason(m)) {
+			c.evaluations += m.History.Evaluations
+			candidates[i] = newCandidate(m, proposals[i].terms)
+		}
+	}
+	return candidates
+}
+
+// try is tryAll for one.
+func (c *chooser) try(p proposal) *candidate { return c.tryAll([]proposal{p})[0] }
+
+func (c *chooser) fit(p proposal) *fit.Model {
 	spec, err := p.build(c.given)
 	if err != nil {
 		return nil
 	}
-	spec.KeepCopies, spec.AllLengths, spec.PlugIn = true, true, true
-	spec.Inference = model.Inference{Pooled: spec.Inference.Pooled}
-	m, _ := fit.Fit(c.ctx, spec, c.rows, fit.Options{Restarts: 1, Rough: true})
-	if m == nil || m.History.Interrupted || c.open.Kernel && lostASeason(m) {
-		return nil
-	}
-	c.evaluations += m.History.Evaluations
-	return newCandidate(m, p.terms)
+	return fit.Trial(c.ctx, spec, c.rows)
 }
 
 // trial is a proposal that was fitted. Its margin is what it gains beyond all that it must.
@@ -66,11 +82,11 @@ type trial struct {
 
 // rank fits the proposals, and returns them best first.
 func (c *chooser) rank(proposals []proposal) (trials []trial) {
-	for _, p := range proposals {
-		fitted := c.try(p)
+	for i, fitted := range c.tryAll(proposals) {
 		if fitted == nil {
 			continue
 		}
+		p := proposals[i]
 		needed := clearGain + math.Log(float64(p.selections))
 		if p.part == kernelPart {
 			needed = kernelGain
@@ -92,11 +108,12 @@ func (c *chooser) best(trials []trial) (trial, bool) {
 	return trial{}, false
 }
 
-func (c *chooser) takeBest(proposals []proposal) {
-	if c.current.results == nil {
+// take makes the best of a move's proposals the current model, if it pays.
+func (c *chooser) take(m move) {
+	if c.current.results == nil || c.ctx.Err() != nil {
 		return
 	}
-	trials := c.rank(proposals)
+	trials := c.rank(m(c))
 	t, ok := c.best(trials)
 	if len(trials) > 0 && trials[0].part == kernelPart {
 		t, ok = c.saferKernel(trials, t, ok)
@@ -132,11 +149,11 @@ func (c *chooser) dropSuperseded(move string) {
 // saferKernel overrules the likelihood where blocks show that its kernel is far too sure.
 // On a grid, it sees only rows that lie in line with others.
 func (c *chooser) saferKernel(trials []trial, chosen trial, changed bool) (trial, bool) {
-	if c.partition.Kind == model.Rows || c.partition.Kind == model.Settings || c.partition.Kind == model.Forecast {
+	if !c.partition.HasBlocks() || c.partition.Kind == model.Forecast {
 		return chosen, changed
 	}
 	tooSure := func(of *candidate) bool {
-		return !c.validate(of) || validate.New(of.Model, c.partition, of.held()).TooNarrow()
+		return !c.validate(of) || validate.TooNarrow(validate.New(of.Model, c.partition, of.held()))
 	}
 	if changed && !tooSure(chosen.candidate) || !changed && !tooSure(c.current) {
 		return chosen, changed
@@ -156,7 +173,7 @@ func (c *candidate) held() *model.LeftOut { return c.results[len(c.results)-1] }
 func (c *chooser) validate(of *candidate) bool {
 	if of.results == nil {
 		var lists []model.Partition
-		if c.partition.Kind != model.Rows && c.partition.Kind != model.Settings {
+		if c.partition.HasBlocks() {
 			lists = []model.Partition{c.partition}
 		}
 		of.results, _ = validate.LeaveOut(c.ctx, of.Model, lists)
@@ -172,7 +189,7 @@ func (c *chooser) confirms(next *candidate) bool {
 	}
 	before := validate.New(c.current.Model, c.partition, model.Without(c.current.held(), c.outliers))
 	after := validate.New(next.Model, c.partition, model.Without(next.held(), c.outliers))
-	loss, standardError := after.Loss(before)
+	loss, standardError := validate.Loss(after, before)
 	errors := meanError(after.LeftOut) / meanError(before.LeftOut)
 	if after.Blocks == 1 { // one stretch of the future says little
 		return loss < worseNats || errors < 1

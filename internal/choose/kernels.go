@@ -12,9 +12,6 @@ const kernelMove = "kernel"
 
 func describeKernel(k kernel.Kernel) string { return "the " + k.String() + " kernel" }
 
-// stationary lists the kernels that the first term can have, smoothest first.
-var stationary = []func(columns ...string) kernel.Kernel{kernel.SE, kernel.Matern52, kernel.Matern32, kernel.Matern12, kernel.RQ}
-
 // withForm returns k with another stationary kernel in each of its leaves.
 func withForm(k kernel.Kernel, form func(...string) kernel.Kernel) kernel.Kernel {
 	switch parts := k.Parts(); k.Kind() {
@@ -34,16 +31,16 @@ func (c *chooser) formOf() func(...string) kernel.Kernel {
 	if parts := k.Parts(); len(parts) > 0 {
 		k = parts[0]
 	}
-	at := slices.IndexFunc(stationary, func(form func(...string) kernel.Kernel) bool { return form().Kind() == k.Inner().Kind() })
-	return stationary[max(at, 0)]
+	at := slices.IndexFunc(model.Stationary, func(form func(...string) kernel.Kernel) bool { return form().Kind() == k.Inner().Kind() })
+	return model.Stationary[max(at, 0)]
 }
 
 func changeKernel(c *chooser) (proposals []proposal) {
-	ranked := c.current.History.Auto && (c.partition.Kind == model.Rows || c.partition.Kind == model.Settings)
+	ranked := c.current.History.Auto && !c.partition.HasBlocks()
 	if !c.open.Kernel || ranked || c.current.validatedKernel {
 		return nil
 	}
-	for _, form := range stationary {
+	for _, form := range model.Stationary {
 		if form().Kind() != c.formOf()().Kind() {
 			p := c.propose(kernelMove, describeKernel(form()))
 			p.part = kernelPart

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/sample"
@@ -32,6 +33,27 @@ func discountOutliers(c *chooser) []proposal {
 	p, without := c.proposeStudent(), newCandidate(clean, m.terms)
 	p.terms, p.start = without.terms, without.other
 	return []proposal{p}
+}
+
+// discountEarlyOutliers takes Student's t for a long series whose outliers lie before the
+// end that moves were tried on. The end's parameters are those of a fit without them.
+func (c *chooser) discountEarlyOutliers(all sample.Rows) {
+	m := c.current
+	if !c.sampled || !c.isSeries() || !c.mayChangeFamily() || !m.Spec.IsGaussian() || m.Spec.LogTarget {
+		return
+	}
+	whole, err := fit.New(c.ctx, m.Spec, all, m.Params, fit.Options{})
+	if err != nil {
+		return
+	}
+	if outliers, _ := validate.Outliers(c.ctx, whole); len(outliers) == 0 {
+		return
+	}
+	p := c.proposeStudent()
+	p.variant = "early"
+	if robust := c.try(p); robust != nil {
+		c.current, c.steps = robust, append(c.steps, p.step)
+	}
 }
 
 func (c *chooser) proposeStudent() proposal {
@@ -78,10 +100,11 @@ func varyNoise(c *chooser) []proposal {
 const worthFamily = 0.1
 
 func hasHeavyTails(errs []float64) bool {
+	const standardErrors = 4
 	n := float64(len(errs))
 	// Normal errors have the same scale by either measure, and their excess kurtosis has the variance 24/n.
 	bySquares, bySizes := floats.Norm(errs, 2)/math.Sqrt(n), floats.Norm(errs, 1)/n*math.Sqrt(math.Pi/2)
-	return math.Log(bySquares/bySizes) > worthFamily && stat.ExKurtosis(errs, nil) > 4*math.Sqrt(24/n)
+	return math.Log(bySquares/bySizes) > worthFamily && stat.ExKurtosis(errs, nil) > standardErrors*math.Sqrt(24/n)
 }
 
 // isUneven compares the errors' sizes among fifths of the rows, in the order of some

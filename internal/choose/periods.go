@@ -15,8 +15,10 @@ const (
 	leastCycles, leastSteps = 2.5, 2
 	// Two periods are the same if they slip by less than this share of a cycle over the data.
 	samePeriod = 0.25
-	// periodDigits keep a season in step over thousands of cycles.
-	periodDigits = 7
+	// rounding is how far a ratio of times may be from a whole number.
+	rounding = 1e-3
+	// PeriodDigits keep a season in step over thousands of cycles.
+	PeriodDigits = 7
 )
 
 // calendar holds a day, a week and a year, in days.
@@ -37,8 +39,8 @@ func (c *chooser) likelyPeriods(column int, known float64) (periods []period) {
 	add := func(length float64, fixed bool) {
 		harmonic := known > 0 && length < known*(1+samePeriod) && same(length, known/math.Round(known/length))
 		listed := slices.ContainsFunc(periods, func(p period) bool { return same(p.length, length) })
-		if leastCycles*length <= span && length > leastSteps*step*(1-1e-3) && !listed && !(harmonic && (!fixed || same(length, known))) {
-			periods = append(periods, period{roundedTo(periodDigits, length), fixed})
+		if leastCycles*length <= span && length > leastSteps*step*(1-rounding) && !listed && !(harmonic && (!fixed || same(length, known))) {
+			periods = append(periods, period{roundedTo(PeriodDigits, length), fixed})
 		}
 	}
 	if c.current.Spec.IsDate(column) {
@@ -71,11 +73,14 @@ func (c *chooser) likelyPeriods(column int, known float64) (periods []period) {
 // model's errors, are most alike, if chance does not explain that.
 func (c *chooser) repeatingLag(ofErrors bool) int {
 	m := c.current
-	held, values := m.results[0], make([]float64, len(m.Set.Y))
-	for i, row := range held.Rows {
-		values[row] = m.Law.Link(held.Y[i])
-		if ofErrors {
-			values[row] = validate.Miss(m.Model, held, i)
+	values := make([]float64, len(m.Set.Y))
+	if ofErrors {
+		for i, row := range m.results[0].Rows {
+			values[row] = validate.Miss(m.Model, m.results[0], i)
+		}
+	} else {
+		for row, y := range m.Set.Y {
+			values[row] = m.Law.Link(y)
 		}
 	}
 	var series []float64

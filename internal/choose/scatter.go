@@ -46,8 +46,5 @@ func (c *chooser) mayRescale() bool {
 }
 
 func (c *chooser) mayChangeFamily() bool {
-	m := c.current
-	noiseGiven := m.Set.NoiseVar != nil || m.Spec.IsGaussian() && m.Noise().Fixed
-	return c.open.Family && c.mayRescale() && !noiseGiven &&
-		len(m.Spec.Inference.Pooled) == 0 && !m.Spec.LeaveOneOut && m.Spec.Neighbors == 0
+	return c.open.Family && c.mayRescale() && c.current.AdmitsFamily() && len(c.current.Spec.Inference.Pooled) == 0
 }

@@ -47,7 +47,8 @@ func addSeason(c *chooser) (proposals []proposal) {
 		p, season := c.proposeSeason(k, fmt.Sprintf("%.4g", cycle.length), cycle.length), c.season(name, cycle)
 		p.selections = len(periods)
 		// Within a longer cycle, the shorter one may change its shape, as a day's does at weekends.
-		if ratio := max(cycle.length/known, known/cycle.length); known > 0 && math.Abs(ratio-math.Round(ratio)) < 1e-3 {
+		ratio := max(cycle.length/known, known/cycle.length)
+		if known > 0 && math.Abs(ratio-math.Round(ratio)) < rounding {
 			nested := c.propose(seasonMove, p.Description)
 			nested.variant = "nested"
 			both := term{seasonMove, kernel.Product(season.kernel, season.kernel), maps.Clone(season.start), maps.Clone(season.fix)}
@@ -132,9 +133,10 @@ func letSeasonsDrift(c *chooser) []proposal {
 	if at < 0 || leaves(c.current.terms[at].kernel) > 1 {
 		return nil
 	}
+	const startingSpans = 3 // of the data
 	k, _ := c.timeInput()
 	p, name := c.propose("drift", "a season whose shape drifts"), c.current.Spec.Names[k]
 	p.terms[at].kernel = kernel.Product(p.terms[at].kernel, kernel.Matern12(name))
-	p.terms[at].start["k2.length."+name] = 3 * c.current.Set.Scales.Inputs[k].Span
+	p.terms[at].start["k2.length."+name] = startingSpans * c.current.Set.Scales.Inputs[k].Span
 	return []proposal{p}
 }

@@ -23,7 +23,7 @@ const (
 )
 
 // checkCollinear names the inputs whose effects the rows cannot tell apart, and returns them.
-func (c *checker) checkCollinear() (tangled []string) {
+func (c *checker) checkCollinear() (collinear []string) {
 	set := c.parts[0].Set
 	columns, rows := set.Numeric(), sample.Thin(c.order, mostGeometry)
 	if len(rows) < collinearRowsPerInput*len(columns)+collinearRows || len(columns) < 2 {
@@ -36,6 +36,7 @@ func (c *checker) checkCollinear() (tangled []string) {
 	x := mat.NewDense(len(rows), len(columns), data)
 	// Gram and Schmidt's method, which also keeps each remainder as a mix of the inputs.
 	var remainders, mixes [][]float64
+	var sets [][]string
 	for j := range columns {
 		rest, mix := mat.Col(nil, j, x), make([]float64, len(columns))
 		floats.AddConst(-floats.Sum(rest)/float64(len(rest)), rest)
@@ -57,12 +58,28 @@ func (c *checker) checkCollinear() (tangled []string) {
 			}
 		}
 		if len(names) > 1 && !c.found(IDLikeInput, names[len(names)-1]) && !c.hasExtremeCell(names) {
-			tangled = append(tangled, names...)
-			c.note(CollinearInputs, names[len(names)-1], validate.QuotedList(names)+" move together in these rows, so their effects cannot be told apart",
-				advise("trust predictions only where they move together in the same way, or add rows where they do not"))
+			sets = withSet(sets, names)
 		}
 	}
-	return tangled
+	for _, set := range sets {
+		names := slices.DeleteFunc(slices.Clone(c.spec.Names), func(name string) bool { return !slices.Contains(set, name) })
+		collinear = append(collinear, names...)
+		c.note(CollinearInputs, names[len(names)-1], validate.QuotedList(names)+" move together in these rows, so their effects cannot be told apart",
+			advise("trust predictions only where they move together in the same way, or add rows where they do not"))
+	}
+	return collinear
+}
+
+// withSet adds a set of names, and merges into it the sets that it overlaps.
+func withSet(sets [][]string, names []string) (merged [][]string) {
+	for _, set := range sets {
+		if slices.ContainsFunc(set, func(name string) bool { return slices.Contains(names, name) }) {
+			names = append(names, set...)
+		} else {
+			merged = append(merged, set)
+		}
+	}
+	return append(merged, names)
 }
 
 // hasExtremeCell reports whether an extreme cell, which would make any inputs look collinear, is among these.

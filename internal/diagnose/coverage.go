@@ -16,6 +16,7 @@ const (
 	leastJudged   = 10   // left-out rows, for any verdict on coverage
 	leastTooWide  = 20   // for one on intervals that are too wide
 	leastUneven   = 50   // for one on uneven errors
+	tooWide       = 0.5  // the errors' size, in their standard deviations
 	roundingError = 1e-4 // of the target's spread
 	slightError   = 5e-3 // the same
 )
@@ -31,7 +32,7 @@ func (c *checker) checkCoverage() {
 	errs := validate.StandardErrors(c.LeftOut)
 	given := c.rows.NoiseVar != nil || c.spec.Fix["noise"] > 0
 	switch size := floats.Norm(errs, 2) / math.Sqrt(float64(len(errs))); {
-	case v.TooNarrow() && v.Score.RMSE() > roundingError*stat.PopStdDev(c.rows.Y, nil):
+	case validate.TooNarrow(v) && v.Score.RMSE() > roundingError*stat.PopStdDev(c.rows.Y, nil):
 		do, ok := c.givenNoiseAdvice()
 		if !ok {
 			split := c.splitAdvice()
@@ -39,7 +40,7 @@ func (c *checker) checkCoverage() {
 		}
 		c.note(PoorCoverage, target, fmt.Sprintf("The 95%% intervals hold only %.0f%% of the values of %s when %s", 100*v.Score.Coverage(), c.target(), v.Describe()), do)
 	case c.rmse < roundingError*c.spread:
-	case given && rows >= leastTooWide && size < 0.5 && c.noisy():
+	case given && rows >= leastTooWide && size < tooWide && c.noisy():
 		c.note(PoorCoverage, target,
 			fmt.Sprintf("The 95%% intervals for %s are more than twice as wide as its left-out errors call for", c.target()),
 			advise("the noise that was given may be too large, so check it, or let it be learned"))
@@ -98,8 +99,9 @@ func (c *checker) checkEvenness(errs []float64) {
 // unevenness cuts the rows into about five parts by value, keeping equal values
 // together, and returns the ratio of the largest error's size to the smallest.
 func unevenness(values, errs []float64) float64 {
+	const parts, leastSize = 5, 0.01
 	var sizes []float64
-	order, least := sortedBy(values), len(values)/5
+	order, least := sortedBy(values), len(values)/parts
 	count, squares := 0, 0.0
 	for at, i := range order {
 		count, squares = count+1, squares+errs[i]*errs[i]
@@ -107,5 +109,5 @@ func unevenness(values, errs []float64) float64 {
 			sizes, count, squares = append(sizes, math.Sqrt(squares/float64(count))), 0, 0
 		}
 	}
-	return slices.Max(sizes) / max(slices.Min(sizes), 0.01)
+	return slices.Max(sizes) / max(slices.Min(sizes), leastSize)
 }

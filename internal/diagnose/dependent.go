@@ -40,15 +40,6 @@ func (b *box) caveat(spec model.Spec, rows sample.Rows) string {
 	return ""
 }
 
-// SupportOf is NewSupport for the rows of a model.
-func SupportOf(spec model.Spec, rows sample.Rows) *Support {
-	levels := make([]int, len(spec.Names))
-	for k, name := range spec.Names {
-		levels[k] = len(spec.Levels[name])
-	}
-	return NewSupport(rows, levels, slices.Index(spec.Names, spec.Group))
-}
-
 // mostDependent returns the pair of inputs whose ranks agree most, if they are dependent.
 // Two levels have an order, and more have none.
 func (b *box) mostDependent(rows sample.Rows) (pair []int, correlation float64) {

@@ -29,7 +29,7 @@ const (
 
 // Intervals returns an interval for each parameter that is not fixed, from the draws as
 // far as they have weight, and else from the curvature of at most so many of the
-// likelihood's terms.
+// likelihood's terms. A large table with a family was searched on a sample, and has that sample's intervals.
 func Intervals(ctx context.Context, m *fit.Model, terms int) (map[string]Interval, error) {
 	l, err := m.Likelihood(terms)
 	if err != nil {

@@ -82,7 +82,7 @@ func remediesBetween(from, to model.Spec) []Remedy {
 	remedies := []Remedy{{UseKernel, to.Kernel.String()}}
 	for _, name := range slices.Sorted(maps.Keys(to.Start)) {
 		if _, family, _ := model.SplitName(name); family == "period" {
-			remedies = append(remedies, Remedy{WithStart, name + "=" + strconv.FormatFloat(to.Start[name], 'g', 7, 64)})
+			remedies = append(remedies, Remedy{WithStart, name + "=" + strconv.FormatFloat(to.Start[name], 'g', choose.PeriodDigits, 64)})
 		}
 	}
 	return remedies

@@ -66,14 +66,15 @@ func (c *checker) rowOf(m *fit.Model, first int, row int32) int {
 // checkExtremeInputs finds cells so far out that they were left out of their column's scale.
 func (c *checker) checkExtremeInputs() {
 	values := make([]float64, len(c.rows.Y))
-	for _, k := range c.parts[0].Set.Numeric() {
+	set := c.parts[0].Set
+	for _, k := range set.Numeric() {
 		for at, row := range c.order {
-			values[at] = c.rows.Input(int(row))[k]
+			values[at] = set.Warp(c.rows.Input(int(row)))[k]
 		}
 		low, high := sample.Ordinary(values)
 		var rows []int
 		for i := 0; i < len(values) && !math.IsInf(high, 1); i++ {
-			if v := c.rows.Input(i)[k]; v < low || v > high {
+			if v := set.Warp(c.rows.Input(i))[k]; v < low || v > high {
 				rows = append(rows, i)
 			}
 		}
@@ -87,5 +88,5 @@ func (c *checker) checkExtremeInputs() {
 
 // mayHaveFamily reports whether nothing that is stated rules out another kind of noise.
 func (c *checker) mayHaveFamily() bool {
-	return c.spec.IsGaussian() && !c.spec.LogTarget && c.rows.NoiseVar == nil && len(c.parts) == 1 && !c.parts[0].Noise().Fixed
+	return c.spec.IsGaussian() && !c.spec.LogTarget && len(c.parts) == 1 && c.parts[0].AdmitsFamily()
 }

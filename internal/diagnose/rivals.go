@@ -61,7 +61,11 @@ func (c *checker) checkRivals(ctx context.Context) error {
 // Kullback–Leibler divergence of their predictions. Its threshold is that of
 // means half a standard deviation apart.
 func (c *checker) disagree(a, b *model.Posterior) (bool, error) {
-	const count = 64
+	const (
+		count     = 64
+		slightSD  = 0.02 // of the target's spread, below which no difference matters
+		halfApart = 0.25
+	)
 	rows, others := c.pairs(count)
 	x := mat.NewDense(count, c.rows.Dim(), c.rows.Select(rows).X)
 	x.Apply(func(i, k int, v float64) float64 {
@@ -74,14 +78,14 @@ func (c *checker) disagree(a, b *model.Posterior) (bool, error) {
 	if err := errors.Join(a.Predict(&p, x.RawMatrix().Data, nil), b.Predict(&q, x.RawMatrix().Data, nil)); err != nil {
 		return false, err
 	}
-	divergence, slight := 0.0, square(0.02*c.spread)
+	divergence, slight := 0.0, square(slightSD*c.spread)
 	for i := range count {
 		ours, u := observe.Centre(&p, i)
 		theirs, v := observe.Centre(&q, i)
 		u, v, apart := u+slight, v+slight, square(ours-theirs)
 		divergence += ((u+apart)/v + (v+apart)/u - 2) / 2 / count
 	}
-	return divergence > 0.25, nil
+	return divergence > halfApart, nil
 }
 
 // mostChanged names the parameter that differs by the largest factor, and its input.

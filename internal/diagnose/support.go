@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernfit/kernfit/internal/knn"
+	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
@@ -35,17 +36,26 @@ const (
 	mostWhitened = 200
 )
 
-// NewSupport measures the inputs that are numbers, of at most mostGeometry rows.
-func NewSupport(rows sample.Rows, levels []int, group int) *Support {
-	set := sample.New(rows.Select(sample.Thin(rows.Order(), mostGeometry)), sample.Layout{Levels: levels, Group: group, Trend: sample.Constant})
+// SupportOf measures the inputs that are numbers, as the model sees them, of at most mostGeometry rows.
+func SupportOf(spec model.Spec, rows sample.Rows) *Support {
+	layout := spec.Layout()
+	layout = sample.Layout{Levels: layout.Levels, Group: layout.Group, LogInputs: layout.LogInputs, Trend: sample.Constant}
+	set := sample.New(rows.Select(sample.Thin(rows.Order(), mostGeometry)), layout)
 	s := &Support{set: set, columns: set.Numeric(), reach: math.Inf(1)}
-	d, sites := len(s.columns), set.Sites()
-	if d == 0 || d > mostWhitened || sites < 2 {
+	d := len(s.columns)
+	if d == 0 || d > mostWhitened {
 		return s
 	}
-	var standard []float64
-	for site := range sites {
-		standard = set.Standardised(standard, set.Site(site), s.columns)
+	// Sites that differ only in a label are one place.
+	places := make([][]float64, set.Sites())
+	for site := range places {
+		places[site] = set.Standardised(nil, set.Site(site), s.columns)
+	}
+	slices.SortFunc(places, slices.Compare)
+	places = slices.CompactFunc(places, slices.Equal)
+	sites, standard := len(places), slices.Concat(places...)
+	if sites < 2 {
+		return s
 	}
 	covariance := mat.NewSymDense(d, nil)
 	stat.CovarianceMatrix(covariance, mat.NewDense(sites, d, standard), nil)
@@ -71,7 +81,7 @@ func NewSupport(rows sample.Rows, levels []int, group int) *Support {
 
 // distance is to the nearest row of that rank.
 func (s *Support) distance(searcher *knn.Searcher, x []float64, rank int) float64 {
-	found := searcher.Nearest(make([]int32, 0, 1+reachNeighbors), x, rank, s.set.Sites())
+	found := searcher.Nearest(make([]int32, 0, 1+reachNeighbors), x, rank, len(s.points)/len(x))
 	return floats.Distance(x, s.points[int(found[len(found)-1])*len(x):][:len(x)], 2)
 }
 
@@ -87,7 +97,7 @@ func (s *Support) Gaps(x []float64) []float64 {
 		return gaps
 	}
 	var standard []float64
-	for point := range slices.Chunk(x, s.set.Dim()) {
+	for point := range slices.Chunk(s.set.Warp(x), s.set.Dim()) {
 		standard = s.set.Standardised(standard, point, s.columns)
 	}
 	var white mat.Dense

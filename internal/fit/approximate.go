@@ -11,74 +11,101 @@ import (
 )
 
 const (
-	// Each value of an approximate likelihood takes several factors. So past scoutAbove
-	// sites, the starts run on scoutSites of them, and only the best goes on to more.
-	scoutAbove, scoutSites = 400, 250
+	// Each value of an approximate likelihood takes several factors. So past subsampleAbove
+	// sites, the starts run on subsampleSites of them, and only the best goes on to more.
+	subsampleAbove, subsampleSites = 400, 250
 	// approximateTolerance is about what the pseudo-observations' own tolerance leaves of the value.
 	approximateTolerance = 1e-3
 	// A polish of many sites stops where no prediction would change.
 	polishTolerance = 0.05
 )
 
-// searchApproximately fits a model that is not Gaussian.
+// searchApproximately fits a model that is not Gaussian, by exact inference on as many rows as that can afford.
 func (f *fitter) searchApproximately() (*outcome, error) {
-	whole, inference := f.data, f.spec.Inference
-	defer func() { f.data = whole }()
-	f.spec.Inference = model.Inference{Pivot: inference.Pivot}
-	searched, err := whole.Searched()
+	searched, err := f.data.Searched()
 	if err != nil {
 		return nil, err
 	}
-	run, sites := f.opts.run(), searched.Set.Sites()
-	if !f.opts.Rough {
+	part := *f
+	part.data, part.spec.Inference = searched, model.Inference{Pivot: f.spec.Inference.Pivot}
+	best, err := part.searchSites()
+	f.history, f.started = part.history, part.started
+	if best == nil {
+		return nil, err
+	}
+	best.nll *= float64(f.rows()) / float64(part.rows())
+	best.attempt.Inference = f.spec.Inference
+	return best, err
+}
+
+func (f *fitter) searchSites() (best *outcome, err error) {
+	run, many := f.opts.restarts(), f.sites() > subsampleAbove
+	if !f.opts.rough {
 		run.Search = optim.Options{Tolerance: approximateTolerance, WellScaled: true}
 	}
-	f.data = searched
-	if sites > scoutAbove && run.Count == 0 {
-		if f.data, err = searched.Thinned(scoutSites); err != nil {
-			return nil, err
-		}
-		run.Search = rough
+	switch {
+	case many && run.Count == 0:
+		best, err = f.searchSubsample(run)
+	case many && run.Count == 1 && len(f.spec.Start) > 0 && !f.opts.rough:
+		best, err = f.rank(f.polish)
+	default:
+		best, err = f.searchEach(run)
 	}
-	best, err := f.rank(func(a attempt) (*outcome, error) {
+	if best != nil && err == nil && f.spec.VaryingNoise {
+		best, err = f.preferEvenNoise(best), f.ctx.Err()
+	}
+	return best, err
+}
+
+func (f *fitter) searchEach(run restarts.Options) (*outcome, error) {
+	return f.rank(func(a attempt) (*outcome, error) {
 		if len(f.spec.Start) > 0 {
 			a.Start, run.Warm = f.refitStart(a)
 		}
 		return f.search(a, run)
 	})
+}
+
+// searchSubsample runs the starts on a few of the sites, and polishes the best on all.
+func (f *fitter) searchSubsample(run restarts.Options) (*outcome, error) {
+	all := f.data
+	few, err := all.Thinned(subsampleSites)
+	if err != nil {
+		return nil, err
+	}
+	f.data, run.Search = few, rough
+	best, err := f.searchEach(run)
 	if best == nil {
 		return nil, err
 	}
-	if f.data != searched && err == nil {
-		a := best.attempt
-		f.data, a.Start = searched, best.params
-		a.Start, _ = f.revive(a)
-		best, err = cmp.Or(f.polish(a), best), f.ctx.Err()
+	best.nll *= float64(len(all.Set.Y)) / float64(f.rows())
+	f.data = all
+	if err != nil {
+		return best, err
 	}
-	if f.spec.VaryingNoise && err == nil {
-		best, err = f.preferEvenNoise(best), f.ctx.Err()
-	}
-	best.nll *= float64(len(whole.Set.Y)) / float64(f.rows())
-	f.spec.Inference, best.attempt.Inference = inference, inference
-	return best, err
+	a := best.attempt
+	a.Start = best.params
+	polished, _ := f.polish(a)
+	return cmp.Or(polished, best), f.ctx.Err()
 }
 
 // polish takes a's start down to its optimum. The curvature treats the kernel and the
 // family as apart, so along a ridge of both its steps crawl, and L-BFGS takes over.
-func (f *fitter) polish(a attempt) *outcome {
-	const crawling = 15 // evaluations
+func (f *fitter) polish(a attempt) (*outcome, error) {
+	const newtonEvaluations = 15
+	a.Start = f.shortened(a)
 	run := restarts.Options{Count: 1, Search: optim.Options{Tolerance: polishTolerance}}
 	if f.opts.Method.New == nil {
-		run.Search.MaxEvaluations = crawling
+		run.Search.MaxEvaluations = newtonEvaluations
 	}
-	first, _ := f.search(a, run)
+	first, err := f.search(a, run)
 	if first == nil || f.opts.Method.New != nil || f.ctx.Err() != nil || first.Optima()[0].Best.Stop == optim.Converged {
-		return first
+		return first, err
 	}
 	a.Start, run.Search.MaxEvaluations = first.params, 0
 	run.Search.Method, _ = optim.MethodNamed("lbfgs")
 	second, _ := f.search(a, run)
-	return cmp.Or(second, first)
+	return cmp.Or(second, first), f.ctx.Err()
 }
 
 // preferEvenNoise returns the fit with the noise held constant, if that is about as good.
@@ -106,13 +133,13 @@ func (f *fitter) preferEvenNoise(varying *outcome) *outcome {
 	return even
 }
 
-// revive returns a's start with the parameters that few rows switched off brought back
+// shortened returns a's start, with the lengths that few rows switched off brought back
 // to where more rows can move them.
-func (f *fitter) revive(a attempt) (model.Params, error) {
+func (f *fitter) shortened(a attempt) model.Params {
 	const longest = 10 // spreads
 	c, err := f.data.With(a.Spec)
 	if err != nil {
-		return a.Start, err
+		return a.Start
 	}
 	values := c.Table.Starts(nil)
 	for _, i := range c.Free {
@@ -120,5 +147,5 @@ func (f *fitter) revive(a attempt) (model.Params, error) {
 			values[i] = p.Clamp(min(values[i], longest*p.Unit*max(1, p.Diagonal)))
 		}
 	}
-	return c.Table.Named(values), nil
+	return c.Table.Named(values)
 }

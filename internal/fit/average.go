@@ -124,8 +124,9 @@ func (m *Model) Average(ctx context.Context) (model.Average, error) {
 	return *m.averaging.average.Load(), nil
 }
 
-// LeaveRowsOut predicts each training row from the others, averaged as predictions are.
-func (m *Model) LeaveRowsOut(ctx context.Context) (*model.LeftOut, error) {
+// LeaveOneOut predicts each training row from the others, averaged as predictions are.
+// It skips a row without which the trend cannot be estimated.
+func (m *Model) LeaveOneOut(ctx context.Context) (*model.LeftOut, error) {
 	average, err := m.Average(ctx)
 	if err != nil {
 		return nil, err

@@ -45,18 +45,18 @@ func (d *density) bounded(u []float64) []float64 {
 	return x
 }
 
-// stretch returns ∂x/∂u, and the first two derivatives of minus its logarithm.
-func (d *density) stretch(u []float64, a int) (slope, first, second float64) {
+// jacobian returns ∂x/∂u, and the first two derivatives of minus its logarithm.
+func (d *density) jacobian(u []float64, a int) (slope, first, second float64) {
 	above, below := logistic(u[a]-d.Lower[a]), logistic(d.Upper[a]-u[a])
 	return above * below * -math.Expm1(d.Lower[a]-d.Upper[a]), above - below, above*(1-above) + below*(1-below)
 }
 
-// pull returns the prior's gradient at x, and its value.
-func (d *density) pull(x []float64) (grad []float64, value float64) {
+// prior returns its gradient at x, and its value.
+func (d *density) prior(x []float64) (grad []float64, value float64) {
 	off := mat.NewVecDense(len(x), floats.SubTo(make([]float64, len(x)), x, d.mean))
-	var pull mat.VecDense
-	pull.MulVec(d.precision, off)
-	return pull.RawVector().Data, mat.Dot(&pull, off)/2 - d.logConstant
+	var gradient mat.VecDense
+	gradient.MulVec(d.precision, off)
+	return gradient.RawVector().Data, mat.Dot(&gradient, off)/2 - d.logConstant
 }
 
 func (d *density) value(u []float64) float64 {
@@ -66,24 +66,24 @@ func (d *density) value(u []float64) float64 {
 		return math.Inf(1)
 	}
 	for a := range u {
-		slope, _, _ := d.stretch(u, a)
+		slope, _, _ := d.jacobian(u, a)
 		f -= math.Log(slope)
 	}
-	_, prior := d.pull(x)
+	_, prior := d.prior(x)
 	return f + prior
 }
 
 func (d *density) gradient(grad, u []float64) {
 	x := d.bounded(u)
 	_ = d.Gradient(d.ctx, d.w, grad, x) // NaN says it
-	pull, _ := d.pull(x)
+	gradient, _ := d.prior(x)
 	for a := range u {
-		slope, first, _ := d.stretch(u, a)
-		grad[a] = (grad[a]+pull[a])*slope + first
+		slope, first, _ := d.jacobian(u, a)
+		grad[a] = (grad[a]+gradient[a])*slope + first
 	}
 }
 
-// curvature is positive definite. Against a bound, the stretch and the slope that
+// curvature is positive definite. Against a bound, the jacobian and the slope that
 // presses on it together have a curvature of about 1.
 func (d *density) curvature(h *mat.SymDense, u []float64) {
 	if d.Curvature(d.ctx, d.w, h, d.bounded(u)) != nil {
@@ -91,7 +91,7 @@ func (d *density) curvature(h *mat.SymDense, u []float64) {
 	}
 	slopes := make([]float64, len(u))
 	for a := range u {
-		slope, first, second := d.stretch(u, a)
+		slope, first, second := d.jacobian(u, a)
 		slopes[a] = slope
 		for b := range a + 1 {
 			h.SetSym(a, b, (h.At(a, b)+d.precision.At(a, b))*slope*slopes[b])

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/parallel"
@@ -21,9 +22,9 @@ import (
 
 const (
 	// The posterior's modes are sought from the prior's, and from so many optima of
-	// each kernel's search, if they are within hopeless nats of the best.
+	// each kernel's search, if they are within negligibleGap nats of the best.
 	startingOptima = 2
-	hopeless       = 12.0
+	negligibleGap  = 12.0
 
 	burnIn      = 3  // transitions
 	thinning    = 2  // transitions for each draw
@@ -94,7 +95,7 @@ func (m *Model) withFiniteMean(draws []Draw) []Draw {
 	}
 	variance := func(params model.Params) (sum float64) {
 		for _, p := range m.Table {
-			if _, family, _ := model.SplitName(p.Name); family == "sigma_f" {
+			if p.Role == cov.Amplitude {
 				sum += params[p.Name] * params[p.Name]
 			}
 		}
@@ -151,10 +152,10 @@ func spreadRank(i, n int) (rank int) {
 	return rank
 }
 
-// modes finds those of every kernel that was searched and has any hope.
+// modes finds those of every kernel that was searched and is not negligible.
 func (m *Model) modes(ctx context.Context) ([]mode, error) {
 	searches := slices.DeleteFunc(slices.Clone(m.History.Searches), func(s Search) bool {
-		return s.Score > m.History.Searches[0].Score+hopeless+float64(len(m.Free))
+		return s.Score > m.History.Searches[0].Score+negligibleGap+float64(len(m.Free))
 	})
 	// By name, since which is best may be a matter of rounding.
 	slices.SortFunc(searches, func(a, b Search) int { return cmp.Compare(a.Kernel, b.Kernel) })
@@ -192,7 +193,7 @@ func (s *Space) modes(ctx context.Context, optima []Optimum) (modes []mode) {
 	d := s.density(ctx)
 	starts := [][]float64{s.inside(s.Table.Starts(nil))}
 	for _, o := range optima[:min(len(optima), startingOptima)] {
-		if x, err := s.Locate(o.Best.Params); err == nil && o.Best.NLL < optima[0].Best.NLL+hopeless {
+		if x, err := s.Locate(o.Best.Params); err == nil && o.Best.NLL < optima[0].Best.NLL+negligibleGap {
 			starts = append(starts, x)
 		}
 	}

@@ -21,14 +21,14 @@ type Options struct {
 	Progress func(done, planned int)
 	// Refit is whether a start that gives every parameter may be an earlier fit's.
 	Refit bool
-	// Rough ends each search early, for a model that is only being tried.
-	Rough bool
+
+	rough bool // whether each search ends early, as in a Trial
 }
 
-// run is the run of starts that the options ask for.
-func (o Options) run() restarts.Options {
+// restarts is the run that the options ask for.
+func (o Options) restarts() restarts.Options {
 	run := restarts.Options{Count: o.Restarts, Shard: o.Shard}
-	if o.Rough {
+	if o.rough {
 		run.Search = trialSearch
 	}
 	return run
@@ -62,8 +62,20 @@ func Fit(ctx context.Context, spec model.Spec, rows sample.Rows, opts Options) (
 	return f.finish(best)
 }
 
+// Trial roughly fits a model that is only being tried, from its one start, to rows that have
+// been fitted before. It returns nil if that fails or is interrupted.
+func Trial(ctx context.Context, spec model.Spec, rows sample.Rows) *Model {
+	spec.KeepCopies, spec.AllLengths, spec.PlugIn = true, true, true
+	spec.Inference, spec.Neighbors = model.Inference{Pooled: spec.Inference.Pooled}, 0
+	m, err := Fit(ctx, spec, rows, Options{Restarts: 1, rough: true})
+	if err != nil {
+		return nil
+	}
+	return m
+}
+
 func (f *fitter) prepare(rows sample.Rows) error {
-	if err := f.opts.run().Check(); err != nil {
+	if err := f.opts.restarts().Check(); err != nil {
 		return err
 	}
 	all, err := model.Compile(f.spec.Widest(), rows)
@@ -73,12 +85,8 @@ func (f *fitter) prepare(rows sample.Rows) error {
 	if f.data, f.history.Copies, err = all.WithoutCopies(); err != nil {
 		return err
 	}
-	if err := checkGradients(f.data); err != nil {
+	if err := f.check(); err != nil {
 		return err
-	}
-	// A linear trend through every row leaves nothing to measure the scatter by.
-	if q := f.data.Set.Basis.Len(); f.spec.Trend == sample.Linear && f.data.LearnsNoise() && q >= max(f.rows(), 2) {
-		return fmt.Errorf("the linear trend has %d coefficients, so it needs more rows than that: choose the constant trend", q)
 	}
 	if f.spec.Neighbors > 0 && f.spec.Neighbors >= f.sites()-1 {
 		f.spec.Neighbors, f.spec.Exact = 0, true // the same likelihood, at far less cost
@@ -86,6 +94,16 @@ func (f *fitter) prepare(rows sample.Rows) error {
 	f.spec.Inference.Pivot = f.data.Spec.Inference.Pivot
 	f.spec = f.spec.ChooseInference(f.sites(), f.data.Spec.Limits.ExactFit)
 	return nil
+}
+
+// check refuses a model whose search would end at the wrong parameters.
+func (f *fitter) check() error {
+	// A linear trend through every row leaves nothing to measure the scatter by.
+	coefficients := f.data.Set.Basis.Len()
+	if f.spec.Trend == sample.Linear && f.data.LearnsNoise() && coefficients >= max(f.rows(), 2) {
+		return fmt.Errorf("the linear trend has %d coefficients, so it needs more rows than that: choose the constant trend", coefficients)
+	}
+	return checkGradients(f.data)
 }
 
 func (f *fitter) rows() int  { return len(f.data.Set.Y) }
@@ -124,8 +142,8 @@ func (f *fitter) typical() attempt {
 	return all[len(all)/2]
 }
 
-// settle returns the model that a search chose, and the search's history.
-func (f *fitter) settle(best *outcome) (model.Spec, History) {
+// chosen returns the model that a search chose, and the search's history.
+func (f *fitter) chosen(best *outcome) (model.Spec, History) {
 	spec, history := f.spec, f.history
 	if history.Auto {
 		spec = spec.Candidate(best.attempt.Kernel)
@@ -137,7 +155,7 @@ func (f *fitter) settle(best *outcome) (model.Spec, History) {
 // finish conditions on the best parameters. An interrupted fit returns at once,
 // and leaves the factor to the first prediction.
 func (f *fitter) finish(best *outcome) (*Model, error) {
-	spec, history := f.settle(best)
+	spec, history := f.chosen(best)
 	m := &Model{NLL: best.nll, Options: f.opts, History: history, averaging: &averaging{}}
 	m.Options.Progress = nil
 	if err := m.condition(f.data, spec, best.params); err != nil {

@@ -12,11 +12,13 @@ import (
 )
 
 const (
-	leaps = 4
-	// The step grows after a transition whose chance was above easy, and shrinks after
-	// one below hard. Fixed factors keep rounding in the chance out of the path.
-	easy, hard   = 0.8, 0.5
-	grow, shrink = 1.1, 0.67
+	leapfrogSteps = 4
+	// The first step, for one parameter, in standard deviations; and the share by which each varies.
+	firstStep, stepSpread = 0.8, 0.3
+	// The step grows after a transition whose chance was above highAcceptance, and shrinks after
+	// one below lowAcceptance. Fixed factors keep rounding in the chance out of the path.
+	highAcceptance, lowAcceptance = 0.8, 0.5
+	grow, shrink                  = 1.1, 0.67
 )
 
 // chain is Hamiltonian Monte Carlo, in coordinates that whiten the curvature UᵀU at
@@ -34,7 +36,7 @@ func newChain(d *density, m mode, rng *rand.Rand) *chain {
 	var factor mat.TriDense
 	m.curvature.UTo(&factor)
 	c := &chain{density: d, factor: factor.RawTriangular(), u: m.u, grad: make([]float64, len(m.u)), rng: rng}
-	c.step = 0.8 * math.Pow(float64(len(m.u)), -0.25) // the error in energy grows as p·step⁴
+	c.step = firstStep * math.Pow(float64(len(m.u)), -0.25) // the error in energy grows as p·step⁴
 	c.f = d.value(c.u)
 	d.gradient(c.grad, c.u)
 	return c
@@ -53,11 +55,11 @@ func (c *chain) advance() {
 	for a := range momentum {
 		momentum[a] = c.rng.NormFloat64()
 	}
-	step, threshold := c.step*(0.7+0.6*c.rng.Float64()), c.rng.Float64() // a varied step cannot resonate
+	step, threshold := c.step*(1+stepSpread*(2*c.rng.Float64()-1)), c.rng.Float64() // a varied step cannot resonate
 	energy := c.f + floats.Dot(momentum, momentum)/2
 
 	u, grad, f := slices.Clone(c.u), slices.Clone(c.grad), c.f
-	for leap := 0; leap < leaps && !math.IsInf(f, 1); leap++ {
+	for leap := 0; leap < leapfrogSteps && !math.IsInf(f, 1); leap++ {
 		c.push(momentum, -step/2, blas.Trans, grad)
 		c.push(u, step, blas.NoTrans, momentum)
 		f = c.value(u)
@@ -71,9 +73,9 @@ func (c *chain) advance() {
 	if threshold < chance {
 		c.u, c.grad, c.f = u, grad, f
 	}
-	if chance > easy {
+	if chance > highAcceptance {
 		c.step = min(1, c.step*grow)
-	} else if chance < hard {
+	} else if chance < lowAcceptance {
 		c.step *= shrink
 	}
 }

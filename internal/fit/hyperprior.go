@@ -16,7 +16,7 @@ type hyperprior struct {
 	mean, sd []float64 // of each coordinate; sd is +Inf where there is none
 	// The lengths of one kernel also share a factor, so that the rows can show the
 	// function to be smoother, or rougher, in every input.
-	families [][]int
+	leafLengths [][]int
 }
 
 // The priors are normal in natural logarithms. Across 56 test functions, the other
@@ -43,9 +43,9 @@ func (s *Space) hyperprior() hyperprior {
 		case p.Role == cov.Length:
 			mean, sd = math.Log(p.Unit*uniformSpan*max(1, p.Diagonal)), lengthSD
 			if _, seen := byLeaf[p.Leaf]; !seen {
-				byLeaf[p.Leaf], h.families = len(h.families), append(h.families, nil)
+				byLeaf[p.Leaf], h.leafLengths = len(h.leafLengths), append(h.leafLengths, nil)
 			}
-			h.families[byLeaf[p.Leaf]] = append(h.families[byLeaf[p.Leaf]], a)
+			h.leafLengths[byLeaf[p.Leaf]] = append(h.leafLengths[byLeaf[p.Leaf]], a)
 		case p.Role == cov.Amplitude && s.Set.Latent != nil:
 			sd = linkAmplitudeSD
 		case p.Role == cov.Noise:
@@ -71,11 +71,11 @@ func (h hyperprior) precision() (p *mat.SymDense, logConstant float64) {
 			logConstant -= math.Log(sd)
 		}
 	}
-	for _, family := range h.families { // by the formula of Sherman and Morrison
+	for _, lengths := range h.leafLengths { // by the formula of Sherman and Morrison
 		own, common := lengthSD*lengthSD, commonLengthSD*commonLengthSD
-		all := own + float64(len(family))*common
-		for i, a := range family {
-			for _, b := range family[:i+1] {
+		all := own + float64(len(lengths))*common
+		for i, a := range lengths {
+			for _, b := range lengths[:i+1] {
 				p.SetSym(a, b, p.At(a, b)-common/(own*all))
 			}
 		}

@@ -1,7 +1,6 @@
 package fit
 
 import (
-	"context"
 	"math"
 
 	"github.com/kernfit/kernfit/internal/model"
@@ -29,13 +28,13 @@ func (f *fitter) refitStart(a attempt) (start model.Params, warm bool) {
 	}
 	earlier := space.inside(space.Table.Starts(nil))
 	starts := [][]float64{earlier}
-	if revived := f.revived(a, space, earlier); revived != nil {
+	if revived := f.offPlateaus(a, space, earlier); revived != nil {
 		starts = append(starts, revived)
 	}
 	best := optim.Result{F: math.Inf(1)}
 	var first float64
 	for i, x := range starts {
-		r := f.descend(f.ctx, space, x)
+		r := f.descend(space, x, rough)
 		if i == 0 && len(r.Trace) > 0 {
 			first = r.Trace[0].F
 		}
@@ -49,8 +48,8 @@ func (f *fitter) refitStart(a attempt) (start model.Params, warm bool) {
 	return space.Params(best.X), first-best.F < nearOptimum*float64(len(space.Free))
 }
 
-// revived is x with each coordinate on a plateau at its default, or nil if there is none.
-func (f *fitter) revived(a attempt, space *Space, x []float64) (revived []float64) {
+// offPlateaus is x with each coordinate on a plateau at its default, or nil if there is none.
+func (f *fitter) offPlateaus(a attempt, space *Space, x []float64) []float64 {
 	a.Start = nil
 	fresh, err := f.data.With(a.Spec)
 	if err != nil {
@@ -69,14 +68,4 @@ func (f *fitter) revived(a attempt, space *Space, x []float64) (revived []float6
 		return nil
 	}
 	return defaults
-}
-
-func (f *fitter) descend(ctx context.Context, space *Space, x []float64) optim.Result {
-	job := space.Source(ctx)(0, nil)
-	defer job.Done()
-	options := rough
-	options.Lower, options.Upper, options.Method = space.Lower, space.Upper, f.opts.Method
-	r := optim.Minimize(ctx, job.Problem, options, x)
-	f.history.Evaluations += r.Cost.Values
-	return r
 }

@@ -22,8 +22,8 @@ const (
 	// searchRows bounds the rows that the starts' terms and their neighbours come from.
 	searchRows = 100_000
 
-	// settled is the gain for each row, in nats, that no longer matters to predictions.
-	settled = 1e-3
+	// negligibleGain is the gain for each row, in nats, that no longer matters to predictions.
+	negligibleGain = 1e-3
 
 	// clearSignal is the gain over mere noise, in nats, that pins down the right optimum.
 	clearSignal = 50
@@ -79,23 +79,23 @@ func (r rounds) affordable(inducing int) int {
 	return max(int(terms), inducingTerms)
 }
 
-// faint looks for a signal that fewer terms did not show: from the default start, and
+// weakSignalRun looks for a signal that fewer terms did not show: from the default start, and
 // from one each of long and short lengths.
-var faint = restarts.Options{Count: 3, Search: optim.Options{Tolerance: 0.3}}
+var weakSignalRun = restarts.Options{Count: 3, Search: optim.Options{Tolerance: 0.3}}
 
 // compare runs the starts of each kernel, on more terms if the signal is too weak to see.
 func (r rounds) compare(pilot *outcome) (*outcome, error) {
 	near, start, terms := model.Near(pilot.params, searchRows), pilot.params, searchTerms
 	for terms < min(mostTerms/growth, r.sites()) && !r.seesSignal(r.round(pilot.attempt, model.LeastInducing, terms, near), start) {
 		terms *= growth
-		if wider, _ := r.search(r.round(r.typical(), model.LeastInducing, terms, near), faint); wider != nil {
+		if wider, _ := r.search(r.round(r.typical(), model.LeastInducing, terms, near), weakSignalRun); wider != nil {
 			near, start = model.Near(wider.params, searchRows), wider.params
 		}
 	}
-	run := r.opts.run()
+	run := r.opts.restarts()
 	run.Search = rough
 	if terms > searchTerms {
-		run.Search = faint.Search
+		run.Search = weakSignalRun.Search
 	}
 	if run.Count == 0 && (r.history.Auto || terms > searchTerms) {
 		run.Count = 2 // the pilot has searched widely
@@ -145,8 +145,8 @@ func (r rounds) values(a attempt, all ...model.Params) []float64 {
 	return values
 }
 
-// widen returns the number of inducing rows, raised for as long as that pays at the best parameters.
-func (r rounds) widen(best *outcome, near model.Neighborhoods) int {
+// moreInducing returns the number of inducing rows, raised for as long as that pays at the best parameters.
+func (r rounds) moreInducing(best *outcome, near model.Neighborhoods) int {
 	inducing := best.attempt.Inference.Inducing
 	for inducing > 0 && inducing < mostInducing {
 		more := max(2*inducing, 4*model.LeastInducing)
@@ -205,13 +205,13 @@ func (r rounds) polish(best *outcome) *outcome {
 		if r.sites() <= searchRows { // or else ordering them anew costs more than the round
 			near = model.Near(best.params, 0)
 		}
-		inducing := r.widen(best, near)
+		inducing := r.moreInducing(best, near)
 		most := min(r.affordable(inducing), r.sites())
 		renewal := inducing == before.Inducing && terms >= most
 		switch {
 		case inducing > before.Inducing:
 			terms = min(inducingTerms, most)
-		case gain < settled*float64(r.rows()), renewal && (before.Terms > 0 || renewals == mostRenewals || inducing > model.LeastInducing):
+		case gain < negligibleGain*float64(r.rows()), renewal && (before.Terms > 0 || renewals == mostRenewals || inducing > model.LeastInducing):
 			return best
 		case renewal:
 			renewals++

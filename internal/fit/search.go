@@ -51,8 +51,8 @@ const (
 var rough = optim.Options{Tolerance: 0.01, WellScaled: true}
 
 func (f *fitter) searchExactly() (*outcome, error) {
-	run := f.opts.run()
-	if !f.opts.Rough && f.sites() <= refinedSites {
+	run := f.opts.restarts()
+	if !f.opts.rough && f.sites() <= refinedSites {
 		run.Refine = finalTolerance
 	}
 	return f.rank(func(a attempt) (*outcome, error) {
@@ -77,7 +77,7 @@ func (f *fitter) searchFromLikelihood(a attempt) (*outcome, error) {
 		return nil, err
 	}
 	a.Start, a.warm, a.polishing = first.params, false, true
-	return f.search(a, restarts.Options{Count: 1, Search: rough})
+	return f.search(a, restarts.Options{Count: 1})
 }
 
 // rank searches each candidate, records them all, and returns the best.
@@ -176,4 +176,14 @@ func (f *fitter) runStarts(a attempt, run restarts.Options) (*outcome, error) {
 		return math.IsInf(s.NLL, 1) || s.Stop == optim.Blocked || s.Stop == optim.Stalled
 	})
 	return o, err
+}
+
+// descend runs one search from x, and tries no other basin.
+func (f *fitter) descend(space *Space, x []float64, search optim.Options) optim.Result {
+	job := space.Source(f.ctx)(0, nil)
+	defer job.Done()
+	search.Method, search.Lower, search.Upper, search.WellScaled = f.opts.Method, space.Lower, space.Upper, true
+	found := optim.Minimize(f.ctx, job.Problem, search, x)
+	f.history.Evaluations += found.Cost.Values
+	return found
 }

@@ -17,11 +17,14 @@ func Shared(ctx context.Context, spec model.Spec, tables []sample.Rows, opts Opt
 	}
 	spec.Exact, spec.PlugIn = true, true
 	f := &fitter{ctx: ctx, spec: spec, opts: opts, history: History{Auto: spec.IsAuto()}}
-	if err := opts.run().Check(); err != nil {
+	if err := opts.restarts().Check(); err != nil {
 		return nil, err
 	}
 	var err error
 	if f.data, f.history.Copies, err = model.CompileShared(spec.Widest(), tables); err != nil {
+		return nil, err
+	}
+	if err := f.check(); err != nil {
 		return nil, err
 	}
 	f.spec.Scales = f.data.Spec.Scales
@@ -29,10 +32,10 @@ func Shared(ctx context.Context, spec model.Spec, tables []sample.Rows, opts Opt
 	if best == nil || err != nil && ctx.Err() == nil {
 		return nil, err
 	}
-	settled, history := f.settle(best)
+	chosen, history := f.chosen(best)
 	var models []*Model
 	for i, part := range f.data.Parts {
-		m, err := New(context.WithoutCancel(ctx), settled, part.Rows, best.params, opts)
+		m, err := New(context.WithoutCancel(ctx), chosen, part.Rows, best.params, opts)
 		if err != nil {
 			return nil, fmt.Errorf("table %d: %w", i, err)
 		}

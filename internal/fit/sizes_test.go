@@ -47,8 +47,9 @@ func TestLocalLeaveOneOutIsNearTheExact(t *testing.T) {
 	require.NoError(t, err)
 	exact, err := c.Condition(local.Params)
 	require.NoError(t, err)
-	want, err := exact.LeaveOneOut(t.Context())
+	all, err := exact.LeaveOut(t.Context())
 	require.NoError(t, err)
+	want := all[0]
 	got, err := local.LeaveOneOut(t.Context())
 	require.NoError(t, err)
 	require.True(t, slices.Equal(want.Rows, got.Rows))
@@ -91,4 +92,12 @@ func TestLargeTablesPredictAsWellAsExactOnes(t *testing.T) {
 			require.InEpsilon(t, want.SD[i], got.SD[i], 0.05, name)
 		}
 	}
+}
+
+func TestALargeLeaveOneOutFitStartsFromTheLikelihood(t *testing.T) {
+	x, y := wavy(seeded(1), 300, 3)
+	cold := newProblem(x, y, model.Spec{LeaveOneOut: true}).fit(t)
+	warm := newProblem(x, y, model.Spec{LeaveOneOut: true, Limits: model.Limits{WarmStart: 100, ExactFit: 1000, ExactPredict: 1000}}).fit(t)
+	require.Len(t, warm.History.Searches[0].Starts, 1)
+	require.InDelta(t, cold.History.Searches[0].Score, warm.History.Searches[0].Score, 0.1)
 }

@@ -167,6 +167,6 @@ func (s *Space) spacing(p *model.Param) float64 {
 // gap is roughly how far apart neighbouring rows are along one of p's inputs,
 // in units of its spread.
 func (s *Space) gap(p *model.Param) float64 {
-	const span = 3.5 // of a uniform input, in spreads
+	const span = 3.5 // about uniformSpan
 	return span * math.Pow(float64(s.Set.Sites()), -1/(p.Diagonal*p.Diagonal)) / p.Diagonal
 }

@@ -13,6 +13,8 @@ const (
 	// An optimum of the large-table likelihood that is further behind than this, in nats,
 	// is not polished. The two likelihoods were seen to rank optima otherwise by up to 60.
 	rivalGap = 100
+	// pilotTolerance is enough to tell which rows are near.
+	pilotTolerance = 0.1
 	// samePlace is the Distance within which two points are in one basin.
 	samePlace = 0.5
 )
@@ -32,7 +34,7 @@ type warmRun struct {
 // with the best lengths.
 func (f *fitter) runWarm(exact *Space, a attempt, run restarts.Options) restarts.Result {
 	r := rounds{f}
-	space, pilot, _ := f.run(r.round(a, 0, pilotTerms, model.Near(nil, 0)), restarts.Options{Search: optim.Options{Tolerance: 0.1}})
+	space, pilot, _ := f.run(r.round(a, 0, pilotTerms, model.Near(nil, 0)), restarts.Options{Search: optim.Options{Tolerance: pilotTolerance}})
 	if len(pilot.Optima) == 0 {
 		return restarts.Result{}
 	}
@@ -81,10 +83,10 @@ func (w *warmRun) follow(x []float64, cost optim.Cost, rival bool) {
 	case len(w.Optima) == 0:
 		found = w.explore(x)
 	case !rival:
-		found = w.descendExactly(x, optim.Options{MaxEvaluations: 1})
+		found = w.descend(w.exact, x, optim.Options{MaxEvaluations: 1})
 		found.Stop = optim.Abandoned
 	default:
-		found = w.descendExactly(x, optim.Options{Tolerance: rough.Tolerance, Abandon: w.isLost()})
+		found = w.descend(w.exact, x, optim.Options{Tolerance: rough.Tolerance, Abandon: w.isLost()})
 		if found.F < w.Optima[0].F-rough.Tolerance {
 			cost = cost.Plus(found.Cost)
 			found = w.explore(found.X)
@@ -107,15 +109,6 @@ func (w *warmRun) explore(x []float64) optim.Result {
 	return result.Starts[0].Result
 }
 
-func (w *warmRun) descendExactly(x []float64, search optim.Options) optim.Result {
-	job := w.exact.Source(w.ctx)(0, nil)
-	defer job.Done()
-	search.Method, search.Lower, search.Upper, search.WellScaled = w.opts.Method, w.exact.Lower, w.exact.Upper, true
-	found := optim.Minimize(w.ctx, job.Problem, search, x)
-	w.history.Evaluations += found.Cost.Values
-	return found
-}
-
 // isLost returns the test of a search that nears a known optimum, or that at its recent
 // pace would take too long to catch up with the best.
 func (w *warmRun) isLost() func(x []float64, f float64) bool {
@@ -135,7 +128,7 @@ func (w *warmRun) refine(tolerance float64) {
 		return
 	}
 	best := &w.Starts[w.Optima[0].Starts[0]]
-	found := w.descendExactly(best.X, optim.Options{Tolerance: tolerance, MaxEvaluations: values})
+	found := w.descend(w.exact, best.X, optim.Options{Tolerance: tolerance, MaxEvaluations: values})
 	best.Cost = best.Cost.Plus(found.Cost)
 	if found.F < best.F {
 		best.X, best.F, best.Trace = found.X, found.F, append(slices.Clip(best.Trace), optim.Step{Cost: best.Cost, F: found.F})

@@ -18,12 +18,12 @@ var ErrUnsettled = errors.New("the approximation of the likelihood does not sett
 // Latents is a model whose observations are not Gaussian: its latent processes, of which
 // the first is the function, and the factors that tie them to the targets.
 type Latents struct {
-	Priors  []*Process
-	Thetas  [][]float64
-	Jitter  float64 // of the function
-	Factors observe.Factors
-	Params  int  // of the Factors
-	IsBound bool // whether the likelihood is a lower bound
+	Priors       []*Process
+	Thetas       [][]float64
+	Jitter       float64 // of the function
+	Factors      observe.Factors
+	Params       int  // of the Factors
+	IsLowerBound bool // whether the likelihood is a lower bound
 }
 
 // Approximation refines pseudo-observations until they agree with the posterior that they

@@ -38,7 +38,7 @@ func (a *Approximation) converge(ctx context.Context, workers int) (Value, error
 		}
 		stalled := idle > patience && change < goodChange || a.Large != nil && idle >= largePatience
 		switch last := sweeps >= a.Sweeps; {
-		case change < a.Tolerance || stalled || last && (change < passableChange || a.IsBound || a.Large != nil):
+		case change < a.Tolerance || stalled || last && (change < passableChange || a.IsLowerBound || a.Large != nil):
 			return best.value, nil
 		case last:
 			return Value{}, ErrUnsettled
@@ -72,7 +72,7 @@ func (a *Approximation) converge(ctx context.Context, workers int) (Value, error
 }
 
 // ascends reports whether there is a known bound, which every plain step raises.
-func (a *Approximation) ascends() bool { return a.IsBound && a.Large == nil }
+func (a *Approximation) ascends() bool { return a.IsLowerBound && a.Large == nil }
 
 // merit must fall for a step to be kept: the negated bound, or else the size of the changes.
 func (a *Approximation) merit(r *refinement) float64 {

@@ -45,10 +45,13 @@ func (a Average) Predict(dst *observe.Prediction, x, noiseVar []float64) error {
 	return nil
 }
 
+// smallestNormal is the least number that has a finite reciprocal.
+const smallestNormal = 0x1p-1022
+
 // Up to checkedPoints, asking what memory there is would cost more than the prediction.
 const checkedPoints = 100_000
 
-// Centres returns the latent process's mean at each point, on the scale that is modelled.
+// Centres is Posterior.Centres, averaged.
 func (a Average) Centres(x []float64) ([]float64, error) {
 	sum := make([]float64, len(x)/a[0].Set.Dim())
 	for _, m := range a {
@@ -131,7 +134,7 @@ func (a Average) MedianSlope(grad, x []float64) (float64, error) {
 		floats.AddScaled(grad, c.Weight*own*unit*unit*(math.Log(median)-c.Mean)/(2*(c.Variance+c.Noise)), dVariance)
 		density += c.Weight * own
 	}
-	floats.Scale(median/max(density, math.SmallestNonzeroFloat64*0x1p52), grad)
+	floats.Scale(median/max(density, smallestNormal), grad)
 	return median, nil
 }
 
@@ -158,7 +161,7 @@ func (a Average) Slope(dst *Slope, x []float64) error {
 		floats.AddScaled(dst.DSD, m.Weight*apart, parts[k].DMean)
 	}
 	dst.SD = math.Sqrt(dst.SD)
-	floats.Scale(1/max(dst.SD, math.SmallestNonzeroFloat64*0x1p52), dst.DSD)
+	floats.Scale(1/max(dst.SD, smallestNormal), dst.DSD)
 	return nil
 }
 

@@ -50,7 +50,7 @@ func Compile(spec Spec, rows sample.Rows) (*Compiled, error) {
 	if err := cmp.Or(sample.CheckFunctions(spec.Basis, rows.X, rows.Dim()), spec.CheckTargets(rows.Y), spec.checkLogInputs(rows.X)); err != nil {
 		return nil, err
 	}
-	layout := spec.layout()
+	layout := spec.Layout()
 	if family, ok := spec.observation(sample.Scale{}).(observe.Approximate); ok {
 		layout.Latent = family.Scale(rows.Y)
 	}
@@ -80,7 +80,7 @@ func (c *Compiled) With(spec Spec) (*Compiled, error) {
 		return nil, err
 	}
 	next := &Compiled{noiseKernel: noiseKernel, open: spec.openLevels(), Spec: spec, Set: set, Kernel: k, Parts: c.Parts, observation: spec.observation(set.Scales.Target)}
-	if err := next.CheckDomain(set.X); err != nil {
+	if err := next.checkDomain(set.X); err != nil {
 		return nil, err
 	}
 	if err := next.defineParams(noiseParams); err != nil {

@@ -14,11 +14,11 @@ func (c *Compiled) CheckPoints(x []float64, columns int) error {
 	if err := sample.CheckPoints(x, columns, c.Spec.Names, c.open); err != nil {
 		return err
 	}
-	return cmp.Or(c.CheckDomain(x), c.Spec.checkLogInputs(x), sample.CheckFunctions(c.Spec.Basis, x, columns))
+	return cmp.Or(c.checkDomain(x), c.Spec.checkLogInputs(x), sample.CheckFunctions(c.Spec.Basis, x, columns))
 }
 
-// CheckDomain finds the first of some points that the kernel cannot take.
-func (c *Compiled) CheckDomain(x []float64) error {
+// checkDomain finds the first of some points that the kernel cannot take.
+func (c *Compiled) checkDomain(x []float64) error {
 	if !c.Spec.Kernel.Has(kind.Sphere) {
 		return nil
 	}

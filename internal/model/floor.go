@@ -101,3 +101,51 @@ func (c Coordinates) floorHessian(w *Workspace, x []float64, h *mat.SymDense) {
 	}
 	h.SymRankOne(h, curvature, height)
 }
+
+// floorPenalty is for a noise below its floor, and adds its gradient to grad
+// unless that is nil. The floor moves with the amplitudes, so a search that
+// passes under it needs a true slope to come back by.
+func (c Coordinates) floorPenalty(w *Workspace, x, grad []float64) float64 {
+	if !w.floored {
+		return 0
+	}
+	noise := slices.Index(c.Places, c.noise)
+	depth := math.Log(w.values[c.noise]) - x[noise]
+	for a := range grad {
+		if a == noise {
+			grad[a] -= depth
+		} else {
+			grad[a] += depth * c.floorSlope(w, c.Places[a])
+		}
+	}
+	return depth * depth / 2
+}
+
+// Floor raises a learned noise to its floor, and reports whether it had to.
+func (c *Compiled) Floor(values []float64) bool {
+	const rounding = 1e-12
+	least := min(math.Sqrt(c.Spec.Floor)*c.Kernel.Signal(values), c.Noise().Bound.High)
+	if c.Noise().Fixed || values[c.noise] >= least*(1-rounding) {
+		return false
+	}
+	values[c.noise] = least
+	return true
+}
+
+// followFloor passes the derivative for a noise at its floor on to the amplitudes,
+// which that floor follows. The derivatives are for the parameters at places.
+func (l *Likelihood) followFloor(w *Workspace, derivatives []float64, places []int) {
+	noise := slices.Index(places, l.noise)
+	for a, i := range places {
+		derivatives[a] += derivatives[noise] * l.floorSlope(w, i)
+	}
+	derivatives[noise] = 0
+}
+
+// floorSlope is the derivative of the floor's logarithm with respect to a parameter's.
+func (l *Likelihood) floorSlope(w *Workspace, i int) float64 {
+	if w.values[l.noise] >= l.Noise().Bound.High {
+		return 0
+	}
+	return l.Kernel.Share(w.values, i)
+}

@@ -1,16 +1,11 @@
 package model
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
 
-	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/infer"
 	"github.com/kernfit/kernfit/internal/observe"
-	"github.com/kernfit/kernfit/internal/sample"
-	"github.com/kernfit/kernfit/kernel"
 )
 
 const (
@@ -35,31 +30,6 @@ const (
 	approximatedSites = 2000
 )
 
-// layOutNoise returns the kernel of the noise's logarithm, and its parameters as users see them.
-func (s Spec) layOutNoise(scales []sample.Scale) (*cov.Kernel, []cov.Param, error) {
-	if !s.VaryingNoise {
-		return nil, nil, nil
-	}
-	s.Kernel = kernel.Matern52(slices.DeleteFunc(slices.Clone(s.Names), func(name string) bool { return name == s.Group })...)
-	s.Group = ""
-	k, err := s.layOut(scales)
-	if err != nil {
-		return nil, nil, err
-	}
-	params := slices.Clone(k.Params)
-	for i := range params {
-		params[i].Name, params[i].Leaf, params[i].Term = "noise_"+params[i].Name, -2, -1
-	}
-	params[0] = cov.Param{Name: "noise_spread", Role: cov.Shape, Leaf: -1, Low: 0.2, High: 1, Least: 1e-3, Most: 5}
-	return k, params, nil
-}
-
-// NoiseShape returns the parameters of a noise that varies.
-func (c *Compiled) NoiseShape() (spread *Param, lengths Table) {
-	own := c.Table[len(c.Table)-len(c.noiseKernel.Params):]
-	return &own[0], own[1:]
-}
-
 // ownParams is the part of a list that belongs to the observation model.
 func (c *Compiled) ownParams(values []float64) []float64 {
 	return values[len(c.Kernel.Params):][:len(c.observation.Params())]
@@ -81,7 +51,7 @@ func (c *Compiled) latents(priors []*infer.Process, values, theta []float64) inf
 	family, own, split := c.observation.(observe.Approximate), c.ownParams(values), len(c.Kernel.Params)
 	return infer.Latents{
 		Priors: priors, Thetas: [][]float64{theta[:split], theta[split+len(own):]}, Jitter: c.jitter(theta),
-		Factors: family.Factors(own), Params: len(own), IsBound: family.IsBound(),
+		Factors: family.Factors(own), Params: len(own), IsLowerBound: family.IsLowerBound(),
 	}
 }
 
@@ -121,45 +91,4 @@ func (l *Likelihood) approximate(ctx context.Context, w *Workspace) (infer.Value
 		err = errors.Join(ErrNotFinite, err)
 	}
 	return v, err
-}
-
-// thinnedRows lists those of at most so many of the sites, spread over the table.
-func (c *Compiled) thinnedRows(sites int) (rows []int32) {
-	all := make([]int32, c.Set.Sites())
-	for site := range all {
-		all[site] = int32(site)
-	}
-	for _, site := range sample.Thin(all, sites) {
-		rows = append(rows, c.Set.RowsAt(int(site))...)
-	}
-	return rows
-}
-
-// Thinned returns the model of at most so many of the sites, spread over the table.
-func (c *Compiled) Thinned(sites int) (*Compiled, error) {
-	if c.Set.Sites() <= sites {
-		return c, nil
-	}
-	spec := c.Spec
-	spec.Scales = c.Set.AllScales()
-	spec.Inference = Inference{Pooled: spec.Inference.Pooled, Jitter: spec.Inference.Jitter, Pivot: spec.Inference.Pivot}
-	return Compile(spec, c.Set.Select(c.thinnedRows(sites)))
-}
-
-// chooseApproximation is ChooseInference for a model that is not Gaussian, whose every
-// sweep costs as much as a Gaussian fit's evaluation.
-func (s Spec) chooseApproximation(sites int) Spec {
-	limit := cmp.Or(s.Limits.ExactFit, ExactFitLimit)
-	if s.Exact || sites <= limit {
-		return s.WithNeighbors(0, 0, 0)
-	}
-	return s.WithBlocks(LeastInducing).WithTerms(min(approximatedSites, limit), sites)
-}
-
-// Searched returns the model on which a likelihood that is not Gaussian is searched.
-func (c *Compiled) Searched() (*Compiled, error) {
-	if c.Spec.Exact {
-		return c, nil
-	}
-	return c.Thinned(min(approximatedSites, c.Spec.Limits.ExactFit))
 }

@@ -34,16 +34,6 @@ type heldRow struct {
 // Blocks lists sets of sites that are left out together.
 type Blocks = infer.Blocks
 
-// LeaveOneOut predicts each row from the others, in closed form. It skips a row
-// without which the trend cannot be estimated.
-func (p *Posterior) LeaveOneOut(ctx context.Context) (*LeftOut, error) {
-	all, err := p.LeaveOut(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return all[0], nil
-}
-
 // LeaveOut predicts each row from all other rows; then from all other sites; and then,
 // if predictions are exact, from the sites outside its block, for each list of blocks.
 func (p *Posterior) LeaveOut(ctx context.Context, lists ...Blocks) ([]*LeftOut, error) {

@@ -180,17 +180,6 @@ const (
 // leastScale keeps the profile finite when the trend fits the target exactly.
 const leastScale = 1e-20
 
-// Floor raises a learned noise to its floor, and reports whether it had to.
-func (c *Compiled) Floor(values []float64) bool {
-	const rounding = 1e-12
-	least := min(math.Sqrt(c.Spec.Floor)*c.Kernel.Signal(values), c.Noise().Bound.High)
-	if c.Noise().Fixed || values[c.noise] >= least*(1-rounding) {
-		return false
-	}
-	values[c.noise] = least
-	return true
-}
-
 func (l *Likelihood) value(ctx context.Context, w *Workspace, values []float64, m mode) (float64, error) {
 	w.mode, w.Scale, w.key, w.grad = m, 1, w.key[:0], w.grad[:0]
 	w.values = append(w.values[:0], values...)
@@ -222,24 +211,6 @@ func (l *Likelihood) priorScore(w *Workspace, i int) (z, slope float64) {
 		return 0, 0
 	}
 	return math.Log(w.values[i]/prior.Median) / prior.LogSD, 1 / prior.LogSD
-}
-
-// followFloor passes the derivative for a noise at its floor on to the amplitudes,
-// which that floor follows. The derivatives are for the parameters at places.
-func (l *Likelihood) followFloor(w *Workspace, derivatives []float64, places []int) {
-	noise := slices.Index(places, l.noise)
-	for a, i := range places {
-		derivatives[a] += derivatives[noise] * l.floorSlope(w, i)
-	}
-	derivatives[noise] = 0
-}
-
-// floorSlope is the derivative of the floor's logarithm with respect to a parameter's.
-func (l *Likelihood) floorSlope(w *Workspace, i int) float64 {
-	if w.values[l.noise] >= l.Noise().Bound.High {
-		return 0
-	}
-	return l.Kernel.Share(w.values, i)
 }
 
 // gradient follows value, and sets w.grad.

@@ -24,7 +24,7 @@ const largest = 1e200
 // Bound limits a parameter. Low may be 0, and High may be +Inf.
 type Bound struct{ Low, High float64 }
 
-// savedBound leaves out a High of +Inf, which JSON cannot hold.
+// savedBound leaves out a High of +Inf, and has −largest for a Low of −Inf. JSON can hold neither.
 type savedBound struct {
 	Low  float64  `json:"low"`
 	High *float64 `json:"high,omitempty"`
@@ -44,6 +44,9 @@ func (b *Bound) UnmarshalJSON(text []byte) error {
 	saved := savedBound{High: &b.High}
 	err := json.Unmarshal(text, &saved)
 	b.Low = saved.Low
+	if b.Low <= -largest {
+		b.Low = math.Inf(-1)
+	}
 	return err
 }
 
@@ -143,23 +146,23 @@ func (p *Param) check(v float64) error {
 
 // aliases lists the names that address p, the least specific first.
 func (p *Param) aliases() [4]string {
-	position, family, _ := SplitName(p.Name)
+	position, base, _ := SplitName(p.Name)
 	name := p.Name[len(position):]
 	if position == "" && p.Leaf >= 0 { // of the only kernel
 		position = "k1."
 	}
-	return [...]string{family, position + family, name, position + name}
+	return [...]string{base, position + base, name, position + name}
 }
 
 // SplitName splits a parameter's name, such as "k3.period.year", into "k3.",
 // "period" and "year". The first and the last may be empty.
-func SplitName(name string) (position, family, column string) {
+func SplitName(name string) (position, base, column string) {
 	first, rest, found := strings.Cut(name, ".")
 	if found && len(first) > 1 && strings.TrimRight(first, "0123456789") == "k" {
 		position, name = first+".", rest
 	}
-	family, column, _ = strings.Cut(name, ".")
-	return position, family, column
+	base, column, _ = strings.Cut(name, ".")
+	return position, base, column
 }
 
 // Table lists a model's parameters. A list of values follows its order.

@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 
@@ -31,6 +32,9 @@ func (p *Posterior) predict(x, noiseVar, mean, variance []float64, set func(i in
 	c, err := p.latent(context.Background())
 	if err != nil {
 		return err
+	}
+	if noiseVar != nil && !p.Spec.IsGaussian() {
+		return errors.New("known noise is the variance of even Gaussian noise, which this model does not have")
 	}
 	var noise []float64
 	if c.noise != nil {

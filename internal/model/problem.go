@@ -92,22 +92,3 @@ func (c Coordinates) Fold(x []float64) (folded, slopes []float64) {
 	}
 	return folded, slopes
 }
-
-// floorPenalty is for a noise below its floor, and adds its gradient to grad
-// unless that is nil. The floor moves with the amplitudes, so a search that
-// passes under it needs a true slope to come back by.
-func (c Coordinates) floorPenalty(w *Workspace, x, grad []float64) float64 {
-	if !w.floored {
-		return 0
-	}
-	noise := slices.Index(c.Places, c.noise)
-	depth := math.Log(w.values[c.noise]) - x[noise]
-	for a := range grad {
-		if a == noise {
-			grad[a] -= depth
-		} else {
-			grad[a] += depth * c.floorSlope(w, c.Places[a])
-		}
-	}
-	return depth * depth / 2
-}

@@ -32,10 +32,10 @@ func CompileShared(spec Spec, tables []sample.Rows) (c *Compiled, copies int, er
 		all = sample.Rows{X: append(all.X, rows.X...), Y: append(all.Y, rows.Y...), NoiseVar: append(all.NoiseVar, rows.NoiseVar...)}
 	}
 	spec = spec.withDefaults(all.Dim())
-	c = &Compiled{Set: sample.New(all, spec.layout())}
+	c = &Compiled{Set: sample.New(all, spec.Layout())}
 	spec.Scales = c.Set.AllScales()
 	for _, rows := range kept {
-		c.Parts = append(c.Parts, sample.New(rows, spec.layout()))
+		c.Parts = append(c.Parts, sample.New(rows, spec.Layout()))
 	}
 	c, err = c.With(spec)
 	return c, copies, err

@@ -10,7 +10,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/kernfit/kernfit/internal/kind"
 	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/kernel"
 )
@@ -71,141 +70,6 @@ type Source struct {
 	Classes   []string `json:"classes,omitempty"` // the labels of a target of 0 and 1
 	Missing   []string `json:"missing,omitempty"` // the table's own spellings of a missing value
 	NoiseIsSD bool     `json:"noise_is_sd,omitempty"`
-}
-
-// Inference is where a model departs from the plain formula, as its rows called for.
-type Inference struct {
-	// Pooled holds the lengths of a wide table that were not fitted one by one.
-	Pooled Params `json:"pooled,omitempty"`
-	// Pivot is the target at which the warp of a range has a slope of 1.
-	Pivot float64 `json:"pivot,omitempty"`
-	// Jitter is whether NoiseFloor·sigma_f² is added to the diagonal.
-	Jitter bool `json:"jitter,omitempty"`
-	// Neighbors is zero if the likelihood is exact. Terms is how many of its terms
-	// are evaluated, or zero for all.
-	Neighbors int `json:"neighbors,omitempty"`
-	Terms     int `json:"terms,omitempty"`
-	// Block is how many rows share their neighbours, and zero if each has its own.
-	Block int `json:"block,omitempty"`
-	// Inducing is how many rows carry the global part of the likelihood and of
-	// local predictions, and zero if they have none.
-	Inducing int `json:"inducing,omitempty"`
-}
-
-// Limits are the numbers of distinct rows past which methods change. Only tests set them.
-type Limits struct{ WarmStart, ExactFit, ExactPredict int }
-
-// The default Limits.
-const (
-	// WarmStartLimit is where a nearest-neighbour search begins to cost less than
-	// the exact starts that it saves.
-	WarmStartLimit    = 1750
-	ExactFitLimit     = 4000
-	ExactPredictLimit = 10_000
-)
-
-// The nearest-neighbour likelihood of a large table.
-const (
-	// LeastInducing is the smallest global part. It carries a weak signal under heavy noise.
-	LeastInducing = 32
-	defaultTerms  = 20_000
-)
-
-// ChooseInference returns s with the likelihood that it asks for, or else the
-// exact one for up to limit sites.
-func (s Spec) ChooseInference(sites, limit int) Spec {
-	if !s.IsGaussian() {
-		return s.chooseApproximation(sites)
-	}
-	if s.Neighbors == 0 && !s.Exact && !s.LeaveOneOut && sites > limit {
-		return s.WithBlocks(max(s.Inference.Inducing, LeastInducing)).WithTerms(defaultTerms, sites)
-	}
-	return s.WithNeighbors(s.Neighbors, sites, sites)
-}
-
-// WithNeighbors returns s with so many terms of the plain nearest-neighbour likelihood,
-// in which each row has its own neighbours and there is no global part.
-func (s Spec) WithNeighbors(neighbors, terms, sites int) Spec {
-	s.Inference.Neighbors, s.Inference.Block, s.Inference.Inducing = neighbors, 0, 0
-	return s.WithTerms(terms, sites)
-}
-
-// WithBlocks returns s with the large-table likelihood that has so many inducing rows.
-// A block of 16 with 48 neighbours is about as close as 31 neighbours for each row, at a
-// quarter of the cost. A large global part costs so much for each neighbour that
-// it takes larger blocks.
-func (s Spec) WithBlocks(inducing int) Spec {
-	const large = 256
-	s.Inference.Block, s.Inference.Neighbors, s.Inference.Inducing = 16, 48, inducing
-	if inducing >= large {
-		s.Inference.Block, s.Inference.Neighbors = 64, 64
-	}
-	return s
-}
-
-// WithGlobal is WithBlocks for a global part that leaves the neighbours little to do.
-func (s Spec) WithGlobal(inducing int) Spec {
-	s.Inference.Block, s.Inference.Neighbors, s.Inference.Inducing = 64, 16, inducing
-	return s
-}
-
-// WithTerms returns s with the terms of only so many of the sites.
-func (s Spec) WithTerms(terms, sites int) Spec {
-	s.Inference.Terms = terms
-	if terms >= sites {
-		s.Inference.Terms = 0
-	}
-	return s
-}
-
-// autoKernels are what kernel.Auto stands for. The last has every parameter of the others.
-var autoKernels = []kernel.Kernel{kernel.SE(), kernel.Matern52(), kernel.Matern32(), kernel.Matern12(), kernel.RQ()}
-
-// IsAuto reports whether s leaves the kernel to a fit.
-func (s Spec) IsAuto() bool { return s.Kernel.Kind() == kind.Auto }
-
-// IsStationary reports whether the kernel is kernel.Auto, or of a kind that it tries.
-func (s Spec) IsStationary() bool {
-	return s.IsAuto() || slices.ContainsFunc(autoKernels, func(k kernel.Kernel) bool { return k.Kind() == s.Kernel.Kind() })
-}
-
-// Candidates lists the models that s stands for: itself, unless it IsAuto.
-func (s Spec) Candidates() []Spec {
-	if !s.IsAuto() {
-		return []Spec{s}
-	}
-	var candidates []Spec
-	for _, k := range autoKernels {
-		if s.Kernel.IsShared() {
-			k = kernel.Shared(k)
-		}
-		candidates = append(candidates, s.Candidate(k))
-	}
-	return candidates
-}
-
-// Widest returns the one of the Candidates that has every parameter of the others.
-func (s Spec) Widest() Spec {
-	candidates := s.Candidates()
-	return candidates[len(candidates)-1]
-}
-
-// Candidate returns s with one of the kernels of kernel.Auto. It drops what is
-// said of alpha, unless that kernel has one.
-func (s Spec) Candidate(k kernel.Kernel) Spec {
-	s.Kernel = k
-	if k.Kind() != kind.RQ {
-		s.Fix, s.Start = withoutAlpha(s.Fix), withoutAlpha(s.Start)
-		s.Bounds, s.Priors = withoutAlpha(s.Bounds), withoutAlpha(s.Priors)
-	}
-	return s
-}
-
-func withoutAlpha[V float64 | Bound | Prior](m map[string]V) map[string]V {
-	m = maps.Clone(m)
-	delete(m, "alpha")
-	delete(m, "k1.alpha")
-	return m
 }
 
 // Clone returns a Spec that shares nothing that a user could change.
@@ -282,7 +146,8 @@ func (s Spec) check(dim int) error {
 	return nil
 }
 
-func (s Spec) layout() sample.Layout {
+// Layout is how package sample is to arrange the rows.
+func (s Spec) Layout() sample.Layout {
 	var logs []int
 	for _, name := range s.LogInputs {
 		logs = append(logs, slices.Index(s.Names, name))

@@ -18,8 +18,8 @@ type Approximate interface {
 	// Scale returns that of the latent process, or nil if it is the target's own.
 	Scale(y []float64) *sample.Scale
 	Factors(params []float64) Factors
-	// IsBound reports whether the approximation is a lower bound on the likelihood.
-	IsBound() bool
+	// IsLowerBound reports whether the approximation is a lower bound on the likelihood.
+	IsLowerBound() bool
 }
 
 // Normals stand for what is known of a site: one for the function, and

@@ -34,8 +34,8 @@ func (Binary) Check(y float64) string {
 // Scale implements Approximate.
 func (Binary) Scale([]float64) *sample.Scale { return &sample.Scale{Spread: 1, Span: 1} }
 
-// IsBound implements Approximate.
-func (Binary) IsBound() bool { return false }
+// IsLowerBound implements Approximate.
+func (Binary) IsLowerBound() bool { return false }
 
 // Factors implements Approximate.
 func (b Binary) Factors([]float64) Factors { return b }

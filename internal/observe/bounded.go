@@ -52,8 +52,8 @@ func (b Bounded) Check(y float64) string {
 // Scale implements Approximate.
 func (Bounded) Scale([]float64) *sample.Scale { return nil }
 
-// IsBound implements Approximate.
-func (Bounded) IsBound() bool { return false }
+// IsLowerBound implements Approximate.
+func (Bounded) IsLowerBound() bool { return false }
 
 // Factors implements Approximate.
 func (b Bounded) Factors(params []float64) Factors { return b.at(params) }

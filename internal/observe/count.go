@@ -43,19 +43,19 @@ func (c Count) Law(params []float64) Law {
 		return law
 	}
 	never := math.Inf(1)
-	return tamedCount{law, &warp{
+	return cappedCount{law, &warp{
 		high: never, pivot: 1, below: 1, lowLevel: -never, highLevel: never,
 		knees: [2]float64{0, c.Ceiling}, kneeLevels: [2]float64{-never, 1 + math.Log(c.Ceiling)},
 	}}
 }
 
-// tamedCount has a Ceiling. Its rate is a warp of f + 1.
-type tamedCount struct {
+// cappedCount has a Ceiling. Its rate is a warp of f + 1.
+type cappedCount struct {
 	negativeBinomial
 	rate *warp
 }
 
-func (t tamedCount) Moments(f Latent) (mean, sd, sdObs float64) {
+func (t cappedCount) Moments(f Latent) (mean, sd, sdObs float64) {
 	const unreached = 7 // standard deviations, past where the variance of exp(f) comes from
 	if f.Mean+1+2*f.Variance+unreached*math.Sqrt(f.Variance) < t.rate.kneeLevels[1] {
 		return t.negativeBinomial.Moments(f)
@@ -64,7 +64,7 @@ func (t tamedCount) Moments(f Latent) (mean, sd, sdObs float64) {
 	return t.withScatter(mean, math.Sqrt(variance))
 }
 
-func (t tamedCount) covariances(points []Latent) func(i, j int, latent float64) float64 {
+func (t cappedCount) covariances(points []Latent) func(i, j int, latent float64) float64 {
 	moved := make([]Latent, len(points))
 	for i, f := range points {
 		moved[i] = Latent{Mean: f.Mean + 1, Variance: f.Variance}
@@ -86,8 +86,8 @@ func (Count) Scale(y []float64) *sample.Scale {
 	return &sample.Scale{Centre: centre, Spread: 1, Span: math.Log(2*floats.Max(y)+2) - centre}
 }
 
-// IsBound implements Approximate.
-func (Count) IsBound() bool { return false }
+// IsLowerBound implements Approximate.
+func (Count) IsLowerBound() bool { return false }
 
 // Factors implements Approximate.
 func (Count) Factors(params []float64) Factors { return newNegativeBinomial(params[0]) }
@@ -152,8 +152,8 @@ func trapezoidStep(bend float64) float64 {
 	return max(1/math.Sqrt(1.3*bend+5), 0.02/math.Sqrt(bend))
 }
 
-// logSoft returns log(1 + eᵘ).
-func logSoft(u float64) float64 { return max(u, 0) + math.Log1p(math.Exp(-math.Abs(u))) }
+// softplus returns log(1 + eᵘ).
+func softplus(u float64) float64 { return max(u, 0) + math.Log1p(math.Exp(-math.Abs(u))) }
 
 // tilt multiplies the prior by the likelihood of some counts. It returns the factor that
 // gives the product's moments, its log integral, and the derivative of that for the log
@@ -201,9 +201,9 @@ func (n negativeBinomial) tilt(y []float64, prior Gauss) (factor natural, logInt
 	mean, slope := first/mass, slopes/mass
 	factor.precision = (slope*mean - cross/mass) / (second/mass - mean*mean)
 	factor.shift = slope + factor.precision*(offset+mean)
-	logIntegral -= total*logSoft(-logit) + sizes*logSoft(logit) + offset*offset/(2*prior.Variance)
+	logIntegral -= total*softplus(-logit) + sizes*softplus(logit) + offset*offset/(2*prior.Variance)
 	logIntegral += math.Log(mass * step / math.Sqrt(2*math.Pi*prior.Variance))
-	return factor, logIntegral, dSize - slope + sizes*(risen/mass-logSoft(logit))
+	return factor, logIntegral, dSize - slope + sizes*(risen/mass-softplus(logit))
 }
 
 func (n negativeBinomial) Moments(f Latent) (mean, sd, sdObs float64) {

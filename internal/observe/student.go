@@ -31,8 +31,8 @@ func (Student) Check(float64) string { return "" }
 // Scale implements Approximate.
 func (Student) Scale([]float64) *sample.Scale { return nil }
 
-// IsBound implements Approximate.
-func (Student) IsBound() bool { return true }
+// IsLowerBound implements Approximate.
+func (Student) IsLowerBound() bool { return true }
 
 // Factors implements Approximate.
 func (Student) Factors(params []float64) Factors {

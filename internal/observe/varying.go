@@ -27,8 +27,8 @@ func (Varying) Check(float64) string { return "" }
 // Scale implements Approximate.
 func (Varying) Scale([]float64) *sample.Scale { return nil }
 
-// IsBound implements Approximate.
-func (Varying) IsBound() bool { return true }
+// IsLowerBound implements Approximate.
+func (Varying) IsLowerBound() bool { return true }
 
 // Factors implements Approximate.
 func (Varying) Factors(params []float64) Factors { return varyingFactors(square(params[0])) }

@@ -127,8 +127,9 @@ func TestLargeTablePredictionsAreNearTheExact(t *testing.T) {
 				}
 			}
 
-			held, err := p.LeaveOneOut(t.Context())
+			all, err := p.LeaveOut(t.Context())
 			require.NoError(t, err)
+			held := all[0]
 			const row = 211
 			others := slices.Delete(slices.Clone(held.Rows), row, row+1)
 			mean, covariance = l.Select(others).Predict(mat.NewDense(1, 2, l.X.RawRowView(row)))

@@ -21,7 +21,7 @@ const (
 
 // TooNarrow counts each block as one trial, since its errors go together. Either too
 // many rows lie outside their intervals, or they lie too far outside.
-func (v *Validation) TooNarrow() bool {
+func TooNarrow(v *Validation) bool {
 	sums, counts := map[int]float64{}, map[int]float64{}
 	for i, z := range StandardErrors(v.LeftOut) {
 		sums[v.blockOf[i]] += z * z
@@ -59,7 +59,7 @@ func IsMostlyNoise(held *model.LeftOut) bool {
 
 // Loss is how much lower v's mean log density is than another's, over the blocks and
 // rows that both have, with the standard error of that.
-func (v *Validation) Loss(other *Validation) (loss, standardError float64) {
+func Loss(v, other *Validation) (loss, standardError float64) {
 	sums, counts := map[int]float64{}, map[int]float64{}
 	for i, row := range v.LeftOut.Rows {
 		if at, shared := slices.BinarySearch(other.LeftOut.Rows, row); shared {

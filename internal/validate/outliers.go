@@ -55,8 +55,11 @@ func suspectsOf(m *fit.Model) (rows []int32, spread float64) {
 	const (
 		neighbors   = 7
 		typicalRows = 200
-		// In a large table, so many rows are neighbours, and so many with the most extreme targets are tried.
+		// In a large table, so many rows are neighbours.
 		most = 50_000
+		// Past so many inputs a search for neighbours is slow, and then as in a large table
+		// only so many rows are tried, of those with the most extreme targets.
+		manyInputs, mostTried = 8, 2500
 	)
 	set, columns := m.Set, m.Set.Numeric()
 	if len(set.Y) < leastForOutliers {
@@ -91,9 +94,9 @@ func suspectsOf(m *fit.Model) (rows []int32, spread float64) {
 	// What is slight beside the targets' own spread distorts nothing.
 	limit = max(limit, (targets[len(targets)*3/4]-targets[len(targets)/4])/2)
 	tried := slices.Clone(order)
-	if len(tried) > most || len(columns) > 8 && len(tried) > most/20 {
+	if len(tried) > most || len(columns) > manyInputs && len(tried) > mostTried {
 		slices.SortStableFunc(tried, func(a, b int32) int { return cmp.Compare(math.Abs(y[b]-middle), math.Abs(y[a]-middle)) })
-		tried = tried[:most/20]
+		tried = tried[:mostTried]
 	}
 	for _, row := range tried {
 		off := offBy(row)

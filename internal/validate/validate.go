@@ -68,7 +68,7 @@ func Run(ctx context.Context, m *fit.Model) (rows *model.LeftOut, v *Validation,
 	average, err := m.Average(ctx)
 	switch {
 	case err != nil:
-	case len(average) > 1 && partition.Kind != model.Rows && partition.Kind != model.Settings:
+	case len(average) > 1 && partition.HasBlocks():
 		results, err = average.LeaveOut(ctx, partition.Blocks)
 	case len(average) > 1:
 		results, err = average.LeaveOut(ctx)
@@ -81,14 +81,14 @@ func Run(ctx context.Context, m *fit.Model) (rows *model.LeftOut, v *Validation,
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, nil, err
 	}
-	discounted := Discounted(m, results[0])
+	discounted := discountedIn(m, results[0])
 	v = New(m, partition, model.Without(results[len(results)-1], discounted))
 	v.Discounted = discounted
 	return model.Without(results[0], discounted), v, nil
 }
 
-// Discounted lists the rows that a robust family misses by so much that they count for little.
-func Discounted(m *fit.Model, held *model.LeftOut) (rows []int) {
+// discountedIn lists the rows that a robust family misses by so much that they count for little.
+func discountedIn(m *fit.Model, held *model.LeftOut) (rows []int) {
 	if !m.Spec.About().Robust {
 		return nil
 	}
@@ -143,10 +143,7 @@ func Hardest(ctx context.Context, m *fit.Model) (model.Partition, []*model.LeftO
 	if m.Set.Sites() < len(m.Set.Y) {
 		best.Kind = model.Settings
 	}
-	sites := make([]int32, m.Set.Sites())
-	for site := range int32(len(sites)) {
-		sites[site] = site
-	}
+	sites := m.Set.AllSites()
 	best.Blocks = slices.AppendSeq(make(model.Blocks, 0, len(sites)), slices.Chunk(sites, 1))
 	for k, held := range results[2:] {
 		p, ratio := candidates[k], errorRatio(m, held, results[1])
@@ -182,12 +179,8 @@ func LeaveOut(ctx context.Context, m *fit.Model, partitions []model.Partition) (
 	return append(results, held), err
 }
 
-func rowsOf(m *fit.Model, sites []int32) (rows []int32) {
-	for _, site := range sites {
-		rows = append(rows, m.Set.RowsAt(int(site))...)
-	}
-	slices.Sort(rows)
-	return rows
+func rowsOf(m *fit.Model, sites []int32) []int32 {
+	return slices.Sorted(slices.Values(m.Set.RowsOf(sites)))
 }
 
 // errorRatio is that of the mean squared errors on the scale that is modelled, over

@@ -1,0 +1,60 @@
+package model
+
+import (
+	"maps"
+
+	"github.com/kernfit/kernfit/internal/kind"
+	"github.com/kernfit/kernfit/kernel"
+)
+
+// Stationary lists what kernel.Auto stands for, from smooth to rough. The last has every
+// parameter of the others.
+var Stationary = []func(columns ...string) kernel.Kernel{kernel.SE, kernel.Matern52, kernel.Matern32, kernel.Matern12, kernel.RQ}
+
+// IsAuto reports whether s leaves the kernel to a fit.
+func (s Spec) IsAuto() bool { return s.Kernel.Kind() == kind.Auto }
+
+// IsStationary reports whether the kernel is kernel.Auto, or of a kind that it tries.
+func (s Spec) IsStationary() bool {
+	return s.IsAuto() || s.Kernel.Kind().IsStationary()
+}
+
+// Candidates lists the models that s stands for: itself, unless it IsAuto.
+func (s Spec) Candidates() []Spec {
+	if !s.IsAuto() {
+		return []Spec{s}
+	}
+	var candidates []Spec
+	for _, form := range Stationary {
+		k := form()
+		if s.Kernel.IsShared() {
+			k = kernel.Shared(k)
+		}
+		candidates = append(candidates, s.Candidate(k))
+	}
+	return candidates
+}
+
+// Widest returns the one of the Candidates that has every parameter of the others.
+func (s Spec) Widest() Spec {
+	candidates := s.Candidates()
+	return candidates[len(candidates)-1]
+}
+
+// Candidate returns s with one of the kernels of kernel.Auto. It drops what is
+// said of alpha, unless that kernel has one.
+func (s Spec) Candidate(k kernel.Kernel) Spec {
+	s.Kernel = k
+	if k.Kind() != kind.RQ {
+		s.Fix, s.Start = withoutAlpha(s.Fix), withoutAlpha(s.Start)
+		s.Bounds, s.Priors = withoutAlpha(s.Bounds), withoutAlpha(s.Priors)
+	}
+	return s
+}
+
+func withoutAlpha[V float64 | Bound | Prior](m map[string]V) map[string]V {
+	m = maps.Clone(m)
+	delete(m, "alpha")
+	delete(m, "k1.alpha")
+	return m
+}
