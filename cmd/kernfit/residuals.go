@@ -84,7 +84,7 @@ func (t residualTable) cells(schema table.Schema, x []float64) []string {
 		}
 	}
 	if t.hasTarget {
-		cells = append(cells, schema.Target)
+		return slices.Concat(cells, []string{schema.Target})
 	}
 	return cells
 }

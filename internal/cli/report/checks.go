@@ -41,13 +41,13 @@ func (t *trainingView) predictedAgainstActual(ctx context.Context) (figure, erro
 		place, ok := places[row]
 		return place.X, place.Y, ok
 	})
-	c.dotsAt(discounted, ink, markedDot)
-	ends := []float64{min(c.X.Min, c.Y.Min), max(c.X.Max, c.Y.Max)}
-	dashed(c.line(ends, ends, grey, 1))
 	caption := "A perfect prediction lies on the dashed line. Orange rows fall outside their 95% interval, as one in twenty should." + sampled(len(shown), len(held.Y))
 	if len(discounted) > 0 {
+		c.dotsAt(discounted, ink, markedDot)
 		caption += " Black rows are discounted, and drawn at the edge if they lie far off the scale."
 	}
+	ends := []float64{min(c.X.Min, c.Y.Min), max(c.X.Max, c.Y.Max)}
+	dashed(c.line(ends, ends, grey, 1))
 	return c.figure(half, chartHeight, caption), nil
 }
 
