@@ -34,6 +34,7 @@ const (
 // to a typical value.
 type filledTrials struct {
 	trials     []trial // nil if nothing is filled, or nothing is left
+	basins     int     // that are filled
 	bestFilled bool    // whether the best basin is among them
 }
 
@@ -46,8 +47,8 @@ func (s *space) fill(model *surrogate, trials []trial) (result filledTrials, err
 	far := s.sparse(rest, levelSpacing)
 	level := far[len(far)/2].y
 	var done, basin []trial
-	var open, filled int
-	for open < openBasins && filled < mostBasins && len(rest) > 0 && rest[0].y < level {
+	open := 0
+	for open < openBasins && result.basins < mostBasins && len(rest) > 0 && rest[0].y < level {
 		basin, rest, err = s.deepest(model, rest)
 		if err != nil {
 			return result, err
@@ -57,8 +58,8 @@ func (s *space) fill(model *surrogate, trials []trial) (result filledTrials, err
 			open++
 			continue
 		}
-		result.bestFilled = result.bestFilled || filled+open == 0
-		filled++
+		result.bestFilled = result.bestFilled || result.basins+open == 0
+		result.basins++
 		for _, t := range s.sparse(basin, fillSpacing) {
 			t.y = max(t.y, level)
 			done = append(done, t)
@@ -66,7 +67,7 @@ func (s *space) fill(model *surrogate, trials []trial) (result filledTrials, err
 	}
 	done = append(done, rest...)
 	slices.SortFunc(done, byScore)
-	if filled > 0 && done[0].y < level {
+	if result.basins > 0 && done[0].y < level {
 		result.trials = done
 	}
 	return result, nil

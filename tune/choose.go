@@ -99,9 +99,10 @@ func (p *proposal) chooseAmongBasins(ctx context.Context, sdShare float64) ([]fl
 		}
 	}
 	if filled.bestFilled {
-		// Its values may agree only by chance, and a trial that exploits may seek its last digits.
+		// Its values may agree only by chance. And it deserves its last digits, the more
+		// so once a second basin is known: that lowers Branin's regret by a quarter.
 		worthwhile := settled
-		if sdShare < 1 {
+		if sdShare < 1 || filled.basins > 1 {
 			worthwhile = polished
 		}
 		best, err := p.seek(ctx, p.models, p.good, exploitShare, nil)
