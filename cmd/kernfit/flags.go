@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -136,16 +135,6 @@ func (f *modelFlags) registerSearch(cmd *cobra.Command) {
 	parsedFlag(cmd, "shard", "I/N", "run share I of N of the --restarts, for merge to join", func(text string) (err error) {
 		o.Shard, err = parseShard(text)
 		return err
-	})
-}
-
-func seedFlag(cmd *cobra.Command, seed *uint64) {
-	parsedFlag(cmd, "seed", "S", "the seed of every random choice (default 0)", func(text string) (err error) {
-		*seed, err = strconv.ParseUint(text, 10, 64)
-		if err != nil {
-			return errors.New("it must be a whole number, 0 or more")
-		}
-		return nil
 	})
 }
 

@@ -58,6 +58,16 @@ func countFlag(cmd *cobra.Command, dst *int, name, form, usage string) {
 	})
 }
 
+func seedFlag(cmd *cobra.Command, seed *uint64) {
+	parsedFlag(cmd, "seed", "S", "the seed of every random choice (default 0)", func(text string) (err error) {
+		*seed, err = strconv.ParseUint(text, 10, 64)
+		if err != nil {
+			return errors.New("it must be a whole number, 0 or more")
+		}
+		return nil
+	})
+}
+
 // durationFlag adds a flag that takes a time. A bare number is seconds.
 func durationFlag(cmd *cobra.Command, dst *time.Duration, name, usage string) {
 	parsedFlag(cmd, name, "TIME", usage, func(text string) (err error) {

@@ -4,6 +4,7 @@ package report
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -166,6 +167,34 @@ func (f *fit) leaveOneOut() string {
 		text += fmt.Sprintf(" (on %s)", Plural(f.Score.Rows(), "row"))
 	}
 	return text
+}
+
+// averaging says whether predictions allow for the uncertainty of the hyperparameters.
+func (f *fit) averaging() fact {
+	const name = "Predictions"
+	var models []*gp.Model
+	for _, e := range f.experts {
+		models = append(models, e.Model)
+	}
+	if one, ok := f.model.(*gp.Model); ok {
+		models = []*gp.Model{one}
+	}
+	averaged, most, share := 0, 0, 0.0
+	for _, m := range models {
+		if draws, weight, err := m.Draws(context.Background()); err == nil && draws > 0 { // the diagnosis has drawn them
+			averaged++
+			most, share = max(most, draws), weight
+		}
+	}
+	switch {
+	case averaged == 0:
+		return fact{name, "from these hyperparameters alone, not averaged"}
+	case f.mixture != nil:
+		return fact{name, fmt.Sprintf("averaged in %d of %s, over up to %s of the hyperparameters", averaged, Plural(len(models), "expert"), Plural(most, "draw"))}
+	case share < 1:
+		return fact{name, fmt.Sprintf("averaged over the best hyperparameters and %s of them, with %s of the weight", Plural(most, "draw"), percent(share))}
+	}
+	return fact{name, fmt.Sprintf("averaged over %s of the hyperparameters", Plural(most, "draw"))}
 }
 
 func (f *fit) search() string {

@@ -15,7 +15,7 @@ func (f *fit) trend() []grid {
 		return nil
 	}
 	table := grid{Header: []string{"Trend", "Value", "95% interval"}}
-	if scale := f.scale(); scale != "" {
+	if scale := f.about().Link; scale != "" {
 		table.Header[0] += " (" + scale + " scale)"
 	}
 	for _, c := range f.subject.Trend {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -38,9 +37,6 @@ func (f *fit) about() observe.About {
 // observations says how the target scatters, unless that is with even Gaussian noise.
 func (f *fit) observations() string { return f.about().Words }
 
-// scale is that of the trend, unless it is the target's own.
-func (f *fit) scale() string { return f.about().Link }
-
 // score gives the measures that suit the target. r2 is empty, or one more of them.
 func (f *fit) score(s gp.Score, r2 string) string {
 	if f.isBinary() {
@@ -70,31 +66,4 @@ func (f *fit) scatter() (facts []fact) {
 		facts = append(facts, fact{"Discounted", fmt.Sprintf("%s too far off to count in the fit or its scores (%s)", Plural(len(rows), "row"), f.subject.nameRows(rows))})
 	}
 	return facts
-}
-
-// averaging says whether predictions allow for the doubt about the hyperparameters.
-func (f *fit) averaging() fact {
-	const name = "Predictions"
-	models := []*gp.Model{}
-	for _, e := range f.experts {
-		models = append(models, e.Model)
-	}
-	if one, ok := f.model.(*gp.Model); ok {
-		models = []*gp.Model{one}
-	}
-	averaged, most, share := 0, 0, 0.0
-	for _, m := range models {
-		if draws, weight, err := m.Draws(context.Background()); err == nil && draws > 0 { // the diagnosis has drawn them
-			averaged, most, share = averaged+1, max(most, draws), weight
-		}
-	}
-	switch {
-	case averaged == 0:
-		return fact{name, "from these hyperparameters alone, not averaged"}
-	case f.mixture != nil:
-		return fact{name, fmt.Sprintf("averaged in %d of %s, over up to %s of the hyperparameters", averaged, Plural(len(models), "expert"), Plural(most, "draw"))}
-	case share < 1:
-		return fact{name, fmt.Sprintf("averaged over the best hyperparameters and %s of them, with %s of the weight", Plural(most, "draw"), percent(share))}
-	}
-	return fact{name, fmt.Sprintf("averaged over %s of the hyperparameters", Plural(most, "draw"))}
 }
