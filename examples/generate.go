@@ -43,12 +43,32 @@ func firings(rows int, seed uint64) string {
 	return out.String()
 }
 
+// firingCosts is the strength of that many pieces, beside the energy that firing each took.
+func firingCosts(rows int) string {
+	const (
+		roomCelsius  = 20
+		heatCapacity = 0.004 // kWh for each degree
+		heatLoss     = 0.003 // kW for each degree
+	)
+	rng := rand.New(rand.NewPCG(8, 0))
+	var out strings.Builder
+	out.WriteString("temperature_C,time_min,strength_MPa,energy_kWh\n")
+	for range rows {
+		celsius, minutes := float64(1250+rng.IntN(351)), float64(20+rng.IntN(221))
+		measured := strength(celsius, minutes) + noiseSD*rng.NormFloat64()
+		energy := (celsius - roomCelsius) * (heatCapacity + heatLoss*minutes/60)
+		fmt.Fprintf(&out, "%g,%g,%.1f,%.1f\n", celsius, minutes, measured, energy)
+	}
+	return out.String()
+}
+
 func main() {
 	for name, text := range map[string]string{
 		"kiln.csv":      firings(120, 1),
 		"kiln.test.csv": firings(60, 2),
 		"kiln.new.csv":  "batch,temperature_C,time_min\nA,1350,60\nB,1400,180\nC,1450,90\nD,1550,30\nE,1650,120\n",
 
+		"kiln.energy.csv": firingCosts(60),
 		"curve.csv":       curve(),
 		"throws.csv":      throws(40, 3),
 		"throws.test.csv": throws(60, 4),
