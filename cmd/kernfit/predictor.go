@@ -23,7 +23,8 @@ type predictor struct {
 type source struct {
 	column int
 	own    table.Column
-	levels []string // of the column, which may have more than the model knows
+	levels []string       // of the column, which may have more than the model knows
+	index  map[string]int // of the model's own levels
 }
 
 // predictorsOf also returns the schema that has the inputs and levels of all the targets.
@@ -43,7 +44,11 @@ func predictorsOf(targets []kernfit.Target) ([]predictor, table.Schema) {
 			}
 			shared := &schema.Inputs[at]
 			shared.Levels = slices.Compact(slices.Sorted(slices.Values(slices.Concat(shared.Levels, own.Levels))))
-			p.inputs = append(p.inputs, source{column: at, own: own})
+			s := source{column: at, own: own, index: map[string]int{}}
+			for i, level := range own.Levels {
+				s.index[level] = i
+			}
+			p.inputs = append(p.inputs, s)
 		}
 		predictors[k] = p
 	}
@@ -80,7 +85,7 @@ func (s source) renumber(v float64) (own float64, known bool) {
 		return v, true
 	}
 	if int(v) < len(s.levels) {
-		if at := slices.Index(s.own.Levels, s.levels[int(v)]); at >= 0 {
+		if at, ok := s.index[s.levels[int(v)]]; ok {
 			return float64(at), true
 		}
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/cli/table"
@@ -26,7 +25,7 @@ func withSchema(o gp.Options, schema table.Schema) gp.Options {
 		if len(column.Levels) > 0 {
 			o.Levels[column.Name] = column.Levels
 		}
-		if strings.EqualFold(column.Name, o.Group) && !slices.ContainsFunc(schema.Inputs, func(c table.Column) bool { return c.Name == o.Group }) {
+		if column.Open {
 			o.Group = column.Name
 		}
 		if column.Date {

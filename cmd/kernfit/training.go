@@ -41,9 +41,6 @@ func (f *modelFlags) read(cmd *cobra.Command, path string) (*training, error) {
 
 // readTraining reads the table for one target. earlier is nil, or the model of --start-from.
 func (f *modelFlags) readTraining(cmd *cobra.Command, src io.Reader, path string, earlier kernfit.Model) (*training, error) {
-	if f.options.Group != "" {
-		f.columns.Categorical = append(slices.Clone(f.columns.Categorical), f.options.Group)
-	}
 	if earlier != nil {
 		f.adopt(cmd, earlier)
 	}

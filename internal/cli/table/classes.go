@@ -12,7 +12,7 @@ import (
 // addClasses takes column j as a target of labels. NA and its like are missing there, or
 // else they would pass for a class.
 func (d *decoder) addClasses(j int, exact bool) *field {
-	admit := admitLevels(true, exact)
+	admit := admitLevels(true, exact, MaxLevels)
 	f := d.addLabels(j, Column{}, func(label string) error {
 		if Missing(label) {
 			return errMissing

@@ -16,7 +16,7 @@ import (
 const (
 	maxColumns  = 10_000
 	maxRowBytes = 1 << 20 // of one row, and so of one cell
-	MaxLevels   = 1000    // of one categorical column
+	MaxLevels   = 1000    // of one categorical column, unless it is the group
 )
 
 // Format settles what a file leaves ambiguous. The zero value detects everything.

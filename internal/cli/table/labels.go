@@ -48,7 +48,7 @@ func (d *decoder) addLabels(j int, column Column, admit func(label string) error
 
 // admitLevels returns the test of a training column's new labels. Unless exact, it
 // refuses one that differs from another only as retyped text does.
-func admitLevels(declared, exact bool) func(string) error {
+func admitLevels(declared, exact bool, limit int) func(string) error {
 	levels := map[string]string{}
 	return func(label string) error {
 		key := label
@@ -61,8 +61,8 @@ func admitLevels(declared, exact bool) func(string) error {
 			return fmt.Errorf("looks like the level %s; spell them alike, or keep them apart with --exact-levels", quote(other))
 		case !declared && isValue(label):
 			return errors.New("is a number or date below rows of text; " + inputAdvice)
-		case len(levels) == MaxLevels:
-			return fmt.Errorf("passes the limit of %d levels; leave a column of identifiers out with --ignore", MaxLevels)
+		case len(levels) == limit:
+			return fmt.Errorf("passes the limit of %d levels; leave a column of identifiers out with --ignore, or pass it to --group", limit)
 		}
 		levels[key] = label
 		return nil

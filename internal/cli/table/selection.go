@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -11,6 +12,7 @@ type Selection struct {
 	Inputs      []string // --inputs; by default all the others but row numbers, identifiers and remarks
 	Ignore      []string // --ignore
 	Categorical []string // --categorical: inputs whose cells are labels, even if they look like numbers
+	Group       string   // --group: an input of any number of labels, which becomes an Open column
 	NoiseVar    string   // --noise-var
 	NoiseSD     string   // --noise-sd
 	ExactLevels bool     // --exact-levels: labels such as Aa and aa are meant to differ
@@ -59,8 +61,9 @@ func (t *Training) selectColumns(d *decoder, sel Selection) []*field {
 	roles := make([]role, d.width)
 	d.assign(roles, ignoredRole, sel.Ignore...)
 	noise := d.assign(roles, noiseRole, sel.NoiseVar, sel.NoiseSD)
-	inputs := d.assign(roles, inputRole, slices.Concat(sel.Inputs, sel.Categorical)...)
+	inputs := d.assign(roles, inputRole, slices.Concat(sel.Inputs, sel.Categorical, []string{sel.Group})...)
 	categorical := d.assign(roles, inputRole, sel.Categorical...)
+	group := d.assign(roles, inputRole, sel.Group)
 	target := d.assign(roles, targetRole, sel.Target)
 	var rest []int
 	for j, r := range roles {
@@ -81,7 +84,11 @@ func (t *Training) selectColumns(d *decoder, sel Selection) []*field {
 		inputs = rest
 	}
 	for _, j := range inputs {
-		t.addInput(d, j, roles[j] == inputRole, slices.Contains(categorical, j), sel.ExactLevels)
+		if slices.Contains(group, j) {
+			d.addLabels(j, Column{Name: d.names[j], Open: true}, admitLevels(true, sel.ExactLevels, math.MaxInt))
+		} else {
+			t.addInput(d, j, roles[j] == inputRole, slices.Contains(categorical, j), sel.ExactLevels)
+		}
 	}
 	fields := d.fields
 	if len(fields) == 0 || len(target) == 0 {
@@ -127,7 +134,7 @@ func (t *Training) addInput(d *decoder, j int, asked, categorical, exact bool) {
 	case holds == remarks && !asked:
 		t.Remarks = append(t.Remarks, column.Name)
 	default:
-		d.addLabels(j, column, admitLevels(categorical, exact))
+		d.addLabels(j, column, admitLevels(categorical, exact, MaxLevels))
 		if !categorical {
 			t.Labels = append(t.Labels, column.Name)
 		}

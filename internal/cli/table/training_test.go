@@ -307,7 +307,22 @@ func TestLimits(t *testing.T) {
 		text = fmt.Appendf(text, "id%d,1\n", i)
 	}
 	_, err = train(string(text), Format{}, Selection{Categorical: []string{"g"}})
-	assertMentions(t, err, "line 1002", "1000 levels")
+	assertMentions(t, err, "line 1002", "1000 levels", "--group")
+}
+
+func TestAGroupHasAnyNumberOfLabels(t *testing.T) {
+	const groups = 3 * MaxLevels
+	text := []byte("x,Batch,y\n")
+	for i := range 2 * groups {
+		text = fmt.Appendf(text, "%d,%d,1\n", i, i%groups)
+	}
+	for _, sel := range []Selection{{Group: "batch"}, {Group: "Batch", Inputs: []string{"x"}, Categorical: []string{"Batch"}}} {
+		got, err := train(string(text), Format{}, sel)
+		require.NoError(t, err)
+		require.Len(t, got.Inputs, 2)
+		assert.True(t, got.Inputs[1].Open)
+		assert.Len(t, got.Inputs[1].Levels, groups)
+	}
 }
 
 // A spreadsheet saves every row that was ever formatted.
