@@ -130,7 +130,25 @@ func (d *domain) choices(k int, opts OptimumOptions) ([]float64, error) {
 		}
 		choices = known
 	}
+	if input.Name == d.optimised.Options().Group && len(choices) > searchedGroups && len(d.others) == 0 {
+		return d.leadingGroups(k, choices, opts.Maximize)
+	}
 	return choices, nil
+}
+
+// searchedGroups is how many of a model's groups are searched, unless a bound on another
+// output may rule some out. A group only adds an offset, so the same few lead everywhere.
+const searchedGroups = 50
+
+// leadingGroups returns the groups, in input k, whose offsets are best.
+func (d *domain) leadingGroups(k int, groups []float64, maximize bool) ([]float64, error) {
+	x := matrix(slices.Repeat([][]float64{d.x.RawRowView(0)}, len(groups)))
+	x.SetCol(k, groups)
+	means, err := d.optimised.Mean(x)
+	if err != nil {
+		return nil, err
+	}
+	return pick(groups, bestFirst(means, maximize)[:searchedGroups]), nil
 }
 
 // extent is the range of input k over the training rows.
@@ -175,8 +193,7 @@ func (d *domain) candidates(opts OptimumOptions) [][]float64 {
 	if d.count() <= listedPoints {
 		return d.list(listedPoints)
 	}
-	us, order := d.draw(optimumDraws, restarts.Rand(opts.Seed, 0)), make([]int, len(d.y))
-	floats.ArgsortStable(floats.ScaleTo(make([]float64, len(d.y)), direction(opts.Maximize), d.y), order)
+	us, order := d.draw(optimumDraws, restarts.Rand(opts.Seed, 0)), bestFirst(d.y, opts.Maximize)
 	for _, i := range order[:min(len(order), optimumRows)] {
 		us = append(us, d.nearest(d.x.RawRowView(i)))
 	}

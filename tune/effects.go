@@ -57,9 +57,8 @@ func (s *Study) Effects(ctx context.Context) (effects []Effect, err error) {
 		if err != nil {
 			return nil, err
 		}
-		order, best := make([]int, len(importance)), slices.Concat(where(trials, isFeasible), trials)
-		floats.ArgsortStable(floats.ScaleTo(make([]float64, len(order)), -1, importance), order)
-		for _, k := range order {
+		best := slices.Concat(where(trials, isFeasible), trials)
+		for _, k := range bestFirst(importance, true) {
 			through := slices.IndexFunc(best, func(t trial) bool { return s.space.exists(k, t.X) })
 			if through < 0 || s.space.axes[k].count() == 1 {
 				continue

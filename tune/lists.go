@@ -3,6 +3,7 @@ package tune
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -52,4 +53,11 @@ func pick[T any](items []T, indices []int) (picked []T) {
 		picked = append(picked, items[i])
 	}
 	return picked
+}
+
+// bestFirst returns the indices of the values from the lowest, or from the highest.
+func bestFirst(values []float64, maximize bool) []int {
+	order := make([]int, len(values))
+	floats.ArgsortStable(floats.ScaleTo(make([]float64, len(values)), direction(maximize), values), order)
+	return order
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -214,5 +215,40 @@ func TestOptimumOfALogInput(t *testing.T) {
 		best, err := tune.Optimum(t.Context(), model, tune.OptimumOptions{})
 		require.NoError(t, err)
 		assert.InEpsilon(t, 3e-7, best.X[0], 0.01)
+	}
+}
+
+// countedMeans counts the points at which a model's mean is asked for.
+type countedMeans struct {
+	*gp.Model
+	points int
+}
+
+func (c *countedMeans) Mean(x mat.Matrix) ([]float64, error) {
+	rows, _ := x.Dims()
+	c.points += rows
+	return c.Model.Mean(x)
+}
+
+func TestOptimumSearchesOnlyTheLeadingGroups(t *testing.T) {
+	const groups = 400
+	rng, x, y := rand.New(rand.NewPCG(1, 2)), mat.NewDense(2*groups, 2, nil), make([]float64, 2*groups)
+	opts := gp.Options{Names: []string{"a", "g"}, Levels: map[string][]string{}, Group: "g"}
+	for i := range y {
+		a, g := rng.Float64(), float64(i%groups)
+		x.SetRow(i, []float64{a, g})
+		y[i] = math.Sin(6*a) + math.Abs(g-123)/100
+	}
+	for g := range groups {
+		opts.Levels["g"] = append(opts.Levels["g"], strconv.Itoa(g))
+	}
+	model, err := gp.New(x, y, gp.Params{"sigma_f": 1, "length": 0.3, "sigma_group": 1, "noise": 1e-3}, opts)
+	require.NoError(t, err)
+	for maximize, want := range map[bool][]float64{false: {math.Pi / 4, 123}, true: {math.Pi / 12, groups - 1}} {
+		counted := &countedMeans{Model: model}
+		best, err := tune.Optimum(t.Context(), counted, tune.OptimumOptions{Maximize: maximize, Workers: 1})
+		require.NoError(t, err)
+		assert.InDeltaSlice(t, want, best.X, 0.01)
+		assert.Less(t, counted.points, 20*groups)
 	}
 }
