@@ -4,11 +4,11 @@ import hashlib
 import os
 import subprocess
 import sys
-import sysconfig
 import tarfile
 import venv
 import zipfile
 from pathlib import Path
+from site import getsitepackages
 
 import pytest
 
@@ -42,7 +42,7 @@ def check_install(source: str | Path, folder: Path) -> None:
     output(sys.executable, "-m", "pip", "--python", python, "install", "--no-index", "--no-deps", source)
     # The dependencies are borrowed, behind what was just installed.
     (site,) = folder.glob("lib/python*/site-packages")
-    (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (site / "borrowed.pth").write_text("\n".join(getsitepackages()))
     assert (site / "kernfit/py.typed").exists()
     assert (site / "kernfit-99.1.0rc2.dist-info/licenses/LICENSE").exists()
 
