@@ -2,10 +2,10 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -49,25 +49,17 @@ func oneStdin(paths ...string) error {
 	return nil
 }
 
-func noteDropped(cmd *cobra.Command, path string, dropped int) {
+// noteDropped names the target, unless that is empty, as it is for the only one.
+func noteDropped(cmd *cobra.Command, path string, dropped int, target string) {
+	if target != "" {
+		target = ", for " + strconv.Quote(target)
+	}
 	if dropped > 0 {
-		notef(cmd, "%s: dropped %s with a missing value", inputName(path), report.Plural(dropped, "row"))
+		notef(cmd, "%s: dropped %s with a missing value%s", inputName(path), report.Plural(dropped, "row"), target)
 	}
 }
 
 // loadTargets reads a model file.
 func loadTargets(cmd *cobra.Command, path string) ([]kernfit.Target, error) {
 	return readInput(cmd, path, func(r io.Reader) ([]kernfit.Target, error) { return kernfit.LoadTargets(r) })
-}
-
-// loadModel reads a model file of one target.
-func loadModel(cmd *cobra.Command, path string) (kernfit.Model, error) {
-	targets, err := loadTargets(cmd, path)
-	if err != nil {
-		return nil, err
-	}
-	if len(targets) > 1 {
-		return nil, inFile(path, fmt.Errorf("%s needs the model of one target, and this file has %d", cmd.Name(), len(targets)))
-	}
-	return targets[0].Model, nil
 }

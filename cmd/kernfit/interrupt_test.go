@@ -50,9 +50,9 @@ func TestAnInterruptedFitIsShownAndSetAside(t *testing.T) {
 	assert.NoFileExists(t, flags.page)
 
 	cmd.SetContext(t.Context())
-	aside, err := loadModel(cmd, filepath.Join(dir, "model.interrupted.json"))
+	aside, err := loadTargets(cmd, filepath.Join(dir, "model.interrupted.json"))
 	require.NoError(t, err)
-	assert.Equal(t, model.Params(), aside.Params())
+	assert.Equal(t, model.Params(), aside[0].Model.Params())
 }
 
 func TestASignalEndsACommandThatWaitsForInput(t *testing.T) {

@@ -29,7 +29,8 @@ type pointFlags struct {
 	options table.PointOptions
 	target  string
 
-	functionOnly bool // whether a new observation's noise is of no concern
+	functionOnly bool   // whether a new observation's noise is of no concern
+	scoring      string // the target that is being scored, if it is one of several
 }
 
 func (f *pointFlags) register(cmd *cobra.Command) {
@@ -84,7 +85,7 @@ func (f *pointFlags) readFor(cmd *cobra.Command, targets []kernfit.Target, src i
 	if err := use(points{rows, models}); err != nil {
 		return inFile(path, err)
 	}
-	noteDropped(cmd, path, rows.Dropped())
+	noteDropped(cmd, path, rows.Dropped(), f.scoring)
 	if f.options.Cells && rows.Trailing() > 0 {
 		notef(cmd, "%s: no prediction for %s of empty cells at the end", inputName(path), report.Plural(rows.Trailing(), "row"))
 	}

@@ -68,7 +68,7 @@ func (f *pointFlags) scoreAll(cmd *cobra.Command, targets []kernfit.Target, src 
 		s := &scores[k]
 		s.classes = t.Model.Options().Family == objective.Binary
 		if len(targets) > 1 {
-			s.name = t.Name()
+			s.name, f.scoring = t.Name(), t.Name()
 		}
 		if err := f.readFor(cmd, targets[k:k+1], copies.next(), path, func(p points) error { return s.add(cmd, p) }); err != nil {
 			return nil, err

@@ -54,10 +54,10 @@ func (f *modelFlags) readTraining(cmd *cobra.Command, src io.Reader, path string
 			return nil, err
 		}
 	}
-	if len(f.targets) < 2 {
-		noteDropped(cmd, path, t.Dropped)
-	} else if t.Dropped > 0 {
-		notef(cmd, "%s: dropped %s with a missing value, for %q", inputName(path), report.Plural(t.Dropped, "row"), t.Target)
+	if len(f.targets) > 1 {
+		noteDropped(cmd, path, t.Dropped, t.Target)
+	} else {
+		noteDropped(cmd, path, t.Dropped, "")
 	}
 	if slices.Index(f.targets, f.columns.Target) < 1 { // every target has the same inputs
 		noteText(cmd, path, t)

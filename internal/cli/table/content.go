@@ -18,8 +18,9 @@ const (
 )
 
 const (
-	cellAdvice  = "correct it, or declare it with --missing"
-	inputAdvice = "correct it (no unit, currency or percent sign; dates as 2021-03-04), declare it with --missing, or pass the column to --categorical or --ignore"
+	cellAdvice   = "correct it, or declare it with --missing"
+	targetAdvice = "a target holds no labels, dates or units, so correct it, declare it with --missing, or choose another with --target or --ignore"
+	inputAdvice  = "correct it (no unit, currency or percent sign; dates as 2021-03-04), declare it with --missing, or pass the column to --categorical or --ignore"
 )
 
 // contentOf judges column j by the first rows. One number or date makes the rest slips.

@@ -45,8 +45,8 @@ func (d *decoder) add(j int, column Column, advice string) *field {
 	return f
 }
 
-func (d *decoder) addTarget(j int) *field {
-	f := d.add(j, Column{}, "a target holds no labels, dates or units, so correct it, declare it with --missing, or choose another with --target or --ignore")
+func (d *decoder) addTarget(j int, advice string) *field {
+	f := d.add(j, Column{}, advice)
 	f.dst = &d.data.Y
 	return f
 }

@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"unicode/utf8"
 )
 
 // Limits on a table. Each is checked as soon as it can be passed.
@@ -53,7 +55,34 @@ func (f Format) Validate() error {
 	case f.Header && f.NoHeader:
 		return errors.New("--header and --no-header contradict each other")
 	}
+	for _, spelling := range f.Missing {
+		switch {
+		case !utf8.ValidString(spelling): // a model file could not hold it
+			return fmt.Errorf("--missing %q %w", spelling, errEncoding)
+		case isListOfNumbers(spelling):
+			return fmt.Errorf("--missing %q is a list: give the flag once for each value", spelling)
+		}
+	}
 	return nil
+}
+
+func isListOfNumbers(text string) bool {
+	isText := func(part string) bool { return !isNumber(strings.TrimSpace(part)) }
+	return strings.Contains(text, ",") && isText(text) && !slices.ContainsFunc(strings.Split(text, ","), isText)
+}
+
+// missingCodes returns the spellings of Missing as cells have them, and the numbers among them.
+func (f Format) missingCodes() (spellings []string, codes []float64) {
+	for _, spelling := range f.Missing {
+		spelling = strings.TrimSpace(spelling)
+		spellings = append(spellings, spelling)
+		if code, ok := parsePlain(spelling); ok {
+			codes = append(codes, code)
+		} else if code, err := new(numberStyle).parse(spelling); err == nil {
+			codes = append(codes, code)
+		}
+	}
+	return spellings, codes
 }
 
 // missing reports whether a cell has one of the usual spellings of no value, or one of the user's.

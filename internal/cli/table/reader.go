@@ -64,12 +64,8 @@ func Open(src io.Reader, f Format, expected ...string) (*Reader, error) {
 	for _, name := range expected {
 		r.expected[name], folded[fold(name)] = true, name != ""
 	}
-	for _, spelling := range f.Missing {
-		if code, ok := parsePlain(spelling); ok {
-			r.codes = append(r.codes, code)
-		}
-	}
-	file, err := openFile(src, f)
+	r.format.Missing, r.codes = f.missingCodes()
+	file, err := openFile(src, r.format)
 	if err != nil {
 		return nil, err
 	}

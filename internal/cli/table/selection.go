@@ -103,7 +103,7 @@ func (t *Training) selectColumns(d *decoder, sel Selection) []*field {
 	if sel.Classes && d.contentOf(target[0]) == labels {
 		t.classes = d.addClasses(target[0], sel.ExactLevels)
 	} else {
-		d.addTarget(target[0])
+		d.addTarget(target[0], targetAdvice)
 	}
 	if noise != nil {
 		t.Noise, t.NoiseIsSD = d.names[noise[0]], sel.NoiseSD != ""
