@@ -76,7 +76,7 @@ func (f *fit) overview() []fact {
 	if len(f.experts) > 0 {
 		model = f.expertsInWords() + ", " + model
 	}
-	if observations := f.observations(); observations != "" {
+	if observations := f.about().Words; observations != "" {
 		model += ", " + observations
 	}
 	if f.opts.Group != "" {

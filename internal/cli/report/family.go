@@ -34,9 +34,6 @@ func (f *fit) about() observe.About {
 	return spec.About()
 }
 
-// observations says how the target scatters, unless that is with even Gaussian noise.
-func (f *fit) observations() string { return f.about().Words }
-
 // score gives the measures that suit the target. r2 is empty, or one more of them.
 func (f *fit) score(s gp.Score, r2 string) string {
 	if f.isBinary() {

@@ -45,7 +45,7 @@ func (in input) steps(count int) []float64 {
 // pieces draws curves over the steps: whole, or as a bar for each level. The
 // function of picks a piece's part of a curve.
 func (in input) pieces(steps []float64, draw func(x []float64, of func(curve []float64) []float64)) {
-	if in.levels == nil {
+	if len(in.levels) == 0 {
 		draw(steps, slices.Clone)
 		return
 	}

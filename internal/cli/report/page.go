@@ -114,7 +114,7 @@ func (f *fit) lead() string {
 	if f.opts.LogTarget {
 		lead += ", on the log scale"
 	}
-	if observations := f.observations(); observations != "" {
+	if observations := f.about().Words; observations != "" {
 		lead += ", with " + observations
 	}
 	if f.isBinary() {

@@ -154,14 +154,15 @@ func (v tuningView) sliceChart(e tune.Effect) figure {
 			}
 		}
 	}
+	input{levels: p.Levels}.pieces(x, func(x []float64, of func([]float64) []float64) {
+		c.band(x, of(low), of(high), tint(blue, 0.18))
+		c.line(x, of(median), ink, 1.4)
+	})
+	xScale.label(&c.X)
 	left, right := x[0], x[len(x)-1]
-	if len(p.Levels) == 0 {
-		xScale.label(&c.X)
-		c.band(x, low, high, tint(blue, 0.18))
-		c.line(x, median, ink, 1.4)
-	} else {
+	if len(p.Levels) > 0 {
 		left, right = left-0.5, right+0.5
-		c.drawLevels(p.Levels, median, low, high)
+		c.nameLevels(p.Levels)
 	}
 	v.scatter(c, e.Output, func(i int) float64 { return xScale.at(v.Trials[i].X[e.Param]) })
 	c.divide(xScale.at(e.Through.X[e.Param]))
@@ -169,14 +170,9 @@ func (v tuningView) sliceChart(e tune.Effect) figure {
 	return c.figure(third, sliceHeight, p.Name+": "+percent(e.Importance))
 }
 
-// drawLevels draws a median and an interval at each level, and names as many as fit.
-func (c chart) drawLevels(levels []string, median, low, high []float64) {
+// nameLevels names as many as fit.
+func (c chart) nameLevels(levels []string) {
 	const maxNames, lettersAcross = 8, 36
-	for i := range median {
-		ends := []float64{float64(i) - barReach, float64(i) + barReach}
-		c.band(ends, []float64{low[i], low[i]}, []float64{high[i], high[i]}, tint(blue, 0.18))
-		c.line(ends, []float64{median[i], median[i]}, ink, 1.4)
-	}
 	var ticks plot.ConstantTicks
 	named := thin(len(levels), maxNames)
 	for _, i := range named {
