@@ -37,7 +37,7 @@ func (s *space) enclose(us [][]float64, rng *rand.Rand) [][]float64 {
 		floats.AddScaled(at, 1/float64(len(anchors)), s.amounts(anchor))
 	}
 	for i, u := range us {
-		if s.obeys(s.values(u), roundingTolerance) {
+		if s.obeys(s.values(u)) {
 			continue
 		}
 		for range s.axes {
@@ -127,7 +127,7 @@ func (s *space) list(n int) (us [][]float64) {
 			x[k] = a.nearest(a.Low + steps)
 		}
 		id := key(s.blank(x))
-		if !seen[id] && s.obeys(x, roundingTolerance) {
+		if !seen[id] && s.obeys(x) {
 			seen[id] = true
 			us = append(us, s.coordinates(x))
 		}

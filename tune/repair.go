@@ -24,8 +24,8 @@ func (s *space) amounts(x []float64) []float64 {
 	}, x)
 }
 
-func (s *space) obeys(x []float64, tolerance float64) bool {
-	return s.polytope.broken(s.amounts(x), tolerance) == nil
+func (s *space) obeys(x []float64) bool {
+	return s.polytope.broken(s.amounts(x), roundingTolerance) == nil
 }
 
 // movable lists the axes that can move smoothly at x: the continuous ones and, if
@@ -70,7 +70,7 @@ func (s *space) project(x, from []float64, free []int) []float64 {
 			x[k] = a.High
 		}
 	}
-	if len(shift) < len(moving) || !s.obeys(x, roundingTolerance) {
+	if len(shift) < len(moving) || !s.obeys(x) {
 		return nil
 	}
 	return x
@@ -143,7 +143,7 @@ func (s *space) roundInTurn(x []float64, free []int, round func(*axis, float64) 
 // so that it is feasible too, or nil. A continuous axis at an end of its range stays
 // there, so that rounding does not turn a share of 0 into one of 1e-8.
 func (s *space) makeUp(moved, from []float64, free []int) []float64 {
-	if s.obeys(moved, roundingTolerance) {
+	if s.obeys(moved) {
 		return moved
 	}
 	return s.project(moved, from, where(free, func(k int) bool {
@@ -163,7 +163,7 @@ func (s *space) repair(u []float64, held int) []float64 {
 		return u
 	}
 	x := s.values(u)
-	if s.obeys(x, roundingTolerance) {
+	if s.obeys(x) {
 		return u
 	}
 	free := slices.DeleteFunc(s.movable(x, true), func(k int) bool { return k == held })
@@ -174,7 +174,7 @@ func (s *space) repair(u []float64, held int) []float64 {
 	// Coarse grids go first, so that finer axes are left to make up for them.
 	slices.SortStableFunc(free, func(j, k int) int { return cmp.Compare(s.axes[k].Step, s.axes[j].Step) })
 	u = s.snap(s.coordinates(s.roundInTurn(x, free, (*axis).nearest)))
-	if !s.obeys(s.values(u), roundingTolerance) {
+	if !s.obeys(s.values(u)) {
 		return nil
 	}
 	return u

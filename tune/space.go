@@ -114,7 +114,7 @@ func (s *space) values(u []float64) []float64 { return s.blank(s.each((*axis).va
 func (s *space) point(u []float64) []float64 {
 	x := s.values(u)
 	short := s.blank(s.each((*axis).tidy, s.each((*axis).value, u)))
-	if s.obeys(short, roundingTolerance) {
+	if s.obeys(short) {
 		return short
 	}
 	return s.roundInTurn(x, s.movable(x, false), (*axis).tidy)

@@ -46,7 +46,7 @@ func (f *optimumFlags) print(cmd *cobra.Command, model tune.Model, inputs []tabl
 	for _, name := range slices.Sorted(maps.Keys(outputs)) {
 		rows = append(rows, outputs[name].rows(name+".", f.options.Outputs[name])...)
 	}
-	rows = append(rows, pointRows("at", inputs, best.X)...)
+	rows = append(rows, pointRows(inputs, best.X)...)
 	for _, finding := range best.Findings {
 		rows = append(rows, []string{""}, []string{finding.Code + ": " + finding.Message})
 	}

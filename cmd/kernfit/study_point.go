@@ -8,9 +8,9 @@ import (
 	"github.com/kernfit/kernfit/internal/cli/trials"
 )
 
-// pointRows lists, under a heading, the parameters that exist at a point.
-func pointRows(heading string, columns []table.Column, x []float64) [][]string {
-	rows := [][]string{{heading}}
+// pointRows lists the parameters that exist at a point.
+func pointRows(columns []table.Column, x []float64) [][]string {
+	rows := [][]string{{"at"}}
 	for k, cell := range trials.Cells(columns, x) {
 		if !math.IsNaN(x[k]) {
 			rows = append(rows, []string{"  " + columns[k].Name, cell})

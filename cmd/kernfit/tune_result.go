@@ -97,10 +97,10 @@ func (r *tuningRun) rows(result report.Tuning) [][]string {
 		rows = append(rows, []string{r.layout.Outputs[j], fmt.Sprint(v)})
 	}
 	if !best.Noisy {
-		return append(rows, pointRows("at", columns, best.X)...)
+		return append(rows, pointRows(columns, best.X)...)
 	}
 	rows = append(rows, []string{"mean", fmt.Sprintf("%.10g (a repeated trial gave another value, so this is the trial with the best mean)", best.Mean)},
 		[]string{"sd", fmt.Sprintf("%.3g", best.SD)})
-	return slices.Concat(rows, pointRows("at", columns, best.X),
-		[][]string{{"best seen", fmt.Sprint(best.Seen.Value)}}, pointRows("at", columns, best.Seen.X))
+	return slices.Concat(rows, pointRows(columns, best.X),
+		[][]string{{"best seen", fmt.Sprint(best.Seen.Value)}}, pointRows(columns, best.Seen.X))
 }
