@@ -3,6 +3,7 @@ package fit
 import (
 	"cmp"
 	"maps"
+	"slices"
 
 	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/model"
@@ -120,7 +121,15 @@ func (f *fitter) preferEvenNoise(varying *outcome) *outcome {
 		return varying
 	}
 	a := varying.attempt
-	a.Start, a.Fix = varying.params, model.Params{spread.Name: spread.Least}
+	a.Start = maps.Clone(varying.params)
+	// Even noise does no better than the Gaussian model, which takes one factor for each value.
+	if gaussian := f.searchGaussian(a, slices.Concat(model.Table{*spread}, lengths)); gaussian != nil {
+		if gaussian.nll > varying.nll+chanceGain {
+			return varying
+		}
+		maps.Copy(a.Start, gaussian.params)
+	}
+	a.Fix = model.Params{spread.Name: spread.Least}
 	maps.Copy(a.Fix, varying.attempt.Fix)
 	for _, p := range lengths {
 		a.Fix[p.Name] = varying.params[p.Name]
@@ -131,6 +140,17 @@ func (f *fitter) preferEvenNoise(varying *outcome) *outcome {
 	}
 	even.attempt = varying.attempt
 	return even
+}
+
+// searchGaussian fits a with even noise, and so without the parameters of the noise's shape.
+// It returns nil if the user has said something of those.
+func (f *fitter) searchGaussian(a attempt, shape model.Table) *outcome {
+	a.VaryingNoise, a.Start = false, maps.Clone(a.Start)
+	for _, p := range shape {
+		delete(a.Start, p.Name)
+	}
+	gaussian, _ := f.search(a, restarts.Options{Count: 1, Search: rough})
+	return gaussian
 }
 
 // shortened returns a's start, with the lengths that few rows switched off brought back

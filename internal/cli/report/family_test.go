@@ -154,3 +154,16 @@ func TestAMapFadesWhereThereAreNoRows(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []float64{1, 0}, ground.support(p, pred))
 }
+
+func TestAMapOfTheGlobeStopsAtThePoles(t *testing.T) {
+	opts := gp.Options{Names: []string{"lon", "lat"}, PlugIn: true}
+	x, y := simulate(150, opts)
+	for i := range y {
+		x.SetRow(i, []float64{360*x.At(i, 0) - 180, 180*x.At(i, 1) - 90})
+	}
+	opts.Kernel = kernel.Sphere(kernel.SE("lon", "lat"))
+	m, err := gp.Fit(t.Context(), x, y, opts)
+	require.NoError(t, err)
+	_, page := present(t, m)
+	assert.Contains(t, page, "<image ")
+}

@@ -32,20 +32,18 @@ func (t *trainingView) plane(across, up input) plane {
 	}
 	p.points = mat.NewDense(p.side*p.side, len(t.typical), slices.Repeat(t.typical, p.side*p.side))
 	for i := range p.side * p.side {
-		p.points.Set(i, across.index, p.across.low+(float64(i%p.side)+0.5)/float64(p.side)*(p.across.high-p.across.low))
-		p.points.Set(i, up.index, p.up.high-(float64(i/p.side)+0.5)/float64(p.side)*(p.up.high-p.up.low))
+		x := p.across.low + (float64(i%p.side)+0.5)/float64(p.side)*(p.across.high-p.across.low)
+		y := p.up.high - (float64(i/p.side)+0.5)/float64(p.side)*(p.up.high-p.up.low)
+		// The margin repeats the edge: past it may lie a pole, or the zero of a logarithm.
+		p.points.Set(i, across.index, min(max(x, across.low), across.high))
+		p.points.Set(i, up.index, min(max(y, up.low), up.high))
 	}
 	return p
 }
 
 func (in input) padded() input {
 	room := (in.high - in.low) / 40
-	if in.low > 0 { // it may be on the log scale
-		in.low = max(in.low-room, in.low/2)
-	} else {
-		in.low -= room
-	}
-	in.high += room
+	in.low, in.high = in.low-room, in.high+room
 	return in
 }
 
