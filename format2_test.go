@@ -1,6 +1,7 @@
 package kernfit_test
 
 import (
+	"bytes"
 	"strings"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/gp"
 )
 
 // These files were written by format version 2, and are never written again. The
@@ -29,4 +31,15 @@ func TestFormat2FilesStillPredictTheSame(t *testing.T) {
 			assert.InEpsilon(t, want.sdObs[k], p.SDObs[0], 1e-4, name)
 		}
 	}
+}
+
+func TestANameThatIsNotUTF8DoesNotSpoilAFile(t *testing.T) {
+	x, y := scatter(1, 20, 2, twoWaves)
+	m, err := gp.Fit(t.Context(), x, y, gp.Options{Names: []string{"\xb0C", "b"}, PlugIn: true})
+	require.NoError(t, err)
+	var file bytes.Buffer
+	require.NoError(t, m.Save(&file))
+	loaded, err := gp.Load(&file)
+	require.NoError(t, err)
+	assert.Equal(t, predictionOf(t, m, x).Mean, predictionOf(t, loaded, x).Mean)
 }

@@ -1,6 +1,7 @@
 package modelfile
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -55,6 +56,9 @@ func checksum(f File) (string, error) {
 		return f
 	}
 	f.Checksum = ""
-	err := json.NewEncoder(hash).Encode(strip(f))
+	var text bytes.Buffer
+	err := json.NewEncoder(&text).Encode(strip(f))
+	// A byte that is not UTF-8 is written as this escape, and read back as the character.
+	hash.Write(bytes.ReplaceAll(text.Bytes(), []byte(`\ufffd`), []byte("\ufffd")))
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
