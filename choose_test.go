@@ -296,3 +296,51 @@ func TestAnOutlierEarlyInALongSeriesIsDiscounted(t *testing.T) {
 	lower, upper := p.Interval(0, 0.95)
 	assert.InDelta(t, 2*1.96*0.1, upper-lower, 0.06)
 }
+
+// A level whose slope wanders looks smooth, but its past does not fix its future. An input
+// that is not named as a time shows what the likelihood alone would choose.
+func TestAForecastOfAWanderingSlopeHoldsItsIntervals(t *testing.T) {
+	if testing.Short() {
+		t.Skip("forty choices")
+	}
+	const rows, ahead, tables = 96, 12, 20
+	var chosen, smooth gp.Score
+	for seed := range uint64(tables) {
+		r := rand.New(rand.NewPCG(seed, 4))
+		x, y := mat.NewDense(rows+ahead, 1, nil), make([]float64, rows+ahead)
+		var level, slope float64
+		for i := range y {
+			slope += 0.05 * r.NormFloat64()
+			level += slope
+			x.Set(i, 0, float64(i))
+			y[i] = level + 4*math.Sin(2*math.Pi*float64(i)/12) + r.NormFloat64()
+		}
+		past, future := x.Slice(0, rows, 0, 1), x.Slice(rows, rows+ahead, 0, 1)
+		for score, name := range map[*gp.Score]string{&chosen: "month", &smooth: "position"} {
+			m, err := kernfit.Fit(t.Context(), past, y[:rows], gp.Options{Names: []string{name}})
+			require.NoError(t, err)
+			score.Add(predictionOf(t, m, future), y[rows:])
+		}
+	}
+	assert.Greater(t, chosen.Coverage(), 0.88)
+	assert.Less(t, chosen.NLPD(), smooth.NLPD())
+}
+
+func TestQuartersThatAreUnrelatedAreNoFault(t *testing.T) {
+	atBound := 0
+	for seed := range uint64(12) {
+		r := rand.New(rand.NewPCG(seed, 5))
+		x, y := mat.NewDense(80, 1, nil), make([]float64, 80)
+		for i := range y {
+			x.Set(i, 0, float64(i))
+			y[i] = []float64{3, -2, 1, -3}[i%4] + math.Sin(float64(i)/10) + r.NormFloat64()
+		}
+		m, err := kernfit.Fit(t.Context(), x, y, gp.Options{Names: []string{"quarter"}, PlugIn: true})
+		require.NoError(t, err)
+		if slices.Contains(m.Record().AtLower, "k2.length.quarter") {
+			atBound++
+			assert.Empty(t, m.Findings())
+		}
+	}
+	assert.Positive(t, atBound)
+}

@@ -46,9 +46,9 @@ type validationJSON struct {
 }
 
 type stepJSON struct {
-	Move string    `json:"move"`
-	Text string    `json:"text"`
-	Gain jsonFloat `json:"gain"`
+	Move   string    `json:"move"`
+	Detail string    `json:"detail"`
+	Gain   jsonFloat `json:"gain"`
 }
 
 type coefficientJSON struct {

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/internal/fit"
+	"github.com/kernfit/kernfit/internal/kind"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/validate"
@@ -31,10 +32,16 @@ func (c *chooser) startFrom(m *fit.Model, terms []term) {
 	c.partition, c.current.results, _ = validate.Hardest(c.ctx, m)
 }
 
-// score is the Bayesian information criterion, in nats.
-func score(m *fit.Model) float64 {
+// score is the Bayesian information criterion, in nats. An analytic function's past fixes its
+// future, which makes forecasts too sure. So in time such a kernel must earn a clear gain.
+func (c *chooser) score(m *candidate) float64 {
 	params := len(m.Free) + m.Set.Basis.Len()
-	return m.NLL + float64(params)*math.Log(float64(len(m.Set.Y)))/2
+	criterion := m.NLL + float64(params)*math.Log(float64(len(m.Set.Y)))/2
+	form := m.terms[0].kernel.Kind()
+	if c.open.Kernel && c.isTimeSeries() && (form == kind.SE || form == kind.RQ) {
+		return criterion + clearGain
+	}
+	return criterion
 }
 
 // tryAll fits the proposals roughly, side by side. It leaves nil for one that fails, or
@@ -92,7 +99,7 @@ func (c *chooser) rank(proposals []proposal) (trials []trial) {
 			needed = kernelGain
 		}
 		p.Gain = c.current.NLL - fitted.NLL
-		trials = append(trials, trial{p, fitted, score(c.current.Model) - score(fitted.Model) - needed})
+		trials = append(trials, trial{p, fitted, c.score(c.current) - c.score(fitted) - needed})
 	}
 	slices.SortStableFunc(trials, func(a, b trial) int { return cmp.Compare(b.margin, a.margin) })
 	return trials
@@ -141,7 +148,7 @@ func (c *chooser) dropSuperseded(move string) {
 	}
 	p := c.propose(move, "no "+move)
 	p.terms = slices.DeleteFunc(p.terms, func(t term) bool { return t.move == move })
-	if simpler := c.try(p); simpler != nil && score(simpler.Model) < score(c.current.Model) && c.confirms(simpler) {
+	if simpler := c.try(p); simpler != nil && c.score(simpler) < c.score(c.current) && c.confirms(simpler) {
 		c.current, c.steps = simpler, slices.DeleteFunc(c.steps, func(s step) bool { return s.Move == move })
 	}
 }

@@ -30,7 +30,8 @@ func addScale(c *chooser) []proposal {
 	kept, smoothed := c.propose(scaleMove, words), c.propose(scaleMove, words)
 	smoothed.variant, smoothed.terms[0].kernel = "smoothed", kernel.SE()
 	if c.isSeries() {
-		rough.kernel, smoothed.terms[0].start = kernel.Matern12(), c.longStart()
+		rough.kernel = kernel.Matern12()
+		smoothed.terms[0].kernel, smoothed.terms[0].start = kernel.Matern52(), c.longStart()
 	}
 	kept.terms, smoothed.terms = append(kept.terms, rough), append(smoothed.terms, rough)
 	if first.kernel.Kind() == kind.SE && !c.isSeries() {

@@ -19,6 +19,12 @@ func (c *chooser) isSeries() bool {
 	return series
 }
 
+// isTimeSeries reports whether the series' input is known to be a time, and is not just evenly spaced.
+func (c *chooser) isTimeSeries() bool {
+	k, series := c.current.SeriesInput()
+	return series && c.current.Spec.IsTime(k)
+}
+
 // timeInput returns the input that may have seasons: the only one, or one that is a time.
 func (c *chooser) timeInput() (column int, ok bool) {
 	m := c.current

@@ -3,7 +3,6 @@ package choose
 import (
 	"math"
 
-	"github.com/kernfit/kernfit/internal/kind"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/kernel"
@@ -23,9 +22,6 @@ func addTrend(c *chooser) []proposal {
 	// Without the trend to carry, the kernel may want to be much weaker and shorter.
 	warm, fresh := c.propose(trendMove, words), c.propose(trendMove, words)
 	warm.spec.Trend, fresh.spec.Trend, fresh.variant = sample.Linear, sample.Linear, "fresh"
-	if first := &warm.terms[0]; first.kernel.Kind() == kind.RQ && c.isSeries() { // whose long tail stood in for the trend
-		first.kernel = kernel.Matern32()
-	}
 	if m.Signal() < 2*m.Set.Unit() && !c.isSeries() {
 		return []proposal{warm}
 	}

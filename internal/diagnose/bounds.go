@@ -24,7 +24,7 @@ func (c *checker) checkBounds(signal bool) {
 }
 
 // checkBound is silent where an automatic bound stands for zero or infinity, and
-// that is a proper answer: no noise, a straight line, unrelated categories.
+// that is a proper answer: no noise, a straight line, unrelated categories or phases.
 func (c *checker) checkBound(m *fit.Model, name, side string, signal bool) {
 	var param cov.Param
 	var column string
@@ -45,6 +45,8 @@ func (c *checker) checkBound(m *fit.Model, name, side string, signal bool) {
 		return
 	case param.Role == cov.Period:
 		do = advise("no cycle was found, so give its period as a start, or use a kernel that is not periodic", Remedy{StartParam, name})
+	case side == "lower" && param.Role == cov.Roughness && repeatsItsPhases(m, param):
+		return
 	case side == "lower" && (param.Role == cov.Length || param.Role == cov.Roughness) && len(c.spec.Levels[column]) == 0:
 		do = advise("rows that differ in that input are treated as unrelated, so if its values are labels say so, and otherwise sample it more densely", Remedy{TakeAsLabels, column})
 	case side == "lower" && param.Role == cov.Amplitude && len(c.spec.Kernel.Parts()) > 0:
@@ -56,6 +58,21 @@ func (c *checker) checkBound(m *fit.Model, name, side string, signal bool) {
 	}
 	c.Findings = slices.DeleteFunc(c.Findings, func(f Finding) bool { return len(c.parts) > 1 && f.Code == AtBound && f.Column == column })
 	c.add(AtBound, column, nil, fmt.Sprintf("%q ended on its %s bound, %.4g", name, side, m.Params[name]), do)
+}
+
+// repeatsItsPhases reports whether each cycle of a periodic kernel has its rows at the same
+// phases, as a year has its months. Each phase can then take a level of its own.
+func repeatsItsPhases(m *fit.Model, roughness cov.Param) bool {
+	const rounding = 0.01 // of a step
+	column := roughness.Columns[0]
+	at := slices.IndexFunc(m.Kernel.Params, func(p cov.Param) bool {
+		return p.Role == cov.Period && p.Leaf == roughness.Leaf && p.Columns[0] == column
+	})
+	if at < 0 || !m.Set.IsEven(column) {
+		return false
+	}
+	steps := m.Params[m.Kernel.Params[at].Name] / m.Set.Spacing(column)
+	return math.Abs(steps-math.Round(steps)) < rounding
 }
 
 func givenBound(bounds map[string]model.Bound, value float64) bool {

@@ -35,7 +35,8 @@ type Step struct {
 	// Move names its kind, such as "season". Description says in plain words what it brought in.
 	Move, Description string
 	// Gain is the fall of the negative log likelihood, on the rows where moves were
-	// tried. It is zero if the target's values showed the move outright.
+	// tried. It is zero if the target's values showed the move outright, and negative
+	// for a kernel that fits less well but is safer away from the rows.
 	Gain float64
 }
 

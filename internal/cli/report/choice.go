@@ -21,7 +21,7 @@ func (f *fit) choice() []fact {
 		if step.Gain == 0 {
 			why = "as the target's values show"
 		} else if step.Gain < 0 {
-			why = "which validates far better"
+			why = "which is safer away from the rows"
 		}
 		facts = append(facts, fact{"", fmt.Sprintf("%s (%s)", step.Description, why)})
 	}
