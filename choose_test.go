@@ -344,3 +344,23 @@ func TestQuartersThatAreUnrelatedAreNoFault(t *testing.T) {
 	}
 	assert.Positive(t, atBound)
 }
+
+func TestALongSeriesWithOutliersKeepsItsSeason(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a large fit")
+	}
+	const rows, period = 1020, 17
+	r := rand.New(rand.NewPCG(1, 6))
+	x, y := mat.NewDense(rows, 1, nil), make([]float64, rows)
+	for i := range y {
+		x.Set(i, 0, float64(i))
+		y[i] = 10*math.Sin(2*math.Pi*float64(i)/period) + 2*r.NormFloat64()
+	}
+	y[300], y[700] = 200, -150
+	m, err := kernfit.Fit(t.Context(), x, y, gp.Options{Names: []string{"t"}})
+	require.NoError(t, err)
+	assert.Subset(t, movesOf(m), []string{"season", "student"})
+	const ahead = rows + 10*period + 4
+	p := predictionOf(t, m, mat.NewDense(1, 1, []float64{ahead}))
+	assert.InDelta(t, 10*math.Sin(2*math.Pi*ahead/period), p.Mean[0], 1)
+}

@@ -18,10 +18,11 @@ import (
 const rangeMove = "range"
 
 const (
-	// Targets pile up against a bound if one in pileShare, and at least leastPile, lie on
-	// it or within pileWidth of the range from it.
+	// Targets pile up on a bound if one in pileShare, and at least leastPile, lie on it.
 	pileShare, leastPile = 8, 5
-	pileWidth            = 0.05
+	// They pile up against it if the last pileWidth of the range holds more than its share,
+	// by pileErrors standard errors.
+	pileWidth, pileErrors = 0.05, 3
 )
 
 // naturalRanges are those that a target can be taken to have, the narrowest first.
@@ -32,8 +33,11 @@ var naturalRanges = []model.Bound{{Low: 0, High: 1}, {Low: 0, High: 100}, {Low: 
 func piledRange(y []float64, exactly bool) (r model.Bound, ok bool) {
 	low, high := slices.Min(y), slices.Max(y)
 	piled := func(end, width float64) bool {
-		count := floats.Count(func(v float64) bool { return v == end || !exactly && math.Abs(v-end) < pileWidth*width }, y)
-		return count >= max(leastPile, len(y)/pileShare)
+		if exactly {
+			return floats.Count(func(v float64) bool { return v == end }, y) >= max(leastPile, len(y)/pileShare)
+		}
+		count, even := floats.Count(func(v float64) bool { return math.Abs(v-end) < pileWidth*width }, y), pileWidth*float64(len(y))
+		return float64(count) >= max(leastPile, even+pileErrors*math.Sqrt(even))
 	}
 	for _, r := range naturalRanges {
 		if low < r.Low || high > r.High || low == high {

@@ -143,7 +143,7 @@ func (c *chooser) withoutOutliers(work func()) {
 		work()
 		return
 	}
-	outliers, clean := validate.Outliers(c.ctx, all.Model)
+	outliers, clean := validate.FitWithoutOutliers(c.ctx, all.Model)
 	if len(outliers) == 0 {
 		work()
 		return

@@ -22,7 +22,7 @@ func discountOutliers(c *chooser) []proposal {
 	if !c.mayChangeFamily() || !m.Spec.IsGaussian() || m.Spec.LogTarget {
 		return nil
 	}
-	rows, clean := validate.Outliers(c.ctx, m.Model)
+	rows, clean := validate.FitWithoutOutliers(c.ctx, m.Model)
 	if len(rows) == 0 {
 		return nil
 	}
@@ -46,7 +46,7 @@ func (c *chooser) discountEarlyOutliers(all sample.Rows) {
 	if err != nil {
 		return
 	}
-	if outliers, _ := validate.Outliers(c.ctx, whole); len(outliers) == 0 {
+	if len(validate.Outliers(c.ctx, whole)) == 0 {
 		return
 	}
 	p := c.proposeStudent()

@@ -18,7 +18,7 @@ func (c *checker) checkOutliers(ctx context.Context) {
 	var rows []int
 	first := 0
 	for _, m := range c.parts {
-		own, _ := validate.Outliers(ctx, m)
+		own := validate.Outliers(ctx, m)
 		for _, row := range own {
 			rows = append(rows, c.rowOf(m, first, row))
 		}

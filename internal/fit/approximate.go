@@ -94,7 +94,7 @@ func (f *fitter) searchSubsample(run restarts.Options) (*outcome, error) {
 // family as apart, so along a ridge of both its steps crawl, and L-BFGS takes over.
 func (f *fitter) polish(a attempt) (*outcome, error) {
 	const newtonEvaluations = 15
-	a.Start = f.shortened(a)
+	a.Start, a.polishing = f.shortened(a), true
 	run := restarts.Options{Count: 1, Search: optim.Options{Tolerance: polishTolerance}}
 	if f.opts.Method.New == nil {
 		run.Search.MaxEvaluations = newtonEvaluations

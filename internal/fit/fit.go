@@ -96,12 +96,16 @@ func (f *fitter) prepare(rows sample.Rows) error {
 	return nil
 }
 
-// check refuses a model whose search would end at the wrong parameters.
+// check refuses a model whose search would end at the wrong parameters, or take hours unasked.
 func (f *fitter) check() error {
 	// A linear trend through every row leaves nothing to measure the scatter by.
 	coefficients := f.data.Set.Basis.Len()
 	if f.spec.Trend == sample.Linear && f.data.LearnsNoise() && coefficients >= max(f.rows(), 2) {
 		return fmt.Errorf("the linear trend has %d coefficients, so it needs more rows than that: choose the constant trend", coefficients)
+	}
+	if limit := f.data.Spec.Limits.ExactPredict; f.spec.LeaveOneOut && !f.spec.Exact && f.sites() > limit {
+		return fmt.Errorf("the leave-one-out criterion has no large-table form, and %d distinct rows are over its limit of %d: "+
+			"use the likelihood, or ask for exact inference and allow for its time", f.sites(), limit)
 	}
 	return checkGradients(f.data)
 }

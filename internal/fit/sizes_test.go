@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/observe"
 )
@@ -100,4 +101,13 @@ func TestALargeLeaveOneOutFitStartsFromTheLikelihood(t *testing.T) {
 	warm := newProblem(x, y, model.Spec{LeaveOneOut: true, Limits: model.Limits{WarmStart: 100, ExactFit: 1000, ExactPredict: 1000}}).fit(t)
 	require.Len(t, warm.History.Searches[0].Starts, 1)
 	require.InDelta(t, cold.History.Searches[0].Score, warm.History.Searches[0].Score, 0.1)
+}
+
+func TestALeaveOneOutFitPastTheExactLimitIsRefused(t *testing.T) {
+	x, y := wavy(seeded(1), 60, 2)
+	p := newProblem(x, y, model.Spec{LeaveOneOut: true, Limits: model.Limits{WarmStart: 50, ExactFit: 50, ExactPredict: 50}})
+	_, err := fit.Fit(t.Context(), p.Spec, p.rows, fit.Options{})
+	require.ErrorContains(t, err, "60 distinct rows are over its limit of 50")
+	p.Spec.Exact = true
+	require.True(t, p.fit(t).IsExact())
 }

@@ -97,9 +97,15 @@ func (l Latents) NewPseudo() (all []*observe.Pseudo) {
 func (a *Approximation) Guess(at Latents, rough []*Posterior) error {
 	const refinements = 4 // of each site, which forget its first guess
 	a.begin(at)
+	set := at.Priors[0].Set
+	x, mean, variance := set.AppendSites(nil, set.AllSites()), make([]float64, set.Sites()), make([]float64, set.Sites())
 	for k, p := range rough {
-		if err := a.predictSites(p, k, func(_, f observe.Gauss) observe.Gauss { return f }); err != nil {
+		if err := p.Predict(x, mean, variance); err != nil {
 			return err
+		}
+		for site := range a.cavities {
+			cavity := &a.cavities[site][k]
+			cavity.Mean, cavity.Variance = p.Set.External(mean[site], variance[site])
 		}
 	}
 	for site, y := range a.targets {

@@ -9,12 +9,9 @@ import (
 // findCavities predicts each site of process k from the others.
 func (a *Approximation) findCavities(ctx context.Context, workers, k int) (Value, error) {
 	prior, at := a.Priors[k], a.Point(k, a.Pseudo)
-	if a.Large != nil { // sites share neighbourhoods, which leaving each out would not allow
+	if a.Large != nil {
 		a.Posteriors[k] = a.Large(prior, at)
-		if err := a.Posteriors[k].Prepare(ctx); err != nil {
-			return Value{}, err
-		}
-		return Value{}, a.predictSites(a.Posteriors[k], k, cavityOf)
+		return Value{}, a.divideOut(ctx, k)
 	}
 	if a.evaluators[k] == nil {
 		a.evaluators[k] = prior.NewEvaluator()
@@ -40,19 +37,18 @@ func (a *Approximation) findCavities(ctx context.Context, workers, k int) (Value
 	return v, nil
 }
 
-// predictSites sets the cavities of process k from a posterior's prediction at every site.
-func (a *Approximation) predictSites(p *Posterior, k int, cavity func(own, f observe.Gauss) observe.Gauss) error {
-	set := a.Priors[k].Set
-	mean, variance := make([]float64, set.Sites()), make([]float64, set.Sites())
-	if err := p.Predict(set.AppendSites(nil, set.AllSites()), mean, variance); err != nil {
+// divideOut sets the cavities of process k from a large table's posterior. Its sites share
+// neighbourhoods, which leaving each out would not allow.
+func (a *Approximation) divideOut(ctx context.Context, k int) error {
+	p := a.Posteriors[k]
+	if err := p.Prepare(ctx); err != nil {
 		return err
 	}
-	for site, own := range a.Pseudo[k].Sites {
+	return p.estimateSites(ctx, func(site int, e estimate) {
 		var f observe.Gauss
-		f.Mean, f.Variance = p.Set.External(mean[site], variance[site])
-		a.cavities[site][k] = cavity(own, f)
-	}
-	return nil
+		f.Mean, f.Variance = p.Set.External(e.mean, e.variance())
+		a.cavities[site][k] = cavityOf(a.Pseudo[k].Sites[site], f)
+	})
 }
 
 // cavityOf divides a site's own observation out of its posterior f.

@@ -115,6 +115,8 @@ func (s Spec) check(dim int) error {
 		return errors.New("the likelihood cannot be both exact and nearest-neighbour")
 	case s.LeaveOneOut && max(s.Neighbors, s.Inference.Neighbors) > 0:
 		return errors.New("the leave-one-out criterion is exact, so it cannot use neighbours")
+	case !s.IsGaussian() && s.Neighbors == 0 && s.Inference.Neighbors > 0 && s.Inference.Inducing == 0:
+		return errors.New("a large table's family needs inducing rows")
 	case s.LeaveOneOut && s.Restricted:
 		return errors.New("the criterion cannot be both leave-one-out and the restricted likelihood")
 	case s.Scales != nil && (len(s.Scales.Inputs) != dim || !(s.Scales.Target.Spread > 0)):

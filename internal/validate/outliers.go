@@ -30,13 +30,23 @@ const (
 // Outliers lists the rows, rising, that are far from what the others predict: beyond
 // their intervals, and beyond the others' whole spread. Outliers hide one another and
 // distort the fit, so suspects are found without it, and then judged by a fit without
-// them, which is also returned.
-func Outliers(ctx context.Context, m *fit.Model) (rows []int32, clean *fit.Model) {
+// them. On many rows that fit keeps m's parameters.
+func Outliers(ctx context.Context, m *fit.Model) []int32 {
+	rows, _ := outliers(ctx, m, m.Set.Sites() <= refitOutliers && len(m.History.Searches) > 0)
+	return rows
+}
+
+// FitWithoutOutliers is Outliers with a search of its own on any number of rows, and it returns that fit too.
+func FitWithoutOutliers(ctx context.Context, m *fit.Model) (rows []int32, clean *fit.Model) {
+	return outliers(ctx, m, true)
+}
+
+func outliers(ctx context.Context, m *fit.Model, refit bool) (rows []int32, clean *fit.Model) {
 	suspects, spread := suspectsOf(m)
 	if len(suspects) == 0 || spread == 0 { // a target that is rarely anything else has events, not outliers
 		return nil, nil
 	}
-	held, clean, err := m.HoldOut(ctx, suspects, len(suspects), m.Set.Sites() <= refitOutliers && len(m.History.Searches) > 0)
+	held, clean, err := m.HoldOut(ctx, suspects, len(suspects), refit)
 	if err != nil {
 		return nil, nil
 	}
