@@ -364,3 +364,28 @@ func TestALongSeriesWithOutliersKeepsItsSeason(t *testing.T) {
 	p := predictionOf(t, m, mat.NewDense(1, 1, []float64{ahead}))
 	assert.InDelta(t, 10*math.Sin(2*math.Pi*ahead/period), p.Mean[0], 1)
 }
+
+func TestMisplacedDecimalPointsUnderNoiseThatMultiplies(t *testing.T) {
+	truth := func(x []float64) float64 { return math.Exp(2*math.Sin(5*x[0]) + x[1]) }
+	x, y := scatter(4, 100, 2, func(x []float64, z float64) float64 { return truth(x) * math.Exp(0.05*z) })
+	y[10], y[50], y[70] = 100*y[10], y[50]/100, y[70]/100
+	m, err := kernfit.Fit(t.Context(), x, y, gp.Options{PlugIn: true})
+	require.NoError(t, err)
+	assert.Subset(t, movesOf(m), []string{"log-target", "student"})
+	fresh, want := scatter(5, 50, 2, func(x []float64, _ float64) float64 { return truth(x) })
+	assert.InEpsilonSlice(t, want, predictionOf(t, m, fresh).Mean, 0.1)
+}
+
+func TestAnOutlierWithinAShortSeasonIsFound(t *testing.T) {
+	x, y := scatter(6, 140, 1, func(_ []float64, z float64) float64 { return 0.05 * z })
+	for i := range y {
+		x.Set(i, 0, float64(i))
+		y[i] += math.Sin(2 * math.Pi * float64(i) / 7)
+	}
+	y[70] += 3 // no further from its neighbours than five times the usual
+	m, err := gp.Fit(t.Context(), x, y, gp.Options{Kernel: kernel.Periodic(), Fix: gp.Params{"period": 7}})
+	require.NoError(t, err)
+	require.NotEmpty(t, m.Findings())
+	assert.Equal(t, gp.Outlier, m.Findings()[0].Code)
+	assert.Equal(t, []int{70}, m.Findings()[0].Rows)
+}

@@ -426,3 +426,30 @@ func TestFamilyFilesPredictAsTheirReleaseDid(t *testing.T) {
 		assertAlike(t, &gp.Prediction{Mean: want.Mean, SD: want.SD, SDObs: want.SDObs}, got, 1e-5)
 	}
 }
+
+func TestStudentOfALogTargetIsStudentOfTheLogarithms(t *testing.T) {
+	x, logs := scatter(3, 50, 2, twoWaves)
+	logs[7] += math.Log(100)
+	y := make([]float64, len(logs))
+	for i, v := range logs {
+		y[i] = math.Exp(v)
+	}
+	opts := gp.Options{Family: objective.Student, PlugIn: true}
+	plain, err := gp.Fit(t.Context(), x, logs, opts)
+	require.NoError(t, err)
+	opts.LogTarget = true
+	logged, err := gp.Fit(t.Context(), x, y, opts)
+	require.NoError(t, err)
+	assert.InDelta(t, plain.NLL()+floats.Sum(logs), logged.NLL(), 1e-6)
+
+	var file bytes.Buffer
+	require.NoError(t, logged.Save(&file))
+	loaded, err := gp.Load(&file)
+	require.NoError(t, err)
+	want, got := predictionOf(t, plain, x), predictionOf(t, loaded, x)
+	for i := range y {
+		assert.InDelta(t, want.Quantile(i, 0.9), math.Log(got.Quantile(i, 0.9)), 1e-6)
+		assert.InDelta(t, want.LogDensity(i, logs[i])-logs[i], got.LogDensity(i, y[i]), 1e-6)
+		assert.InEpsilon(t, math.Exp(want.Mean[i]), got.Mean[i], 0.02)
+	}
+}

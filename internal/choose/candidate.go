@@ -32,12 +32,16 @@ type step struct {
 	part part
 }
 
-// part is something that a model has only one of, so that a step replaces any earlier one.
+// part is something that a model has only one of, so that a step replaces any earlier one
+// whose parts it covers.
 type part int
 
 const (
-	kernelPart  part = iota + 1 // the first term's stationary kernel
-	scatterPart                 // how the target scatters about the function
+	kernelPart part = 1 << iota // the first term's stationary kernel
+	linkPart                    // the scale on which the target is modelled
+	tailsPart                   // of the noise
+
+	scatterPart = linkPart | tailsPart // how the target scatters about the function
 )
 
 // proposal is a model to try.

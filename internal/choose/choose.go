@@ -55,7 +55,7 @@ func rivals(moves ...move) move {
 }
 
 // familyMoves come last, because a family's likelihood costs ten or more Gaussian ones.
-var familyMoves = []move{discountOutliers, boundTarget, varyNoise}
+var familyMoves = []move{discountOutliers, logRobustTarget, boundTarget, varyNoise}
 
 // chooser is one choice in the making.
 type chooser struct {
@@ -139,11 +139,11 @@ func (c *chooser) takeMoves() {
 // withoutOutliers does its work on the other rows, and then refits the result to all.
 func (c *chooser) withoutOutliers(work func()) {
 	all, steps := c.current, c.steps
-	if !all.Spec.IsGaussian() || !c.mayChangeFamily() {
+	if !all.Spec.IsGaussian() || !c.mayChangeFamily() || all.results == nil {
 		work()
 		return
 	}
-	outliers, clean := validate.FitWithoutOutliers(c.ctx, all.Model)
+	outliers, clean := validate.FitWithoutOutliers(c.ctx, all.Model, all.results[0])
 	if len(outliers) == 0 {
 		work()
 		return

@@ -132,7 +132,7 @@ func (c *chooser) take(m move) {
 	c.current = t.candidate
 	// A move that replaces another takes over its gain.
 	c.steps = slices.DeleteFunc(c.steps, func(s step) bool {
-		replaced := t.part != 0 && s.part == t.part
+		replaced := s.part != 0 && s.part&^t.part == 0
 		if replaced {
 			t.Gain += s.Gain
 		}

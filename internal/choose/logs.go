@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/kernfit/kernfit/internal/model"
 )
 
 const logTargetMove, logInputsMove = "log-target", "log-inputs"
@@ -20,13 +22,28 @@ func logTarget(c *chooser) []proposal {
 		leastRatio = math.Sqrt2
 	}
 	m, low, high := c.current, slices.Min(c.rows.Y), slices.Max(c.rows.Y)
-	if !c.open.LogTarget || !c.mayRescale() || m.Spec.LogTarget || !m.Spec.IsGaussian() || low <= 0 || high <= leastRatio*low {
+	robust := m.Spec.Family == model.Student
+	if !c.open.LogTarget || !c.mayRescale() || m.Spec.LogTarget || !m.Spec.IsGaussian() && !robust || low <= 0 || high <= leastRatio*low {
 		return nil
 	}
 	p := c.proposeScatter(logTargetMove, "the target's logarithm")
 	p.spec.LogTarget = true
-	p.rescale(c.spreadOnLog(0))
+	factor := c.spreadOnLog(0)
+	if robust { // outliers set the spreads, so take the logarithm's slope at the median
+		p.spec.Family, p.part = model.Student, linkPart
+		factor = 1 / slices.Sorted(slices.Values(c.rows.Y))[len(c.rows.Y)/2]
+	}
+	p.rescale(factor)
 	return []proposal{p}
+}
+
+// logRobustTarget tries the logarithm again under Student's t. A value that is far too
+// small is an outlier only on that scale, and hid its gain.
+func logRobustTarget(c *chooser) []proposal {
+	if c.current.Spec.Family != model.Student {
+		return nil
+	}
+	return logTarget(c)
 }
 
 // spreadOnLog is the targets' spread on the log scale, over that on the current scale.

@@ -19,10 +19,10 @@ import (
 // discountOutliers proposes Student's t, from a fit without the rows that are far off.
 func discountOutliers(c *chooser) []proposal {
 	m := c.current
-	if !c.mayChangeFamily() || !m.Spec.IsGaussian() || m.Spec.LogTarget {
+	if !c.mayChangeFamily() || !m.Spec.IsGaussian() {
 		return nil
 	}
-	rows, clean := validate.FitWithoutOutliers(c.ctx, m.Model)
+	rows, clean := validate.FitWithoutOutliers(c.ctx, m.Model, m.results[0])
 	if len(rows) == 0 {
 		return nil
 	}
@@ -39,14 +39,14 @@ func discountOutliers(c *chooser) []proposal {
 // end that moves were tried on. The end's parameters are those of a fit without them.
 func (c *chooser) discountEarlyOutliers(all sample.Rows) {
 	m := c.current
-	if !c.sampled || !c.isSeries() || !c.mayChangeFamily() || !m.Spec.IsGaussian() || m.Spec.LogTarget {
+	if !c.sampled || !c.isSeries() || !c.mayChangeFamily() || !m.Spec.IsGaussian() {
 		return
 	}
 	whole, err := fit.New(c.ctx, m.Spec, all, m.Params, fit.Options{})
 	if err != nil {
 		return
 	}
-	if len(validate.Outliers(c.ctx, whole)) == 0 {
+	if len(validate.Outliers(c.ctx, whole, nil)) == 0 {
 		return
 	}
 	p := c.proposeStudent()
@@ -59,6 +59,9 @@ func (c *chooser) discountEarlyOutliers(all sample.Rows) {
 func (c *chooser) proposeStudent() proposal {
 	p := c.proposeScatter(string(model.Student), "Student's t, which discounts outliers")
 	p.spec.Family = model.Student
+	if c.current.Spec.LogTarget {
+		p.spec.LogTarget, p.part = true, tailsPart
+	}
 	return p
 }
 

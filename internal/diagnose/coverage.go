@@ -87,7 +87,7 @@ func (c *checker) checkEvenness(errs []float64) {
 	const leastRatio, sds = 3, 5
 	if worst > leastRatio && math.Log(worst) > sds*math.Sqrt(5/float64(len(errs))) {
 		do := c.splitAdvice()
-		if c.mayHaveFamily() {
+		if c.mayHaveFamily() && !c.spec.LogTarget {
 			do = advise(do.text+", or let the noise vary", append(do.remedies, Remedy{Action: VaryNoise})...)
 		}
 		c.note(PoorCoverage, column,

@@ -16,9 +16,13 @@ import (
 
 func (c *checker) checkOutliers(ctx context.Context) {
 	var rows []int
+	var single *model.LeftOut
+	if len(c.parts) == 1 {
+		single = c.LeftOut
+	}
 	first := 0
 	for _, m := range c.parts {
-		own := validate.Outliers(ctx, m)
+		own := validate.Outliers(ctx, m, single)
 		for _, row := range own {
 			rows = append(rows, c.rowOf(m, first, row))
 		}
@@ -88,5 +92,5 @@ func (c *checker) checkExtremeInputs() {
 
 // mayHaveFamily reports whether nothing that is stated rules out another kind of noise.
 func (c *checker) mayHaveFamily() bool {
-	return c.spec.IsGaussian() && !c.spec.LogTarget && len(c.parts) == 1 && c.parts[0].AdmitsFamily()
+	return c.spec.IsGaussian() && len(c.parts) == 1 && c.parts[0].AdmitsFamily()
 }

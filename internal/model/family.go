@@ -40,6 +40,8 @@ func (s Spec) observation(target sample.Scale) observe.Model {
 	switch {
 	case isCapped && !s.grows():
 		return capped.WithCeiling(target)
+	case s.LogTarget && s.Family == Student:
+		return observe.LogStudent{}
 	case family != nil:
 		return family
 	case s.VaryingNoise:
@@ -61,7 +63,7 @@ func (s Spec) grows() bool {
 // checkFamily refuses what has no meaning together.
 func (s Spec) checkFamily(rows sample.Rows) error {
 	named, stated := !s.Family.isGaussian(), 0
-	for _, given := range []bool{named, s.VaryingNoise, s.Range != nil, s.LogTarget} {
+	for _, given := range []bool{named, s.VaryingNoise, s.Range != nil, s.LogTarget && s.Family != Student} {
 		if given {
 			stated++
 		}
@@ -70,7 +72,7 @@ func (s Spec) checkFamily(rows sample.Rows) error {
 	case named && observe.Named(string(s.Family)) == nil:
 		return fmt.Errorf("unknown family %q: it must be one of %s", s.Family, strings.Join(observe.Names(), ", "))
 	case stated > 1:
-		return errors.New("a family other than the Gaussian, varying noise, a range and a log target each say how the target scatters about the function, so only one can be given")
+		return errors.New("a family other than the Gaussian, varying noise, a range and a log target each say how the target scatters about the function, so only one can be given, or Student's t with a log target")
 	case s.Range != nil && (!(s.Range.Low < s.Range.High) || math.IsInf(s.Range.Low, -1) && math.IsInf(s.Range.High, 1)):
 		return fmt.Errorf("the range is %v to %v; it must rise, and have a finite end", s.Range.Low, s.Range.High)
 	case s.IsGaussian():

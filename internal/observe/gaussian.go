@@ -31,7 +31,7 @@ func (Gaussian) Sites(noise float64) Sites { return sharedNoise(noise * noise) }
 // Law implements Model.
 func (g Gaussian) Law([]float64) Law {
 	if g.Log {
-		return logNormal{}
+		return exponential{Normal{}}
 	}
 	return Normal{}
 }
@@ -104,34 +104,3 @@ func (Normal) Form() Form { return Linear }
 
 // Support implements Law.
 func (Normal) Support() Support { return Support{math.Inf(-1), math.Inf(1), false} }
-
-// logNormal is the Law of a target whose logarithm is Normal.
-type logNormal struct{ Normal }
-
-func (logNormal) Moments(f Latent) (mean, sd, sdObs float64) {
-	logMean := f.Mean + (f.Variance+f.Noise)/2
-	// mean·√(eᵛ − 1), whose factors may underflow and overflow at once.
-	spread := func(v float64) float64 { return math.Exp(logMean+v/2) * math.Sqrt(-math.Expm1(-v)) }
-	return math.Exp(logMean), spread(f.Variance), spread(f.Variance + f.Noise)
-}
-
-func (l logNormal) CDF(f Latent, y float64) (below, density float64) {
-	below, density = Normal{}.CDF(f, l.Link(y))
-	return below, density / max(y, math.SmallestNonzeroFloat64)
-}
-
-func (logNormal) LogDensity(f Latent, y float64) float64 {
-	if y <= 0 {
-		return math.Inf(-1)
-	}
-	return Normal{}.LogDensity(f, math.Log(y)) - math.Log(y)
-}
-
-func (logNormal) Bracket(f Latent, q float64) (low, high float64) {
-	y := math.Exp(f.normal().Quantile(q))
-	return y, y
-}
-
-func (logNormal) Link(y float64) float64 { return math.Log(max(y, 0)) }
-
-func (logNormal) Form() Form { return Exponential }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/knn"
+	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/sample"
 )
@@ -29,20 +30,21 @@ const (
 
 // Outliers lists the rows, rising, that are far from what the others predict: beyond
 // their intervals, and beyond the others' whole spread. Outliers hide one another and
-// distort the fit, so suspects are found without it, and then judged by a fit without
-// them. On many rows that fit keeps m's parameters.
-func Outliers(ctx context.Context, m *fit.Model) []int32 {
-	rows, _ := outliers(ctx, m, m.Set.Sites() <= refitOutliers && len(m.History.Searches) > 0)
+// distort the fit, so suspects are found without it too, and then judged by a fit without
+// them. On many rows that fit keeps m's parameters. single, if not nil, has rows of m that
+// were left out one at a time.
+func Outliers(ctx context.Context, m *fit.Model, single *model.LeftOut) []int32 {
+	rows, _ := outliers(ctx, m, single, m.Set.Sites() <= refitOutliers && len(m.History.Searches) > 0)
 	return rows
 }
 
 // FitWithoutOutliers is Outliers with a search of its own on any number of rows, and it returns that fit too.
-func FitWithoutOutliers(ctx context.Context, m *fit.Model) (rows []int32, clean *fit.Model) {
-	return outliers(ctx, m, true)
+func FitWithoutOutliers(ctx context.Context, m *fit.Model, single *model.LeftOut) (rows []int32, clean *fit.Model) {
+	return outliers(ctx, m, single, true)
 }
 
-func outliers(ctx context.Context, m *fit.Model, refit bool) (rows []int32, clean *fit.Model) {
-	suspects, spread := suspectsOf(m)
+func outliers(ctx context.Context, m *fit.Model, single *model.LeftOut, refit bool) (rows []int32, clean *fit.Model) {
+	suspects, spread := suspectsOf(m, single)
 	if len(suspects) == 0 || spread == 0 { // a target that is rarely anything else has events, not outliers
 		return nil, nil
 	}
@@ -51,17 +53,62 @@ func outliers(ctx context.Context, m *fit.Model, refit bool) (rows []int32, clea
 		return nil, nil
 	}
 	for i, row := range suspects {
-		_, variance := observe.Centre(&held.Prediction, i)
-		if off := math.Abs(Miss(m, held, i)); off > spread && off > outlierSDs*math.Sqrt(variance) {
+		if isFar(m, held, i, spread) {
 			rows = append(rows, row)
 		}
 	}
 	return rows, clean
 }
 
-// suspectsOf lists the rows, rising, whose targets are far from the median of their
-// neighbours'. It also returns the standard deviation of the others' targets.
-func suspectsOf(m *fit.Model) (rows []int32, spread float64) {
+// suspectsOf lists rows, rising, and returns the standard deviation of the others' targets.
+func suspectsOf(m *fit.Model, single *model.LeftOut) (rows []int32, spread float64) {
+	set := m.Set
+	if len(set.Y) < leastForOutliers {
+		return nil, 0
+	}
+	order := slices.DeleteFunc(slices.Clone(set.Canonical()), func(row int32) bool { return !set.Informs(int(row)) })
+	y := make([]float64, len(set.Y))
+	for _, row := range order {
+		y[row] = m.Law.Link(set.Y[row])
+	}
+	spreadWithout := func(rows []int32) float64 {
+		var targets []float64
+		for _, row := range order {
+			if _, suspect := slices.BinarySearch(rows, row); !suspect {
+				targets = append(targets, y[row])
+			}
+		}
+		return stat.PopStdDev(targets, nil)
+	}
+	rows = farFromNeighbors(set, order, y)
+	if single != nil {
+		rows = append(rows, farFromPredictions(m, single, spreadWithout(rows))...)
+		slices.Sort(rows)
+		rows = slices.Compact(rows)
+	}
+	if len(rows) == 0 || len(rows) > len(order)/outlierShare {
+		return nil, 0
+	}
+	return rows, spreadWithout(rows)
+}
+
+// farFromPredictions finds what neighbours cannot where the function changes from row to row, as in a short season.
+func farFromPredictions(m *fit.Model, single *model.LeftOut, spread float64) (rows []int32) {
+	for i, row := range single.Rows {
+		if isFar(m, single, i, spread) {
+			rows = append(rows, int32(row))
+		}
+	}
+	return rows
+}
+
+func isFar(m *fit.Model, held *model.LeftOut, i int, spread float64) bool {
+	_, variance := observe.Centre(&held.Prediction, i)
+	return math.Abs(Miss(m, held, i)) > max(spread, outlierSDs*math.Sqrt(variance))
+}
+
+// farFromNeighbors lists those of some rows, rising, whose targets y are far from the median of their neighbours'.
+func farFromNeighbors(set *sample.Set, order []int32, y []float64) (rows []int32) {
 	const (
 		neighbors   = 7
 		typicalRows = 200
@@ -71,14 +118,7 @@ func suspectsOf(m *fit.Model) (rows []int32, spread float64) {
 		// only so many rows are tried, of those with the most extreme targets.
 		manyInputs, mostTried = 8, 2500
 	)
-	set, columns := m.Set, m.Set.Numeric()
-	if len(set.Y) < leastForOutliers {
-		return nil, 0
-	}
-	order, y := slices.DeleteFunc(slices.Clone(set.Canonical()), func(row int32) bool { return !set.Informs(int(row)) }), make([]float64, len(set.Y))
-	for _, row := range order {
-		y[row] = m.Law.Link(set.Y[row])
-	}
+	columns := set.Numeric()
 	known := sample.Thin(order, most)
 	var points, query, near []float64
 	var found []int32
@@ -122,17 +162,8 @@ func suspectsOf(m *fit.Model) (rows []int32, spread float64) {
 			rows = append(rows, row)
 		}
 	}
-	if len(rows) == 0 || len(rows) > len(order)/outlierShare {
-		return nil, 0
-	}
 	slices.Sort(rows)
-	targets = targets[:0]
-	for _, row := range order {
-		if _, suspect := slices.BinarySearch(rows, row); !suspect {
-			targets = append(targets, y[row])
-		}
-	}
-	return rows, stat.PopStdDev(targets, nil)
+	return rows
 }
 
 // median sorts the values.
