@@ -446,10 +446,11 @@ func TestStudentOfALogTargetIsStudentOfTheLogarithms(t *testing.T) {
 	require.NoError(t, logged.Save(&file))
 	loaded, err := gp.Load(&file)
 	require.NoError(t, err)
-	want, got := predictionOf(t, plain, x), predictionOf(t, loaded, x)
+	want, got, noise := predictionOf(t, plain, x), predictionOf(t, loaded, x), plain.Params()["noise"]
 	for i := range y {
 		assert.InDelta(t, want.Quantile(i, 0.9), math.Log(got.Quantile(i, 0.9)), 1e-6)
 		assert.InDelta(t, want.LogDensity(i, logs[i])-logs[i], got.LogDensity(i, y[i]), 1e-6)
-		assert.InEpsilon(t, math.Exp(want.Mean[i]), got.Mean[i], 0.02)
+		variance := want.SD[i]*want.SD[i] + noise*noise
+		assert.InEpsilon(t, math.Exp(want.Mean[i]+variance/2), got.Mean[i], 1e-6)
 	}
 }

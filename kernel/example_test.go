@@ -2,7 +2,6 @@ package kernel_test
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/kernfit/kernfit/kernel"
 )
@@ -14,7 +13,10 @@ func ExampleDefine() {
 		Params: func(_, spread []float64) []kernel.Param {
 			return []kernel.Param{{Name: "length", Low: spread[0] / 10, High: spread[0]}}
 		},
-		Value: func(a, b, theta []float64) float64 { return 1 / (1 + math.Pow((a[0]-b[0])/theta[0], 2)) },
+		Value: func(a, b, theta []float64) float64 {
+			r := (a[0] - b[0]) / theta[0]
+			return 1 / (1 + r*r)
+		},
 	})
 	fmt.Println(kernel.Check(cauchy, 1))
 	fmt.Println(kernel.Sum(kernel.Custom(cauchy, "depth"), kernel.Linear()))

@@ -61,7 +61,7 @@ func (c *chooser) tryAll(proposals []proposal) []*candidate {
 	})
 	candidates := make([]*candidate, len(proposals))
 	for i, m := range fits {
-		if m != nil && !(c.open.Kernel && lostASeason(m)) {
+		if m != nil && (!c.open.Kernel || !lostASeason(m)) {
 			c.evaluations += m.History.Evaluations
 			candidates[i] = newCandidate(m, proposals[i].terms)
 		}

@@ -108,6 +108,6 @@ func TestALeaveOneOutFitPastTheExactLimitIsRefused(t *testing.T) {
 	p := newProblem(x, y, model.Spec{LeaveOneOut: true, Limits: model.Limits{WarmStart: 50, ExactFit: 50, ExactPredict: 50}})
 	_, err := fit.Fit(t.Context(), p.Spec, p.rows, fit.Options{})
 	require.ErrorContains(t, err, "60 distinct rows are over its limit of 50")
-	p.Spec.Exact = true
+	p.Exact = true
 	require.True(t, p.fit(t).IsExact())
 }

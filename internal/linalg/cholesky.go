@@ -63,7 +63,6 @@ func (c *Cholesky) Grow(n int) *Cholesky {
 	return grown
 }
 
-
 // LogDet returns log|K|.
 func (c *Cholesky) LogDet() float64 { return c.LogDetFrom(0) }
 

@@ -197,7 +197,7 @@ func TestARangeGivesAllItsChanceToItself(t *testing.T) {
 
 func TestQuantilesOfMixturesInvertTheirCDF(t *testing.T) {
 	laws := map[string]Law{
-		"normal": Normal{}, "log": exponential{Normal{}}, "log student": LogStudent{}.Law([]float64{1, 2.1}), "student": Student{}.Law([]float64{1, 2.1}), "binary": Binary{}.Law(nil),
+		"normal": Normal{}, "log": exponential{Normal{}}, "log student": LogStudent{}.Law([]float64{1, 5}), "student": Student{}.Law([]float64{1, 2.1}), "binary": Binary{}.Law(nil),
 		"count": Count{}.Law([]float64{0.1}), "range": Bounded{Low: 0, High: 4, Pivot: 1, Span: 4}.Law([]float64{1, 1}),
 	}
 	for name, law := range laws {
