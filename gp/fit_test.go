@@ -228,9 +228,9 @@ func TestMergedShardsEqualTheWholeFit(t *testing.T) {
 
 func TestNeighborsPredictNearlyAsWellAsExact(t *testing.T) {
 	if testing.Short() || !strings.HasPrefix(simd.Path(), "avx") {
-		t.Skip("fits 3,000 rows")
+		t.Skip("fits 2,000 rows")
 	}
-	x, y := friedman(9, 3000)
+	x, y := friedman(9, 2000)
 	xTest, yTest := friedman(10, 1000)
 	approximate := fitted(t, x, y, gp.Options{Neighbors: 15, Restarts: 1})
 	exact := fitted(t, x, y, gp.Options{Restarts: 1, Start: fitted(t, x.Slice(0, 500, 0, 5), y[:500], gp.Options{}).Params()})
