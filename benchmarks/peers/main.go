@@ -2,7 +2,7 @@
 // tables of docs/performance.md. From the repository's root:
 //
 //	benchmarks/peers/install
-//	go run ./benchmarks/peers [-data DIR] [eval] [kernels] [predict] [fit] [million] [search] [accuracy] [suites]
+//	go run ./benchmarks/peers [-data DIR] [eval] [kernels] [predict] [fit] [million] [features] [search] [accuracy] [suites]
 //
 // DIR holds the public tables that docs/performance.md names. With
 // KERNFIT_CPU=avx2, the peers' OpenBLAS is held to its AVX2 kernels too.
@@ -28,11 +28,11 @@ func main() {
 	b := bench{scratch: scratch, data: *data, largest: *largest, peak: max(peak(), peak(), peak())}
 	sections := map[string]func(){
 		"eval": b.eval, "kernels": b.kernels, "predict": b.predict, "fit": b.fit, "million": b.million,
-		"search": b.search, "accuracy": b.accuracy, "suites": b.suites,
+		"features": b.features, "search": b.search, "accuracy": b.accuracy, "suites": b.suites,
 	}
 	names := flag.Args()
 	if len(names) == 0 {
-		names = []string{"eval", "kernels", "predict", "fit", "million"}
+		names = []string{"eval", "kernels", "predict", "fit", "million", "features"}
 		if *data != "" {
 			names = append(names, "search", "accuracy", "suites")
 		}
