@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernfit/kernfit"
@@ -388,4 +389,15 @@ func TestAnOutlierWithinAShortSeasonIsFound(t *testing.T) {
 	require.NotEmpty(t, m.Findings())
 	assert.Equal(t, gp.Outlier, m.Findings()[0].Code)
 	assert.Equal(t, []int{70}, m.Findings()[0].Rows)
+}
+
+func TestSparseCountsAreEventsAndNotOutliers(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 7))
+	x, y := scatter(7, 240, 2, func(x []float64, _ float64) float64 {
+		return distuv.Poisson{Lambda: 0.1 + 0.3*x[0], Src: r}.Rand()
+	})
+	m, err := kernfit.Fit(t.Context(), x, y, gp.Options{PlugIn: true})
+	require.NoError(t, err)
+	assert.Contains(t, movesOf(m), "count")
+	assert.InEpsilon(t, stat.Mean(y, nil), stat.Mean(predictionOf(t, m, x).Mean, nil), 0.15)
 }

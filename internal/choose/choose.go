@@ -139,7 +139,7 @@ func (c *chooser) takeMoves() {
 // withoutOutliers does its work on the other rows, and then refits the result to all.
 func (c *chooser) withoutOutliers(work func()) {
 	all, steps := c.current, c.steps
-	if !all.Spec.IsGaussian() || !c.mayChangeFamily() || all.results == nil {
+	if !all.Spec.IsGaussian() || !c.mayReshapeNoise() || all.results == nil {
 		work()
 		return
 	}

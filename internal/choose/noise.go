@@ -16,10 +16,18 @@ import (
 	"github.com/kernfit/kernfit/internal/validate"
 )
 
+// mayReshapeNoise reports whether Student's t or varying noise may be tried. If most targets are
+// one value, as sparse counts are, their densities grow without limit there. The others are then events, not outliers.
+func (c *chooser) mayReshapeNoise() bool {
+	y := slices.Sorted(slices.Values(c.rows.Y))
+	ties := floats.Count(func(v float64) bool { return v == y[len(y)/2] }, y)
+	return c.mayChangeFamily() && 2*ties <= len(y)
+}
+
 // discountOutliers proposes Student's t, from a fit without the rows that are far off.
 func discountOutliers(c *chooser) []proposal {
 	m := c.current
-	if !c.mayChangeFamily() || !m.Spec.IsGaussian() {
+	if !c.mayReshapeNoise() || !m.Spec.IsGaussian() {
 		return nil
 	}
 	rows, clean := validate.FitWithoutOutliers(c.ctx, m.Model, m.results[0])
@@ -39,7 +47,7 @@ func discountOutliers(c *chooser) []proposal {
 // end that moves were tried on. The end's parameters are those of a fit without them.
 func (c *chooser) discountEarlyOutliers(all sample.Rows) {
 	m := c.current
-	if !c.sampled || !c.isSeries() || !c.mayChangeFamily() || !m.Spec.IsGaussian() {
+	if !c.sampled || !c.isSeries() || !c.mayReshapeNoise() || !m.Spec.IsGaussian() {
 		return
 	}
 	whole, err := fit.New(c.ctx, m.Spec, all, m.Params, fit.Options{})
@@ -69,7 +77,7 @@ func (c *chooser) proposeStudent() proposal {
 func varyNoise(c *chooser) []proposal {
 	const leastRows = 50
 	m := c.current
-	if !c.mayChangeFamily() || m.Spec.LogTarget || m.Spec.VaryingNoise || m.Spec.Range != nil || m.Spec.Family == model.Count {
+	if !c.mayReshapeNoise() || m.Spec.LogTarget || m.Spec.VaryingNoise || m.Spec.Range != nil || m.Spec.Family == model.Count {
 		return nil
 	}
 	held := m.results[0]
