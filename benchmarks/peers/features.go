@@ -60,10 +60,10 @@ func (b bench) write(kind feature, rows int, seed uint64) (path string) {
 // features times the commands on each kind of table, at sizes that grow tenfold.
 func (b bench) features() {
 	heading("Seconds for fit, and for predict, sample and explain after it", "table", "300 rows", "3,000 rows", "30,000 rows")
-	b.command()
+	binary := b.build()
 	seconds := func(args ...string) string {
 		began := time.Now()
-		check(exec.CommandContext(context.Background(), filepath.Join(b.scratch, "kernfit"), args...).Run())
+		check(exec.CommandContext(context.Background(), binary, args...).Run())
 		return fmt.Sprintf("%.2g", time.Since(began).Seconds())
 	}
 	model := filepath.Join(b.scratch, "model.json")

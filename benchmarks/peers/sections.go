@@ -94,8 +94,7 @@ type result struct {
 
 // command builds kernfit, and returns a function that runs it on two cores.
 func (b bench) command() func(args ...string) result {
-	binary := filepath.Join(b.scratch, "kernfit")
-	check(exec.CommandContext(context.Background(), "go", "build", "-o", binary, "./cmd/kernfit").Run())
+	binary := b.build()
 	return func(args ...string) (r result) {
 		cmd := exec.CommandContext(context.Background(), binary, append(args, "--json")...)
 		cmd.Env = append(os.Environ(), "GOMAXPROCS=2")
@@ -151,4 +150,11 @@ func (b bench) million() {
 		fmt.Printf("| %d | %.1f | %.1f | %.3f |\n", n, fitted.Sub(began).Seconds(), time.Since(fitted).Seconds(), rmse)
 	}
 	fmt.Printf("\nOne scikit-learn start on 2,000 rows takes %.1f s.\n", peer("sklearn", "start", b.friedman(2000, 5, 1).path, 2, math.Inf(1)).Seconds)
+}
+
+// build compiles the command, and returns its path.
+func (b bench) build() string {
+	binary := filepath.Join(b.scratch, "kernfit")
+	check(exec.CommandContext(context.Background(), "go", "build", "-o", binary, "./cmd/kernfit").Run())
+	return binary
 }

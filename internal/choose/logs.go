@@ -31,7 +31,7 @@ func logTarget(c *chooser) []proposal {
 	factor := c.spreadOnLog(0)
 	if robust { // outliers set the spreads, so take the logarithm's slope at the median
 		p.spec.Family, p.part = model.Student, linkPart
-		factor = 1 / slices.Sorted(slices.Values(c.rows.Y))[len(c.rows.Y)/2]
+		factor = 1 / c.medianTarget()
 	}
 	p.rescale(factor)
 	return []proposal{p}

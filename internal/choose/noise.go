@@ -19,9 +19,12 @@ import (
 // mayReshapeNoise reports whether Student's t or varying noise may be tried. If most targets are
 // one value, as sparse counts are, their densities grow without limit there. The others are then events, not outliers.
 func (c *chooser) mayReshapeNoise() bool {
-	y := slices.Sorted(slices.Values(c.rows.Y))
-	ties := floats.Count(func(v float64) bool { return v == y[len(y)/2] }, y)
-	return c.mayChangeFamily() && 2*ties <= len(y)
+	if !c.mayChangeFamily() {
+		return false
+	}
+	median := c.medianTarget()
+	ties := floats.Count(func(v float64) bool { return v == median }, c.rows.Y)
+	return 2*ties <= len(c.rows.Y)
 }
 
 // discountOutliers proposes Student's t, from a fit without the rows that are far off.

@@ -48,3 +48,7 @@ func (c *chooser) mayRescale() bool {
 func (c *chooser) mayChangeFamily() bool {
 	return c.open.Family && c.mayRescale() && c.current.AdmitsFamily() && len(c.current.Spec.Inference.Pooled) == 0
 }
+
+func (c *chooser) medianTarget() float64 {
+	return slices.Sorted(slices.Values(c.rows.Y))[len(c.rows.Y)/2]
+}

@@ -207,7 +207,7 @@ func (n negativeBinomial) tilt(y []float64, prior Gauss) (factor natural, logInt
 }
 
 func (n negativeBinomial) Moments(f Latent) (mean, sd, sdObs float64) {
-	mean, sd, _ = exponential{}.Moments(f)
+	mean, sd, _ = logNormalMoments(f)
 	return n.withScatter(mean, sd)
 }
 

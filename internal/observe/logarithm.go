@@ -7,7 +7,9 @@ type exponential struct{ ofLog Law }
 
 // Moments are the log-normal's. Heavier tails would make them infinite, so
 // they are then those of an observation that is no outlier.
-func (exponential) Moments(f Latent) (mean, sd, sdObs float64) {
+func (exponential) Moments(f Latent) (mean, sd, sdObs float64) { return logNormalMoments(f) }
+
+func logNormalMoments(f Latent) (mean, sd, sdObs float64) {
 	logMean := f.Mean + (f.Variance+f.Noise)/2
 	// mean·√(eᵛ − 1), whose factors may underflow and overflow at once.
 	spread := func(v float64) float64 { return math.Exp(logMean+v/2) * math.Sqrt(-math.Expm1(-v)) }
