@@ -71,8 +71,11 @@ func (o *Options) complete(problems []Problem) error {
 	}
 	seen := map[string]bool{"": true}
 	for _, m := range o.Methods {
-		if seen[m.Name] || m.New == nil {
-			return fmt.Errorf("method %q needs a name of its own, and a New", m.Name)
+		if seen[m.Name] {
+			return fmt.Errorf("method %q needs a name of its own", m.Name)
+		}
+		if _, err := optim.MethodNamed(m.Name); err != nil && m.New == nil {
+			return fmt.Errorf("a method needs a New, or a built-in name: %w", err)
 		}
 		seen[m.Name] = true
 	}

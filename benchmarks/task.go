@@ -1,6 +1,7 @@
 package benchmarks
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/optimize"
 
+	"github.com/kernfit/kernfit/internal/budget"
 	"github.com/kernfit/kernfit/optim"
 	"github.com/kernfit/kernfit/restarts"
 )
@@ -66,7 +68,7 @@ func (o Options) tasks(ctx context.Context, p Problem) ([]Task, error) {
 	budgets, source := make([]int, o.Starts), p.Source(ctx)
 	found, err := restarts.Run(ctx, func(i int, rng *rand.Rand) restarts.Job {
 		job := source(i, rng)
-		budgets[i] = run.Search.Limit(job.Problem, len(job.Starts[0]))
+		budgets[i] = cmp.Or(o.Budget, budget.Default(job.Problem, len(job.Starts[0])))
 		return stopAtStart(job)
 	}, run)
 	if err != nil {

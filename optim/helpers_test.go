@@ -125,7 +125,7 @@ func (s *spy) confirm(t require.TestingT, r optim.Result) {
 			want.Cost.Hessians++
 		default:
 			if want.Cost.Values++; c.f < want.F && c.f > -inf {
-				want.X, want.F, want.Trace = c.x, c.f, append(want.Trace, optim.Step{Cost: want.Cost, F: c.f})
+				want.X, want.F, want.Trace = c.x, c.f, append(want.Trace, optim.Step{Cost: want.Cost, X: c.x, F: c.f})
 			}
 		}
 	}

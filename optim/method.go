@@ -4,13 +4,15 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"strings"
 
 	"gonum.org/v1/gonum/optimize"
 )
 
 // Method is a named way to make an optimize.Method. Those hold state, so every
-// search makes its own. The zero value is the first of Methods.
+// search makes its own. Without New it is the one of Methods that has its Name,
+// and the zero value is the first of those.
 type Method struct {
 	Name string
 	New  func(rng *rand.Rand) optimize.Method
@@ -20,6 +22,8 @@ type Method struct {
 	// by more than 3 times the size of the largest, or by 3 if they are well scaled.
 	Precondition bool
 
+	// What follows describes the method only while New is still original.
+	original    func(rng *rand.Rand) optimize.Method
 	builtIn     bool // its steps are in the search's units; a user's method keeps the problem's
 	quasiNewton bool // unless it is preconditioned, runQuasiNewton takes its place
 	projects    bool // it keeps its own steps inside the bounds, so one run is enough
@@ -65,9 +69,25 @@ func Methods() []Method {
 		{Name: "adam", New: func(rng) method { return &adam{} }, projects: true},
 	}
 	for i := range methods {
-		methods[i].builtIn = true
+		methods[i].builtIn, methods[i].original = true, methods[i].New
 	}
 	return methods
+}
+
+// resolved finds the method that a name stands for, and makes a user's own
+// method of a built-in one whose New was replaced.
+func (m Method) resolved() (Method, error) {
+	switch {
+	case m.New == nil && m.Name == "":
+		return Methods()[0], nil
+	case m.New == nil:
+		named, err := MethodNamed(m.Name)
+		named.Precondition = named.Precondition || m.Precondition
+		return named, err
+	case reflect.ValueOf(m.New).Pointer() != reflect.ValueOf(m.original).Pointer():
+		return Method{Name: m.Name, New: m.New, Precondition: m.Precondition}, nil
+	}
+	return m, nil
 }
 
 // MethodNamed finds one of Methods, whatever the case and hyphens.

@@ -16,6 +16,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/optimize"
+
+	"github.com/kernfit/kernfit/internal/budget"
 )
 
 // Options adjust a search. The zero value is unbounded BFGS.
@@ -72,9 +74,10 @@ func (c Cost) Plus(d Cost) Cost {
 	return Cost{c.Values + d.Values, c.Gradients + d.Gradients, c.Hessians + d.Hessians}
 }
 
-// Step is an improvement of the best value, with the cost so far.
+// Step is an improvement of the best value, with its point and the cost so far.
 type Step struct {
 	Cost
+	X []float64
 	F float64
 }
 
@@ -154,19 +157,9 @@ func (s *search) prepare(starts [][]float64) error {
 	return s.setDefaults(dim)
 }
 
-// Limit is MaxEvaluations, or its default for a problem in so many coordinates.
-func (o Options) Limit(p optimize.Problem, dim int) int {
-	const valuesPerCoordinate = 200
-	limit := valuesPerCoordinate * (dim + 1)
-	if p.Grad == nil {
-		limit *= dim + 1 // as a gradient by differences costs
-	}
-	return cmp.Or(o.MaxEvaluations, limit)
-}
-
-func (s *search) setDefaults(dim int) error {
-	if s.Method.New == nil {
-		s.Method = Methods()[0]
+func (s *search) setDefaults(dim int) (err error) {
+	if s.Method, err = s.Method.resolved(); err != nil {
+		return err
 	}
 	if s.Rand == nil {
 		s.Rand = rand.New(rand.NewPCG(0, 0))
@@ -179,7 +172,7 @@ func (s *search) setDefaults(dim int) error {
 	s.uses = uses
 	s.Method.Precondition = s.Method.Precondition && has.Hess && uses.Grad
 
-	s.MaxEvaluations = s.Limit(s.problem, dim)
+	s.MaxEvaluations = cmp.Or(s.MaxEvaluations, budget.Default(s.problem, dim))
 	if s.WellScaled {
 		s.Tolerance = cmp.Or(s.Tolerance, wellScaledTolerance)
 	}

@@ -3,6 +3,7 @@ package optim_test
 import (
 	"errors"
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -172,4 +173,38 @@ func TestMethodNamed(t *testing.T) {
 	}
 	_, err := optim.MethodNamed("sgd")
 	assert.ErrorContains(t, err, `"sgd": the methods are bfgs, `)
+}
+
+func TestACopiedMethodRunsItsNewConstructor(t *testing.T) {
+	simplex := func(*rand.Rand) optimize.Method { return &optimize.NelderMead{} }
+	want := optim.Minimize(t.Context(), valley(), optim.Options{Method: optim.Method{New: simplex}}, []float64{-1, 2})
+	require.Zero(t, want.Cost.Gradients)
+	eachMethod(t, func(t *testing.T, m optim.Method) {
+		m.New = simplex
+		assert.Equal(t, want, optim.Minimize(t.Context(), valley(), optim.Options{Method: m}, []float64{-1, 2}))
+	})
+}
+
+func TestANameAloneRunsThatMethod(t *testing.T) {
+	run := func(m optim.Method) optim.Result {
+		return optim.Minimize(t.Context(), valley(), optim.Options{Method: m}, []float64{-1, 2})
+	}
+	for _, m := range optim.Methods() {
+		assert.Equal(t, run(m), run(optim.Method{Name: m.Name}), m.Name)
+	}
+	unknown := run(optim.Method{Name: "mine"})
+	assert.Equal(t, optim.Failed, unknown.Stop)
+	assert.ErrorContains(t, unknown.Err, `unknown method "mine"`)
+}
+
+func TestATraceIsAPath(t *testing.T) {
+	eachMethod(t, func(t *testing.T, m optim.Method) {
+		r := optim.Minimize(t.Context(), valley(), optim.Options{Method: m}, []float64{-1, 2})
+		assert.Equal(t, []float64{-1, 2}, r.Trace[0].X)
+		assert.Equal(t, r.X, r.Trace[len(r.Trace)-1].X)
+		clear(r.X)
+		for _, step := range r.Trace {
+			assert.Equal(t, step.F, valley().Func(step.X))
+		}
+	})
 }

@@ -106,7 +106,7 @@ func (s *search) evaluate(x []float64) float64 {
 		s.nonFinite++
 	}
 	if f < s.F {
-		s.X, s.F, s.Trace = x, f, append(s.Trace, Step{s.Cost, f})
+		s.X, s.F, s.Trace = x, f, append(s.Trace, Step{s.Cost, slices.Clone(x), f})
 	}
 	return f
 }

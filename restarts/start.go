@@ -79,7 +79,7 @@ func (s *Start) absorb(r optim.Result, least float64) bool {
 	}
 	for _, step := range r.Trace {
 		if step.F < s.F {
-			s.Trace = append(s.Trace, optim.Step{Cost: before.Plus(step.Cost), F: step.F})
+			s.Trace = append(s.Trace, optim.Step{Cost: before.Plus(step.Cost), X: step.X, F: step.F})
 		}
 	}
 	s.X, s.F = r.X, r.F
