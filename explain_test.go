@@ -45,7 +45,7 @@ func localModel(t *testing.T, x *mat.Dense, y []float64, params gp.Params, opts 
 	t.Helper()
 	spec, search := opts.Spec()
 	spec.Limits = model.Limits{WarmStart: 100, ExactFit: 100, ExactPredict: 100}
-	m, err := fit.New(t.Context(), spec, sample.Rows{X: x.RawMatrix().Data, Y: y}, params, search)
+	m, err := fit.New(t.Context(), spec, model.Inference{}, sample.Rows{X: x.RawMatrix().Data, Y: y}, params, search)
 	require.NoError(t, err)
 	require.False(t, m.IsExact())
 	return (*gp.Model)(diagnose.New(m))

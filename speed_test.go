@@ -136,11 +136,10 @@ func BenchmarkEvaluation(b *testing.B) {
 func BenchmarkTerms(b *testing.B) {
 	const rows = 4096
 	x, y := ridges(1, rows, inputs)
-	var spec model.Spec
-	for _, spec := range []model.Spec{spec.WithNeighbors(31, rows, rows), spec.WithBlocks(0), spec.WithBlocks(model.LeastInducing), spec.WithBlocks(256)} {
-		in := spec.Inference
+	var in model.Inference
+	for _, in := range []model.Inference{in.WithNeighbors(31, rows, rows), in.WithBlocks(0), in.WithBlocks(model.LeastInducing), in.WithBlocks(256)} {
 		b.Run(fmt.Sprintf("block=%d/neighbors=%d/inducing=%d", max(in.Block, 1), in.Neighbors, in.Inducing), func(b *testing.B) {
-			c, err := model.Compile(spec, sample.Rows{X: x.RawMatrix().Data, Y: y})
+			c, err := in.Compile(model.Spec{}, sample.Rows{X: x.RawMatrix().Data, Y: y})
 			require.NoError(b, err)
 			l, err := c.Likelihood(model.Neighborhoods{})
 			require.NoError(b, err)

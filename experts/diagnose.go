@@ -21,8 +21,7 @@ func (m *Mixture) Findings() []gp.Finding { return m.diagnosis.Findings(m.subjec
 
 func (m *Mixture) subject() diagnose.Subject {
 	spec, _ := m.opts.Spec()
-	spec.Inference = m.Inference()
-	return diagnose.Subject{Spec: spec, History: m.Record(), Parts: m.partition(), Rows: m.data(), LeaveOneOut: m.LeaveOneOut, Centres: m.centres}
+	return diagnose.Subject{Spec: spec, Inference: m.Inference(), History: m.Record(), Parts: m.partition(), Rows: m.data(), LeaveOneOut: m.LeaveOneOut, Centres: m.centres}
 }
 
 // centres returns the means on the scale that is modelled.

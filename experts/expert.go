@@ -88,7 +88,7 @@ func (f *fitter) search(rows []int32, parent *expert, how effort) (*fit.Model, e
 	defer f.take(spec.Workers)()
 	if how == inherit {
 		f.evaluations.Add(1)
-		return fit.New(context.Background(), spec, f.Select(rows), parent.Params, opts)
+		return fit.New(context.Background(), spec, model.Inference{}, f.Select(rows), parent.Params, opts)
 	}
 	m, err := fit.Fit(f.ctx, spec, f.Select(rows), opts)
 	if m != nil {

@@ -80,7 +80,7 @@ func (f *fitter) run() (*node, []*expert, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	f.pooled = pilot.Spec.Inference.Pooled
+	f.pooled = pilot.Inference.Pooled
 	if f.opts.Gate == CentroidGate {
 		experts, err := f.runs(f.opts.Count, pilot)
 		return nil, experts, err

@@ -53,7 +53,7 @@ type Sensitivity = diagnose.Sensitivity
 
 // Sensitivity estimates the indices, from up to some 250,000 means.
 func (m *Model) Sensitivity(ctx context.Context) (*Sensitivity, error) {
-	return diagnose.Sobol(ctx, typical{m}, m.fitted().Spec, m.fitted().Set.Rows)
+	return diagnose.Sobol(ctx, typical{m}, m.fitted().Spec, m.fitted().Inference, m.fitted().Set.Rows)
 }
 
 // typical is a model whose Mean needs no variance.

@@ -270,7 +270,7 @@ func TestFarNeighborsPinDownLongLengths(t *testing.T) {
 	for i := range y {
 		y[i] += 3 * math.Sin(1e3*float64(i*i%9973))
 	}
-	c, err := model.Compile(model.Spec{}.WithNeighbors(31, 1000, len(y)), sample.Rows{X: x.RawMatrix().Data, Y: y})
+	c, err := model.Inference{Neighbors: 31, Terms: 1000}.Compile(model.Spec{}, sample.Rows{X: x.RawMatrix().Data, Y: y})
 	require.NoError(t, err)
 	l, err := c.Likelihood(model.Neighborhoods{Multiscale: true})
 	require.NoError(t, err)

@@ -44,7 +44,7 @@ func New(x mat.Matrix, y []float64, params Params, opts Options) (*Model, error)
 		return nil, err
 	}
 	spec, search := opts.Spec()
-	return newModel(fit.New(context.Background(), spec, rows.Clone(), params, search))
+	return newModel(fit.New(context.Background(), spec, model.Inference{}, rows.Clone(), params, search))
 }
 
 // Add returns the model with more training rows and the same parameters, as New
@@ -94,7 +94,7 @@ func (m *Model) Data() (x *mat.Dense, y, noiseVar []float64) {
 type Inference = model.Inference
 
 // Inference returns that of the model.
-func (m *Model) Inference() Inference { return m.fitted().Spec.Clone().Inference }
+func (m *Model) Inference() Inference { return m.fitted().Inference.Clone() }
 
 // Record tells how a model's parameters were found:
 //

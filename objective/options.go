@@ -121,6 +121,6 @@ func (o Options) spec() model.Spec {
 		Fix: o.Fix, Start: o.Start, Bounds: o.Bounds, Priors: o.Priors, Restricted: o.Restricted,
 		LogInputs: o.LogInputs, Group: o.Group, Family: o.Family, VaryingNoise: o.VaryingNoise, Range: o.Range,
 		Basis: o.Basis, LeaveOneOut: o.LeaveOneOut,
-		Neighbors: o.Neighbors, Inference: model.Inference{Neighbors: o.Neighbors}, Seed: o.Seed, Workers: o.Workers,
+		Neighbors: o.Neighbors, Seed: o.Seed, Workers: o.Workers,
 	}.Clone()
 }

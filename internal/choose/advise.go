@@ -52,7 +52,7 @@ func Advise(ctx context.Context, m *fit.Model, v *validate.Validation) (all []Ad
 	if m.Set.Sites() > sites {
 		spec := m.Spec
 		spec.Start = m.Params
-		m = fit.Trial(ctx, spec, subsample(m.Compiled, sites))
+		m = fit.Trial(ctx, spec, m.Inference.Pooled, subsample(m.Compiled, sites))
 	}
 	if m == nil {
 		return nil

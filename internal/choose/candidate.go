@@ -159,7 +159,7 @@ func (c *candidate) stated(spec model.Spec) model.Spec {
 func (c *chooser) mayGrow() bool {
 	spec := c.current.Spec
 	named := slices.Concat(slices.Collect(maps.Keys(c.given)), slices.Collect(maps.Keys(spec.Bounds)), slices.Collect(maps.Keys(spec.Priors)))
-	return c.open.Kernel && len(spec.Inference.Pooled) == 0 && !slices.ContainsFunc(named, func(name string) bool { return name != "noise" })
+	return c.open.Kernel && len(c.current.Inference.Pooled) == 0 && !slices.ContainsFunc(named, func(name string) bool { return name != "noise" })
 }
 
 func (c *chooser) has(move string) bool {

@@ -77,7 +77,7 @@ func (c *chooser) fit(p proposal) *fit.Model {
 	if err != nil {
 		return nil
 	}
-	return fit.Trial(c.ctx, spec, c.rows)
+	return fit.Trial(c.ctx, spec, c.current.Inference.Pooled, c.rows)
 }
 
 // trial is a proposal that was fitted. Its margin is what it gains beyond all that it must.

@@ -58,7 +58,7 @@ func (c *chooser) spreadOnLog(offset float64) float64 {
 // positiveInputs lists those that can go on the log scale, and whose sorted values pass a test.
 func (c *chooser) positiveInputs(hint func(values []float64) bool) (names []string) {
 	m := c.current
-	constrained := len(c.given)+len(m.Spec.Bounds)+len(m.Spec.Priors)+len(m.Spec.Inference.Pooled) > 0
+	constrained := len(c.given)+len(m.Spec.Bounds)+len(m.Spec.Priors)+len(m.Inference.Pooled) > 0
 	if !c.open.LogInputs || len(m.Spec.LogInputs) > 0 || !c.isPlain() || constrained {
 		return nil
 	}

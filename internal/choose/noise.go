@@ -53,7 +53,7 @@ func (c *chooser) discountEarlyOutliers(all sample.Rows) {
 	if !c.sampled || !c.isSeries() || !c.mayReshapeNoise() || !m.Spec.IsGaussian() {
 		return
 	}
-	whole, err := fit.New(c.ctx, m.Spec, all, m.Params, fit.Options{})
+	whole, err := fit.New(c.ctx, m.Spec, m.Inference, all, m.Params, fit.Options{})
 	if err != nil {
 		return
 	}

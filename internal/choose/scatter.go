@@ -46,7 +46,7 @@ func (c *chooser) mayRescale() bool {
 }
 
 func (c *chooser) mayChangeFamily() bool {
-	return c.open.Family && c.mayRescale() && c.current.AdmitsFamily() && len(c.current.Spec.Inference.Pooled) == 0
+	return c.open.Family && c.mayRescale() && c.current.AdmitsFamily() && len(c.current.Inference.Pooled) == 0
 }
 
 func (c *chooser) medianTarget() float64 {

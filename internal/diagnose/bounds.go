@@ -97,7 +97,7 @@ func (c *checker) checkOffset() {
 	}
 	for _, m := range c.parts {
 		noise, floor := m.Params["noise"], noiseFloor(m)
-		floored := m.Spec.Inference.Jitter || noise > 0 && noise < onFloor*floor
+		floored := m.Inference.Jitter || noise > 0 && noise < onFloor*floor
 		if floored && floor > visible*c.spread && math.Abs(c.modelled(c.rows.Y[0])) > far*c.spread {
 			c.note(AtBound, c.spec.Source.Target,
 				fmt.Sprintf("%s is so far from zero that the noise cannot fall below %.3g, which blurs the fit", c.target(), floor),

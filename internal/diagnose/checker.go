@@ -18,13 +18,14 @@ import (
 // checker is one diagnosis in the making.
 type checker struct {
 	*Diagnosis
-	spec    model.Spec
-	history fit.History
-	parts   []*fit.Model
-	shared  bool
-	rows    sample.Rows
-	centres func(x []float64) ([]float64, error)
-	order   []int32 // canonical
+	spec      model.Spec
+	inference model.Inference
+	history   fit.History
+	parts     []*fit.Model
+	shared    bool
+	rows      sample.Rows
+	centres   func(x []float64) ([]float64, error)
+	order     []int32 // canonical
 
 	// The target's standard deviation, and the left-out rows' root mean squared
 	// error, both on the scale that is modelled.
@@ -35,7 +36,7 @@ type checker struct {
 const steadyRows = 100
 
 func newChecker(s Subject, held *model.LeftOut) *checker {
-	c := &checker{Diagnosis: &Diagnosis{LeftOut: held}, spec: s.Spec, history: s.History, parts: s.Parts, shared: s.Shared, rows: s.Rows, centres: s.Centres}
+	c := &checker{Diagnosis: &Diagnosis{LeftOut: held}, spec: s.Spec, inference: s.Inference, history: s.History, parts: s.Parts, shared: s.Shared, rows: s.Rows, centres: s.Centres}
 	y := s.Rows.Y
 	if s.Spec.About().Robust && len(held.Y) > 1 { // without the rows that it discounts
 		y = held.Y

@@ -47,8 +47,9 @@ type Diagnosis struct {
 
 // Subject is a model that is made of Gaussian processes.
 type Subject struct {
-	Spec    model.Spec
-	History fit.History
+	Inference model.Inference
+	Spec      model.Spec
+	History   fit.History
 	// Parts hold each of the Rows once between them.
 	Parts  []*fit.Model
 	Shared bool // whether they have the same parameters
@@ -84,7 +85,7 @@ func (o *Once) Findings(subject func() Subject) []Finding {
 		return slices.Clone(d.Findings)
 	}
 	s := subject()
-	c := &checker{Diagnosis: &Diagnosis{}, spec: s.Spec, history: s.History, parts: s.Parts}
+	c := &checker{Diagnosis: &Diagnosis{}, spec: s.Spec, inference: s.Inference, history: s.History, parts: s.Parts}
 	c.note(NotChecked, "", fmt.Sprintf("The fit could not be checked (%v)", err), advise("test it on other rows"))
 	c.checkConvergence()
 	c.checkMethod()

@@ -8,7 +8,7 @@ import (
 
 // checkPooled tells of the lengths that a wide table could not support.
 func (c *checker) checkPooled() {
-	pooled := c.spec.Inference.Pooled
+	pooled := c.inference.Pooled
 	if len(pooled) == 0 || c.history.Evaluations == 0 { // or rows have been added since
 		return
 	}

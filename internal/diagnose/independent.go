@@ -12,7 +12,7 @@ import (
 // tells how much each input matters.
 func Independent(parts []*fit.Model) Subject {
 	largest := slices.MaxFunc(parts, func(a, b *fit.Model) int { return len(a.Set.Y) - len(b.Set.Y) })
-	s := Subject{Spec: parts[0].Spec, History: parts[0].History, Parts: parts, Shared: true, Centres: largest.Centres}
+	s := Subject{Spec: parts[0].Spec, Inference: parts[0].Inference, History: parts[0].History, Parts: parts, Shared: true, Centres: largest.Centres}
 	for _, m := range parts {
 		s.Rows.X, s.Rows.Y, s.Rows.NoiseVar = append(s.Rows.X, m.Set.X...), append(s.Rows.Y, m.Set.Y...), append(s.Rows.NoiseVar, m.Set.NoiseVar...)
 	}

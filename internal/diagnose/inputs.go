@@ -37,7 +37,7 @@ func (c *checker) isMissed(ctx context.Context, column string) bool {
 	)
 	m, name := c.parts[0], "length."+column
 	if _, has := m.Params[name]; !has || len(c.parts) > 1 || c.Starts == 0 || m.Set.Sites() > mostSites || !m.Spec.IsGaussian() ||
-		slices.Contains(m.History.AtUpper, name) || len(m.Spec.Inference.Pooled) > 0 {
+		slices.Contains(m.History.AtUpper, name) || len(m.Inference.Pooled) > 0 {
 		return false
 	}
 	spec := m.Spec.Clone()
@@ -45,7 +45,7 @@ func (c *checker) isMissed(ctx context.Context, column string) bool {
 	maps.Copy(spec.Fix, m.Spec.Fix)
 	spec.Fix[name] = switchedOff * m.Params[name]
 	maps.DeleteFunc(spec.Start, func(name string, _ float64) bool { _, fixed := spec.Fix[name]; return fixed })
-	without := fit.Trial(ctx, spec, m.Set.Rows)
+	without := fit.Trial(ctx, spec, nil, m.Set.Rows)
 	return without != nil && without.NLL > m.NLL+clearLoss
 }
 

@@ -40,5 +40,5 @@ func (m *Model) subject() Subject {
 		}
 		return average.Centres(x)
 	}
-	return Subject{Spec: f.Spec, History: f.History, Parts: []*fit.Model{f}, Rows: f.Set.Rows, Centres: centres}
+	return Subject{Spec: f.Spec, Inference: f.Inference, History: f.History, Parts: []*fit.Model{f}, Rows: f.Set.Rows, Centres: centres}
 }

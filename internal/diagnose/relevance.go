@@ -67,7 +67,7 @@ func (c *checker) measureRelevance(ctx context.Context) error {
 // isPooled reports whether input k is a number with a pooled length.
 func (c *checker) isPooled(k int) bool {
 	m := c.parts[0]
-	return len(c.parts) == 1 && m.Set.Levels[k] == 0 && m.Spec.Inference.Pooled["length."+c.spec.Names[k]] > 0
+	return len(c.parts) == 1 && m.Set.Levels[k] == 0 && m.Inference.Pooled["length."+c.spec.Names[k]] > 0
 }
 
 // pooledEffects is the norm of the changes for each such input. Their lengths are
@@ -75,7 +75,7 @@ func (c *checker) isPooled(k int) bool {
 func (c *checker) pooledEffects(x *mat.Dense, donors []int32) ([]float64, error) {
 	m := c.parts[0]
 	norms, slopes := make([]float64, c.rows.Dim()), make([]float64, c.rows.Dim())
-	for i := 0; i < len(donors) && len(m.Spec.Inference.Pooled) > 0; i++ {
+	for i := 0; i < len(donors) && len(m.Inference.Pooled) > 0; i++ {
 		if _, err := m.CentreSlope(slopes, x.RawRowView(i)); err != nil {
 			return nil, err
 		}

@@ -42,7 +42,7 @@ func (c *checker) checkStale() {
 	m := c.parts[0]
 	for _, p := range m.Table {
 		ignored := p.Role == cov.Length && len(p.Columns) == 1 && m.Params[p.Name] >= model.Unused
-		if !ignored || len(c.parts) > 1 || m.Spec.Inference.Pooled[p.Name] > 0 || p.Unit > 0 && p.Fixed {
+		if !ignored || len(c.parts) > 1 || m.Inference.Pooled[p.Name] > 0 || p.Unit > 0 && p.Fixed {
 			continue
 		}
 		x := mat.Col(nil, p.Columns[0], c.rows.Matrix())

@@ -52,7 +52,7 @@ func (c *checker) checkSignal() bool {
 // chanceGain is what left-out errors can gain, in nats, from parameters that are fitted to
 // noise. Each gains about one nat of likelihood, and left-out errors flatter it more.
 func (c *checker) chanceGain() float64 {
-	pooled := c.spec.Inference.Pooled
+	pooled := c.inference.Pooled
 	used := float64(min(1, len(pooled))) // they are one parameter
 	for _, r := range c.Relevance {
 		if pooled["length."+r.Column] == 0 {
@@ -68,7 +68,7 @@ func (c *checker) chanceGain() float64 {
 // isLikelierThanAverage compares the fit with the target's average plus noise, by Akaike's criterion.
 func (c *checker) isLikelierThanAverage() bool {
 	m := c.parts[0]
-	if len(c.parts) > 1 || !m.Spec.IsGaussian() || m.Spec.Inference.Terms > 0 {
+	if len(c.parts) > 1 || !m.Spec.IsGaussian() || m.Inference.Terms > 0 {
 		return false
 	}
 	set, count := m.Set, float64(len(m.Set.Y))
@@ -76,7 +76,7 @@ func (c *checker) isLikelierThanAverage() bool {
 		count -= float64(set.Basis.Len())
 	}
 	average := count*(math.Log(2*math.Pi*math.E)/2+math.Log(c.spread/set.Unit())) + set.Jacobian(count, m.Params["noise"])
-	params := len(m.Kernel.Params) - max(0, len(m.Spec.Inference.Pooled)-1) + max(1, set.Basis.Len())
+	params := len(m.Kernel.Params) - max(0, len(m.Inference.Pooled)-1) + max(1, set.Basis.Len())
 	return average-m.NLL > float64(params)
 }
 

@@ -51,7 +51,7 @@ const (
 )
 
 // Sobol estimates the indices of a model of those rows.
-func Sobol(ctx context.Context, f Function, spec model.Spec, rows sample.Rows) (*Sensitivity, error) {
+func Sobol(ctx context.Context, f Function, spec model.Spec, in model.Inference, rows sample.Rows) (*Sensitivity, error) {
 	b := newBox(spec, rows)
 	d := len(b.axes)
 	firstDoubt, totalDoubt, err := b.doubt(f)
@@ -59,7 +59,7 @@ func Sobol(ctx context.Context, f Function, spec model.Spec, rows sample.Rows) (
 		return nil, err
 	}
 	tolerance := max(sobolError, doubtShare*floats.Max(totalDoubt))
-	if spec.Inference.Neighbors > 0 { // each mean of a large table costs as much as a small fit's evaluation
+	if in.Neighbors > 0 { // each mean of a large table costs as much as a small fit's evaluation
 		tolerance = largeTableError
 	}
 	first, total, err := b.integrate(ctx, f, tolerance)

@@ -28,14 +28,14 @@ func (f *fitter) searchApproximately() (*outcome, error) {
 		return nil, err
 	}
 	part := *f
-	part.data, part.spec.Inference = searched, model.Inference{Pivot: f.spec.Inference.Pivot}
+	part.data, part.inference = searched, model.Inference{Pivot: f.inference.Pivot}
 	best, err := part.searchSites()
 	f.history, f.started = part.history, part.started
 	if best == nil {
 		return nil, err
 	}
 	best.nll *= float64(f.rows()) / float64(part.rows())
-	best.attempt.Inference = f.spec.Inference
+	best.attempt.Inference = f.inference
 	return best, err
 }
 
@@ -112,7 +112,7 @@ func (f *fitter) polish(a attempt) (*outcome, error) {
 // preferEvenNoise returns the fit with the noise held constant, if that is about as good.
 func (f *fitter) preferEvenNoise(varying *outcome) *outcome {
 	const chanceGain = 2 // nats, which noise that is even seldom gives
-	c, err := f.data.With(varying.attempt.Spec)
+	c, err := f.data.With(varying.attempt.Spec, varying.attempt.Inference)
 	if err != nil {
 		return varying
 	}
@@ -157,7 +157,7 @@ func (f *fitter) searchGaussian(a attempt, shape model.Table) *outcome {
 // to where more rows can move them.
 func (f *fitter) shortened(a attempt) model.Params {
 	const longest = 10 // spreads
-	c, err := f.data.With(a.Spec)
+	c, err := f.data.With(a.Spec, a.Inference)
 	if err != nil {
 		return a.Start
 	}

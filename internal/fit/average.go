@@ -52,7 +52,7 @@ func (m *Model) drawShare() float64 {
 }
 
 func (m *Model) uncertainty() float64 {
-	if len(m.Free) == 0 || m.Spec.Inference.Neighbors > 0 {
+	if len(m.Free) == 0 || m.Inference.Neighbors > 0 {
 		return 0
 	}
 	return uncertainty(float64(m.Set.Sites()), float64(len(m.Free)))
@@ -149,8 +149,8 @@ func (m *Model) PlugIn(on bool) *Model {
 
 // drawnSpec is the model of a draw. With a noise that has no floor, a draw may need
 // the jitter that the best parameters did not.
-func (m *Model) drawnSpec(k kernel.Kernel) model.Spec {
-	spec := m.Spec
+func (m *Model) drawnSpec(k kernel.Kernel) (model.Spec, model.Inference) {
+	spec, in := m.Spec, m.Inference
 	if m.History.Auto || k.String() != spec.Kernel.String() {
 		spec = spec.Candidate(k)
 	}
@@ -158,6 +158,6 @@ func (m *Model) drawnSpec(k kernel.Kernel) model.Spec {
 	if spec.IsGaussian() {
 		spec.Floor = drawnFloor
 	}
-	spec.Inference.Jitter = spec.Inference.Jitter || spec.IsGaussian() && (m.Noise().Fixed || m.Noise().Bounded)
-	return spec
+	in.Jitter = in.Jitter || spec.IsGaussian() && (m.Noise().Fixed || m.Noise().Bounded)
+	return spec, in
 }

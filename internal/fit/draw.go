@@ -167,9 +167,9 @@ func (m *Model) modes(ctx context.Context) ([]mode, error) {
 				return err
 			}
 		}
-		spec := m.drawnSpec(form)
+		spec, in := m.drawnSpec(form)
 		spec.Restricted = true
-		space, err := NewSpace(m.Compiled, spec, model.Neighborhoods{})
+		space, err := NewSpace(m.Compiled, spec, in, model.Neighborhoods{})
 		if err == nil {
 			found[k] = space.modes(ctx, searches[k].Optima())
 		}

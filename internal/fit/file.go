@@ -23,7 +23,7 @@ func (m *Model) Snapshot() (*modelfile.GP, error) {
 		return nil, errors.New("a model with a trend of your own functions cannot be saved, since no file can hold their code: keep its Params, and rebuild it with gp.New")
 	}
 	saved := newFile(m.Spec, m.Options)
-	saved.Params, saved.NLL = modelfile.Params(m.Params), m.NLL
+	saved.Params, saved.NLL, saved.Record.Inference = modelfile.Params(m.Params), m.NLL, m.Inference
 	saved.Data = modelfile.Data{X: m.Set.X, Y: m.Set.Y, NoiseVar: m.Set.NoiseVar, Pseudo: m.Settled()}
 	saveHistory(&saved.Record, m.History)
 	if m.Options.Shard.Count > 0 { // the merged model has the draws
@@ -83,7 +83,7 @@ func Restore(saved *modelfile.GP, custom ...kernel.Named) (*Model, error) {
 	if m.averaging, err = loadDraws(saved.Draws, spec.Kernel); err != nil {
 		return nil, modelfile.Damaged(err)
 	}
-	c, err := model.Compile(spec, rows)
+	c, err := saved.Record.Inference.Compile(spec, rows)
 	if err == nil {
 		m.Posterior, err = c.Condition(model.Params(saved.Params))
 	}
@@ -107,8 +107,8 @@ func Restore(saved *modelfile.GP, custom ...kernel.Named) (*Model, error) {
 // conditioned to come out the same on every processor.
 func (m *Model) matchesNLL() bool {
 	const slack, slackPerRow = 0.01, 1e-3
-	conditioned := m.Spec.Inference.Jitter || m.NoiseVar() >= model.NoiseFloor/2*m.Signal()*m.Signal()
-	if !conditioned || m.History.Interrupted || m.Spec.Inference.Neighbors > 0 || m.Set.Sites() > m.Spec.Limits.ExactFit {
+	conditioned := m.Inference.Jitter || m.NoiseVar() >= model.NoiseFloor/2*m.Signal()*m.Signal()
+	if !conditioned || m.History.Interrupted || m.Inference.Neighbors > 0 || m.Set.Sites() > m.Spec.Limits.ExactFit {
 		return true
 	}
 	nll, err := m.Measure(context.Background())

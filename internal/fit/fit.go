@@ -39,19 +39,24 @@ var trialSearch = optim.Options{Tolerance: 0.05, MaxEvaluations: 80, WellScaled:
 
 // fitter is one call of Fit.
 type fitter struct {
-	ctx     context.Context
-	spec    model.Spec
-	opts    Options
-	data    *model.Compiled // the rows that count, under the widest candidate
-	history History
-	pooled  *outcome // of a wide table; the default start
-	started int      // starts of earlier runs, for Progress
+	ctx       context.Context
+	spec      model.Spec
+	opts      Options
+	inference model.Inference
+	data      *model.Compiled // the rows that count, under the widest candidate
+	history   History
+	pooled    *outcome // of a wide table; the default start
+	started   int      // starts of earlier runs, for Progress
 }
 
 // Fit finds the best hyperparameters for the rows, which it keeps. If ctx ends first,
 // it returns the best model so far, if there is one, with the context's error.
 func Fit(ctx context.Context, spec model.Spec, rows sample.Rows, opts Options) (*Model, error) {
-	f := &fitter{ctx: ctx, spec: spec, opts: opts, history: History{Auto: spec.IsAuto()}}
+	return fitWith(ctx, spec, model.Inference{}, rows, opts)
+}
+
+func fitWith(ctx context.Context, spec model.Spec, in model.Inference, rows sample.Rows, opts Options) (*Model, error) {
+	f := &fitter{ctx: ctx, spec: spec, inference: in, opts: opts, history: History{Auto: spec.IsAuto()}}
 	if err := f.prepare(rows); err != nil {
 		return nil, err
 	}
@@ -64,10 +69,10 @@ func Fit(ctx context.Context, spec model.Spec, rows sample.Rows, opts Options) (
 
 // Trial roughly fits a model that is only being tried, from its one start, to rows that have
 // been fitted before. It returns nil if that fails or is interrupted.
-func Trial(ctx context.Context, spec model.Spec, rows sample.Rows) *Model {
+func Trial(ctx context.Context, spec model.Spec, pooled model.Params, rows sample.Rows) *Model {
 	spec.KeepCopies, spec.AllLengths, spec.PlugIn = true, true, true
-	spec.Inference, spec.Neighbors = model.Inference{Pooled: spec.Inference.Pooled}, 0
-	m, err := Fit(ctx, spec, rows, Options{Restarts: 1, rough: true})
+	spec.Neighbors = 0
+	m, err := fitWith(ctx, spec, model.Inference{Pooled: pooled}, rows, Options{Restarts: 1, rough: true})
 	if err != nil {
 		return nil
 	}
@@ -78,7 +83,7 @@ func (f *fitter) prepare(rows sample.Rows) error {
 	if err := f.opts.restarts().Check(); err != nil {
 		return err
 	}
-	all, err := model.Compile(f.spec.Widest(), rows)
+	all, err := f.inference.Compile(f.spec.Widest(), rows)
 	if err != nil {
 		return err
 	}
@@ -91,8 +96,8 @@ func (f *fitter) prepare(rows sample.Rows) error {
 	if f.spec.Neighbors > 0 && f.spec.Neighbors >= f.sites()-1 {
 		f.spec.Neighbors, f.spec.Exact = 0, true // the same likelihood, at far less cost
 	}
-	f.spec.Inference.Pivot = f.data.Spec.Inference.Pivot
-	f.spec = f.spec.ChooseInference(f.sites(), f.data.Spec.Limits.ExactFit)
+	f.inference.Pivot = f.data.Inference.Pivot
+	f.inference = f.inference.Choose(f.spec, f.sites(), f.data.Spec.Limits.ExactFit)
 	return nil
 }
 
@@ -119,7 +124,7 @@ func (f *fitter) best() (best *outcome, err error) {
 	}
 	if !f.spec.IsGaussian() {
 		best, err = f.searchApproximately()
-	} else if f.spec.Inference.Neighbors > 0 {
+	} else if f.inference.Neighbors > 0 {
 		best, err = f.searchByNeighbors()
 	} else {
 		best, err = f.searchExactly()
@@ -130,7 +135,7 @@ func (f *fitter) best() (best *outcome, err error) {
 // candidates lists the likelihood of each kernel to try.
 func (f *fitter) candidates() (all []attempt) {
 	for _, spec := range f.spec.Candidates() {
-		a := attempt{Spec: spec}
+		a := attempt{Spec: spec, Inference: f.inference}
 		if f.pooled != nil {
 			a.Inference.Pooled = f.pooled.attempt.Inference.Pooled
 			a = a.defaultStart(f.pooled.params)
@@ -152,7 +157,7 @@ func (f *fitter) chosen(best *outcome) (model.Spec, History) {
 	if history.Auto {
 		spec = spec.Candidate(best.attempt.Kernel)
 	}
-	spec.Inference, history.AtLower, history.AtUpper = best.attempt.Inference, best.atLower, best.atUpper
+	history.AtLower, history.AtUpper = best.atLower, best.atUpper
 	return spec, history
 }
 
@@ -162,10 +167,10 @@ func (f *fitter) finish(best *outcome) (*Model, error) {
 	spec, history := f.chosen(best)
 	m := &Model{NLL: best.nll, Options: f.opts, History: history, averaging: &averaging{}}
 	m.Options.Progress = nil
-	if err := m.condition(f.data, spec, best.params); err != nil {
+	if err := m.condition(f.data, spec, best.attempt.Inference, best.params); err != nil {
 		return nil, err
 	}
-	ctx, measure := f.ctx, spec.Neighbors == 0 || spec.Inference.Terms > 0
+	ctx, measure := f.ctx, spec.Neighbors == 0 || m.Inference.Terms > 0
 	if !spec.IsGaussian() { // the search has measured a large table's sample
 		measure = m.IsExact()
 	}

@@ -26,18 +26,19 @@ func parse(t *testing.T, expression string) kernel.Kernel {
 // problem is a model and its rows.
 type problem struct {
 	model.Spec
-	rows sample.Rows
+	Inference model.Inference
+	rows      sample.Rows
 }
 
 func newProblem(x *mat.Dense, y []float64, spec model.Spec) problem {
-	return problem{spec, sample.Rows{X: x.RawMatrix().Data, Y: y}}
+	return problem{Spec: spec, rows: sample.Rows{X: x.RawMatrix().Data, Y: y}}
 }
 
 func (p problem) space(t *testing.T) *fit.Space {
 	t.Helper()
 	c, err := model.Compile(p.Spec, p.rows)
 	require.NoError(t, err)
-	space, err := fit.NewSpace(c, p.Spec, model.Neighborhoods{})
+	space, err := fit.NewSpace(c, p.Spec, p.Inference, model.Neighborhoods{})
 	require.NoError(t, err)
 	return space
 }

@@ -44,9 +44,9 @@ func (m *Model) on(ctx context.Context, rows []int32, refit bool) (*Model, error
 	spec.PlugIn, spec.KeepCopies, spec.AllLengths = true, true, true
 	if refit {
 		spec.Start = m.Params
-		return Fit(ctx, spec, m.Set.Select(rows), Options{Restarts: 2})
+		return fitWith(ctx, spec, m.Inference, m.Set.Select(rows), Options{Restarts: 2})
 	}
-	c, err := model.Compile(spec, m.Set.Select(rows))
+	c, err := m.Inference.Compile(spec, m.Set.Select(rows))
 	if err != nil {
 		return nil, err
 	}

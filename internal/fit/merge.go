@@ -131,7 +131,7 @@ func (m *Model) regroup(search Search) error {
 		}
 		spec = spec.Candidate(k)
 	}
-	space, err := NewSpace(m.Compiled, spec, model.Neighborhoods{})
+	space, err := NewSpace(m.Compiled, spec, m.Inference, model.Neighborhoods{})
 	if err != nil {
 		return err
 	}

@@ -19,14 +19,14 @@ type Model struct {
 }
 
 // New returns the model with the given parameters. It keeps the rows, and counts them all.
-func New(ctx context.Context, spec model.Spec, rows sample.Rows, params model.Params, opts Options) (*Model, error) {
-	c, err := model.Compile(spec, rows)
+func New(ctx context.Context, spec model.Spec, in model.Inference, rows sample.Rows, params model.Params, opts Options) (*Model, error) {
+	c, err := in.Compile(spec, rows)
 	if err != nil {
 		return nil, err
 	}
 	m := &Model{Options: opts, averaging: &averaging{}}
 	m.Options.Progress = nil
-	if err := m.condition(c, spec.ChooseInference(c.Set.Sites(), c.Spec.Limits.ExactPredict), params); err != nil {
+	if err := m.condition(c, spec, in.Choose(spec, c.Set.Sites(), c.Spec.Limits.ExactPredict), params); err != nil {
 		return nil, err
 	}
 	if err := m.factor(ctx, true); err != nil {
@@ -35,8 +35,8 @@ func New(ctx context.Context, spec model.Spec, rows sample.Rows, params model.Pa
 	return m, nil
 }
 
-func (m *Model) condition(data *model.Compiled, spec model.Spec, params model.Params) error {
-	c, err := data.With(spec)
+func (m *Model) condition(data *model.Compiled, spec model.Spec, in model.Inference, params model.Params) error {
+	c, err := data.With(spec, in)
 	if err == nil {
 		m.Posterior, err = c.Condition(params)
 	}
@@ -53,12 +53,12 @@ func (m *Model) factor(ctx context.Context, measure bool) error {
 	if err == nil {
 		m.NLL = nll
 	}
-	if !errors.Is(err, model.ErrSingular) || m.Spec.Inference.Jitter {
+	if !errors.Is(err, model.ErrSingular) || m.Inference.Jitter {
 		return err
 	}
-	spec := m.Spec
-	spec.Inference.Jitter = true
-	if err := m.condition(m.Compiled, spec, m.Params); err != nil {
+	in := m.Inference
+	in.Jitter = true
+	if err := m.condition(m.Compiled, m.Spec, in, m.Params); err != nil {
 		return err
 	}
 	return m.factor(ctx, measure)
@@ -83,7 +83,7 @@ func (m *Model) Add(ctx context.Context, more sample.Rows) (*Model, error) {
 	if grown.Posterior != nil {
 		err = grown.factor(ctx, true)
 	} else {
-		grown, err = New(ctx, m.Spec, m.Set.Concat(more), m.Params, m.Options)
+		grown, err = New(ctx, m.Spec, m.Inference, m.Set.Concat(more), m.Params, m.Options)
 	}
 	if err != nil {
 		return nil, err

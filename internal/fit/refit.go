@@ -19,7 +19,7 @@ const nearOptimum = 2
 // flat there, and a search would never switch it on again. So those parameters
 // are also tried at their default start.
 func (f *fitter) refitStart(a attempt) (start model.Params, warm bool) {
-	space, err := NewSpace(f.data, a.Spec, a.near)
+	space, err := NewSpace(f.data, a.Spec, a.Inference, a.near)
 	if err != nil || !f.opts.Refit || len(space.Places) == 0 {
 		return a.Start, false
 	}
@@ -51,7 +51,7 @@ func (f *fitter) refitStart(a attempt) (start model.Params, warm bool) {
 // offPlateaus is x with each coordinate on a plateau at its default, or nil if there is none.
 func (f *fitter) offPlateaus(a attempt, space *Space, x []float64) []float64 {
 	a.Start = nil
-	fresh, err := f.data.With(a.Spec)
+	fresh, err := f.data.With(a.Spec, a.Inference)
 	if err != nil {
 		return nil
 	}

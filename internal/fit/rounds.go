@@ -60,9 +60,9 @@ func (f *fitter) searchByNeighbors() (*outcome, error) {
 // inducing rows, and fewer terms if it is large.
 func (r rounds) round(a attempt, inducing, terms int, near model.Neighborhoods) attempt {
 	if r.spec.Neighbors > 0 {
-		return attempt{Spec: a.WithNeighbors(r.spec.Neighbors, max(int(float64(terms)/r.ratio()), leastTerms), r.sites()), near: near}
+		return attempt{Spec: a.Spec, Inference: a.Inference.WithNeighbors(r.spec.Neighbors, max(int(float64(terms)/r.ratio()), leastTerms), r.sites()), near: near}
 	}
-	return attempt{Spec: a.WithBlocks(inducing).WithTerms(terms, r.sites()), near: near}
+	return attempt{Spec: a.Spec, Inference: a.Inference.WithBlocks(inducing).WithTerms(terms, r.sites()), near: near}
 }
 
 // ratio is how many times the usual number the given neighbours are, or 1 if they are fewer.
@@ -109,7 +109,7 @@ func (r rounds) compare(pilot *outcome) (*outcome, error) {
 // seesSignal reports whether params do clearly better than noise alone.
 func (r rounds) seesSignal(a attempt, params model.Params) bool {
 	const off = 1e-6
-	c, err := r.data.With(a.Spec)
+	c, err := r.data.With(a.Spec, a.Inference)
 	if err != nil {
 		return true
 	}
@@ -128,7 +128,7 @@ func (r rounds) seesSignal(a attempt, params model.Params) bool {
 // parameters. It is NaN where there is none.
 func (r rounds) values(a attempt, all ...model.Params) []float64 {
 	values := slices.Repeat([]float64{math.NaN()}, len(all))
-	space, err := NewSpace(r.data, a.Spec, a.near)
+	space, err := NewSpace(r.data, a.Spec, a.Inference, a.near)
 	if err != nil {
 		return values
 	}
@@ -178,7 +178,7 @@ func (r rounds) refine(a attempt, best *outcome) (next *outcome, gain float64) {
 // nothing, so that the likelihood is all but exact. It returns nil if there is no such part,
 // of at most so many inducing rows.
 func (r rounds) polishGlobal(best *outcome, most int) *outcome {
-	c, err := r.data.With(best.attempt.Spec)
+	c, err := r.data.With(best.attempt.Spec, best.attempt.Inference)
 	if err != nil || r.spec.Neighbors > 0 {
 		return nil
 	}
@@ -187,7 +187,7 @@ func (r rounds) polishGlobal(best *outcome, most int) *outcome {
 		return nil
 	}
 	terms := min(mostTerms, mostTerms*cheapInducing*cheapInducing/(inducing*inducing))
-	next, _ := r.refine(attempt{Spec: best.attempt.WithGlobal(inducing).WithTerms(terms, r.sites()), near: model.Near(best.params, terms)}, best)
+	next, _ := r.refine(attempt{Spec: best.attempt.Spec, Inference: best.attempt.Inference.WithGlobal(inducing).WithTerms(terms, r.sites()), near: model.Near(best.params, terms)}, best)
 	return next
 }
 
@@ -234,7 +234,7 @@ func (r rounds) polish(best *outcome) *outcome {
 func (r rounds) measured(best *outcome) *outcome {
 	const cheaper = 8 // than a search
 	if a := &best.attempt; a.Inference.Inducing > 0 {
-		a.Spec = a.WithTerms(min(mostTerms, cheaper*r.affordable(a.Inference.Inducing)), r.sites())
+		a.Inference = a.Inference.WithTerms(min(mostTerms, cheaper*r.affordable(a.Inference.Inducing)), r.sites())
 	}
 	return best
 }

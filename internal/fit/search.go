@@ -16,6 +16,7 @@ import (
 // attempt is one likelihood to search.
 type attempt struct {
 	model.Spec
+	Inference model.Inference
 	near      model.Neighborhoods
 	warm      bool // the starts run on a cheaper likelihood
 	polishing bool // the start is in the right basin, so no other is tried
@@ -120,7 +121,7 @@ func (f *fitter) search(a attempt, run restarts.Options) (*outcome, error) {
 
 // run runs the starts of one likelihood.
 func (f *fitter) run(a attempt, run restarts.Options) (*Space, restarts.Result, error) {
-	space, err := NewSpace(f.data, a.Spec, a.near)
+	space, err := NewSpace(f.data, a.Spec, a.Inference, a.near)
 	if err != nil {
 		return nil, restarts.Result{}, err
 	}

@@ -19,7 +19,7 @@ func TestAWarmStartSavesExactStarts(t *testing.T) {
 	x, y := wavy(seeded(1), 300, 3)
 	cold := newProblem(x, y, model.Spec{}).fit(t)
 	warm := newProblem(x, y, model.Spec{Limits: model.Limits{WarmStart: 100, ExactFit: 1000, ExactPredict: 1000}}).fit(t)
-	require.Zero(t, warm.Spec.Inference.Neighbors)
+	require.Zero(t, warm.Inference.Neighbors)
 	require.InDelta(t, cold.NLL, warm.NLL, 1e-6)
 	starts := warm.History.Searches[0].Starts
 	require.GreaterOrEqual(t, warm.History.Searches[0].Optima()[0].Count, 3)
@@ -37,14 +37,14 @@ func TestSmoothRowsGetMoreInducingRows(t *testing.T) {
 		noisy[i] = smooth[i] + 0.2*rng.NormFloat64()
 	}
 	spec := model.Spec{Limits: model.Limits{WarmStart: 100, ExactFit: 100, ExactPredict: 1000}}
-	require.Greater(t, newProblem(x, smooth, spec).fit(t).Spec.Inference.Inducing, newProblem(x, noisy, spec).fit(t).Spec.Inference.Inducing)
+	require.Greater(t, newProblem(x, smooth, spec).fit(t).Inference.Inducing, newProblem(x, noisy, spec).fit(t).Inference.Inducing)
 }
 
 func TestLocalLeaveOneOutIsNearTheExact(t *testing.T) {
 	x, y := wavy(seeded(3), 400, 2)
 	local := newProblem(x, y, model.Spec{Limits: model.Limits{WarmStart: 100, ExactFit: 100, ExactPredict: 100}}).fit(t)
 	require.False(t, local.IsExact())
-	c, err := local.With(model.Spec{})
+	c, err := local.With(model.Spec{}, local.Inference)
 	require.NoError(t, err)
 	exact, err := c.Condition(local.Params)
 	require.NoError(t, err)

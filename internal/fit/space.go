@@ -28,8 +28,8 @@ type Space struct {
 }
 
 // NewSpace returns that of spec, on the rows of data.
-func NewSpace(data *model.Compiled, spec model.Spec, near model.Neighborhoods) (*Space, error) {
-	c, err := data.With(spec)
+func NewSpace(data *model.Compiled, spec model.Spec, in model.Inference, near model.Neighborhoods) (*Space, error) {
+	c, err := data.With(spec, in)
 	if err != nil {
 		return nil, err
 	}

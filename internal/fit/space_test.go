@@ -44,9 +44,9 @@ func randomProblem(t *testing.T, rng *rand.Rand, x *mat.Dense, y []float64, seed
 	opts := newProblem(x, y, model.Spec{
 		Kernel: kernels[seed%len(kernels)], Trend: []sample.Trend{"zero", "constant", "linear"}[rng.IntN(3)],
 		Restricted: rng.IntN(2) == 0, LogTarget: rng.IntN(4) == 0,
-		Inference: model.Inference{Jitter: rng.IntN(4) == 0, Neighbors: []int{0, 0, 5, 20}[rng.IntN(4)]},
-		Fix:       []model.Params{nil, nil, {"sigma_f": 0.8}, {"length": 0.4}, {"noise": 0.2}}[rng.IntN(5)],
 	})
+	opts.Inference = model.Inference{Jitter: rng.IntN(4) == 0, Neighbors: []int{0, 0, 5, 20}[rng.IntN(4)]}
+	opts.Fix = []model.Params{nil, nil, {"sigma_f": 0.8}, {"length": 0.4}, {"noise": 0.2}}[rng.IntN(5)]
 	if opts.Inference.Neighbors > 0 && rng.IntN(2) == 0 {
 		opts.Inference.Terms = 9
 	}
@@ -146,8 +146,10 @@ func TestInformationMatchesItsFormula(t *testing.T) {
 func TestProfilingFindsTheBestAmplitude(t *testing.T) {
 	x, y := wavy(seeded(5), 30, 2)
 	for _, inference := range []model.Inference{{}, {Neighbors: 4, Terms: 12}} {
-		spec := model.Spec{Kernel: parse(t, "se + matern32"), Restricted: true, Inference: inference, Start: model.Params{"sigma_f": 1e13, "noise": 1e12}}
-		space := newProblem(x, y, spec).space(t)
+		spec := model.Spec{Kernel: parse(t, "se + matern32"), Restricted: true, Start: model.Params{"sigma_f": 1e13, "noise": 1e12}}
+		p := newProblem(x, y, spec)
+		p.Inference = inference
+		space := p.space(t)
 		require.Len(t, space.Places, len(space.Free)-1)
 		job := space.Source(t.Context())(0, seeded(0))
 		f := job.Problem.Func(job.Starts[0])

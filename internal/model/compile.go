@@ -23,11 +23,13 @@ const NoiseFloor = 1e-10
 
 // Compiled is a Spec laid out for some rows. It holds no matrices, and does not change.
 type Compiled struct {
-	Spec   Spec // with its defaults
-	Set    *sample.Set
-	Kernel *cov.Kernel
-	Table  Table // the kernel's parameters, and then the observation model's
-	Free   []int // the places in Table of those that are not fixed
+	Spec Spec // as stated, with its defaults
+	// Inference is what the rows called for, and no user states.
+	Inference Inference
+	Set       *sample.Set
+	Kernel    *cov.Kernel
+	Table     Table // the kernel's parameters, and then the observation model's
+	Free      []int // the places in Table of those that are not fixed
 	// Parts, if any, are independent tables that share the parameters. Set then
 	// holds all their rows, and gives only the scales.
 	Parts []*sample.Set
@@ -38,10 +40,15 @@ type Compiled struct {
 	noise       int         // its place in Table, or −1
 }
 
-// Compile checks the rows, which it keeps, and lays the model out for them.
+// Compile checks the rows, which it keeps, and lays the model out for them, with exact inference.
 func Compile(spec Spec, rows sample.Rows) (*Compiled, error) {
+	return Inference{}.Compile(spec, rows)
+}
+
+// Compile is the function of that name, with this inference.
+func (in Inference) Compile(spec Spec, rows sample.Rows) (*Compiled, error) {
 	spec = spec.withDefaults(rows.Dim())
-	if err := cmp.Or(spec.check(rows.Dim()), spec.checkFamily(rows)); err != nil {
+	if err := cmp.Or(spec.check(rows.Dim()), spec.checkFamily(rows), in.check(spec)); err != nil {
 		return nil, err
 	}
 	if err := rows.Check(spec.Names, spec.levelCounts(), spec.LogTarget); err != nil {
@@ -51,7 +58,7 @@ func Compile(spec Spec, rows sample.Rows) (*Compiled, error) {
 		return nil, err
 	}
 	layout := spec.Layout()
-	if family, ok := spec.observation(sample.Scale{}).(observe.Approximate); ok {
+	if family, ok := spec.observation(sample.Scale{}, 0).(observe.Approximate); ok {
 		layout.Latent = family.Scale(rows.Y)
 	}
 	set := sample.New(rows, layout)
@@ -61,25 +68,25 @@ func Compile(spec Spec, rows sample.Rows) (*Compiled, error) {
 			return nil, fmt.Errorf("%s varies by only %.1g: rescale it to vary by more than 1e-150", names[k], scale.Spread)
 		}
 	}
-	return (&Compiled{Set: set}).With(spec)
+	return (&Compiled{Set: set}).With(spec, in)
 }
 
 // With compiles another model of the same rows, without preparing them again.
 // Its columns, trend and scale of the target must be the same.
-func (c *Compiled) With(spec Spec) (*Compiled, error) {
+func (c *Compiled) With(spec Spec, in Inference) (*Compiled, error) {
 	spec, set := spec.withDefaults(c.Set.Dim()), c.Set
 	k, err := spec.layOut(set.Scales.Inputs)
 	if err != nil {
 		return nil, err
 	}
-	if spec.Range != nil && spec.Inference.Pivot == 0 {
-		spec.Inference.Pivot = set.Scales.Target.Centre
+	if spec.Range != nil && in.Pivot == 0 {
+		in.Pivot = set.Scales.Target.Centre
 	}
 	noiseKernel, noiseParams, err := spec.layOutNoise(set.Scales.Inputs)
 	if err != nil {
 		return nil, err
 	}
-	next := &Compiled{noiseKernel: noiseKernel, open: spec.openLevels(), Spec: spec, Set: set, Kernel: k, Parts: c.Parts, observation: spec.observation(set.Scales.Target)}
+	next := &Compiled{noiseKernel: noiseKernel, open: spec.openLevels(), Spec: spec, Inference: in, Set: set, Kernel: k, Parts: c.Parts, observation: spec.observation(set.Scales.Target, in.Pivot)}
 	if err := next.checkDomain(set.X); err != nil {
 		return nil, err
 	}
@@ -130,7 +137,7 @@ func (s Spec) ParamNames() ([]string, error) {
 		return nil, err
 	}
 	var names []string
-	for _, p := range slices.Concat(k.Params, s.observation(scales[0]).Params(), noiseParams) {
+	for _, p := range slices.Concat(k.Params, s.observation(scales[0], 0).Params(), noiseParams) {
 		names = append(names, p.Name)
 	}
 	return names, nil
@@ -147,7 +154,7 @@ func (c *Compiled) WithoutCopies() (*Compiled, int, error) {
 	if len(kept) == len(rows.Y) {
 		return c, 0, nil
 	}
-	distinct, err := Compile(c.Spec, rows.Select(kept))
+	distinct, err := c.Inference.Compile(c.Spec, rows.Select(kept))
 	return distinct, len(rows.Y) - len(kept), err
 }
 
@@ -216,7 +223,7 @@ func (c *Compiled) point(theta []float64) infer.Point {
 }
 
 func (c *Compiled) jitter(theta []float64) float64 {
-	if !c.Spec.Inference.Jitter {
+	if !c.Inference.Jitter {
 		return 0
 	}
 	return NoiseFloor * square(c.Kernel.Signal(theta))

@@ -59,7 +59,7 @@ func (c *Compiled) defineParams(noiseParams []cov.Param) error {
 func (c *Compiled) constrain() error {
 	t, spec := c.Table, c.Spec
 	fix := Params{}
-	maps.Copy(fix, spec.Inference.Pooled)
+	maps.Copy(fix, c.Inference.Pooled)
 	maps.Copy(fix, spec.Fix)
 	if err := assign(t, spec.Start, func(i int, v float64) error {
 		if !t[i].Fixed {

@@ -33,8 +33,8 @@ func (s Spec) IsGaussian() bool {
 	return s.Family.isGaussian() && !s.VaryingNoise && s.Range == nil
 }
 
-// observation returns the observation model, for a target of that scale.
-func (s Spec) observation(target sample.Scale) observe.Model {
+// observation returns the observation model, for a target of that scale. pivot is as in Inference.
+func (s Spec) observation(target sample.Scale, pivot float64) observe.Model {
 	family := observe.Named(string(s.Family))
 	capped, isCapped := family.(observe.Capped)
 	switch {
@@ -47,13 +47,13 @@ func (s Spec) observation(target sample.Scale) observe.Model {
 	case s.VaryingNoise:
 		return observe.Varying{}
 	case s.Range != nil:
-		return observe.Bounded{Low: s.Range.Low, High: s.Range.High, Pivot: s.Inference.Pivot, Spread: target.Spread, Span: target.Span}
+		return observe.Bounded{Low: s.Range.Low, High: s.Range.High, Pivot: pivot, Spread: target.Spread, Span: target.Span}
 	}
 	return observe.Gaussian{Log: s.LogTarget}
 }
 
 // About describes the observation model.
-func (s Spec) About() observe.About { return s.observation(sample.Scale{}).About() }
+func (s Spec) About() observe.About { return s.observation(sample.Scale{}, 0).About() }
 
 // grows reports whether the latent process is meant to go on rising beyond the rows.
 func (s Spec) grows() bool {
@@ -93,7 +93,7 @@ func (c *Compiled) AdmitsFamily() bool {
 
 // CheckTargets finds one that does not suit the observation model.
 func (s Spec) CheckTargets(y []float64) error {
-	family, approximate := s.observation(sample.Scale{}).(observe.Approximate)
+	family, approximate := s.observation(sample.Scale{}, 0).(observe.Approximate)
 	for row := 0; approximate && row < len(y); row++ {
 		if cause := family.Check(y[row]); cause != "" {
 			return &sample.Fault{Rows: []int{row}, Cause: fmt.Sprintf("the target is %v, and %s", y[row], cause)}

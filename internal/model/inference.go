@@ -3,6 +3,8 @@ package model
 import (
 	"cmp"
 	"context"
+	"errors"
+	"maps"
 
 	"github.com/kernfit/kernfit/internal/sample"
 )
@@ -45,61 +47,80 @@ const (
 	defaultTerms  = 20_000
 )
 
-// ChooseInference returns s with the likelihood that it asks for, or else the
-// exact one for up to limit sites.
-func (s Spec) ChooseInference(sites, limit int) Spec {
+// Clone returns a copy that shares no memory.
+func (in Inference) Clone() Inference {
+	in.Pooled = maps.Clone(in.Pooled)
+	return in
+}
+
+// check finds what only a damaged file could hold.
+func (in Inference) check(spec Spec) error {
+	switch {
+	case min(in.Neighbors, in.Terms, in.Block, in.Inducing) < 0:
+		return errors.New("the numbers of neighbours and terms cannot be negative")
+	case spec.LeaveOneOut && in.Neighbors > 0:
+		return errors.New("the leave-one-out criterion is exact, so it cannot use neighbours")
+	}
+	return nil
+}
+
+// Choose returns the likelihood that s asks for, or else the exact one for up to limit sites.
+func (in Inference) Choose(s Spec, sites, limit int) Inference {
 	if !s.IsGaussian() {
-		return s.chooseApproximation(sites)
+		return in.chooseApproximation(s, sites)
 	}
 	if s.Neighbors == 0 && !s.Exact && !s.LeaveOneOut && sites > limit {
-		return s.WithBlocks(max(s.Inference.Inducing, LeastInducing)).WithTerms(defaultTerms, sites)
+		return in.WithBlocks(max(in.Inducing, LeastInducing)).WithTerms(defaultTerms, sites)
 	}
-	return s.WithNeighbors(s.Neighbors, sites, sites)
+	return in.WithNeighbors(s.Neighbors, sites, sites)
 }
 
-// WithNeighbors returns s with so many terms of the plain nearest-neighbour likelihood,
+// Exact returns the same with the exact likelihood.
+func (in Inference) Exact() Inference { return in.WithNeighbors(0, 0, 0) }
+
+// WithNeighbors has so many terms of the plain nearest-neighbour likelihood,
 // in which each row has its own neighbours and there is no global part.
-func (s Spec) WithNeighbors(neighbors, terms, sites int) Spec {
-	s.Inference.Neighbors, s.Inference.Block, s.Inference.Inducing = neighbors, 0, 0
-	return s.WithTerms(terms, sites)
+func (in Inference) WithNeighbors(neighbors, terms, sites int) Inference {
+	in.Neighbors, in.Block, in.Inducing = neighbors, 0, 0
+	return in.WithTerms(terms, sites)
 }
 
-// WithBlocks returns s with the large-table likelihood that has so many inducing rows.
+// WithBlocks has the large-table likelihood with so many inducing rows.
 // A block of 16 with 48 neighbours is about as close as 31 neighbours for each row, at a
 // quarter of the cost. A large global part costs so much for each neighbour that
 // it takes larger blocks.
-func (s Spec) WithBlocks(inducing int) Spec {
+func (in Inference) WithBlocks(inducing int) Inference {
 	const large = 256
-	s.Inference.Block, s.Inference.Neighbors, s.Inference.Inducing = 16, 48, inducing
+	in.Block, in.Neighbors, in.Inducing = 16, 48, inducing
 	if inducing >= large {
-		s.Inference.Block, s.Inference.Neighbors = 64, 64
+		in.Block, in.Neighbors = 64, 64
 	}
-	return s
+	return in
 }
 
 // WithGlobal is WithBlocks for a global part that leaves the neighbours little to do.
-func (s Spec) WithGlobal(inducing int) Spec {
-	s.Inference.Block, s.Inference.Neighbors, s.Inference.Inducing = 64, 16, inducing
-	return s
+func (in Inference) WithGlobal(inducing int) Inference {
+	in.Block, in.Neighbors, in.Inducing = 64, 16, inducing
+	return in
 }
 
-// WithTerms returns s with the terms of only so many of the sites.
-func (s Spec) WithTerms(terms, sites int) Spec {
-	s.Inference.Terms = terms
+// WithTerms has the terms of only so many of the sites.
+func (in Inference) WithTerms(terms, sites int) Inference {
+	in.Terms = terms
 	if terms >= sites {
-		s.Inference.Terms = 0
+		in.Terms = 0
 	}
-	return s
+	return in
 }
 
-// chooseApproximation is ChooseInference for a model that is not Gaussian, whose every
+// chooseApproximation is Choose for a model that is not Gaussian, whose every
 // sweep costs as much as a Gaussian fit's evaluation.
-func (s Spec) chooseApproximation(sites int) Spec {
+func (in Inference) chooseApproximation(s Spec, sites int) Inference {
 	limit := cmp.Or(s.Limits.ExactFit, ExactFitLimit)
 	if s.Exact || sites <= limit {
-		return s.WithNeighbors(0, 0, 0)
+		return in.Exact()
 	}
-	return s.WithBlocks(LeastInducing).WithTerms(min(approximatedSites, limit), sites)
+	return in.WithBlocks(LeastInducing).WithTerms(min(approximatedSites, limit), sites)
 }
 
 // Searched returns the model on which a likelihood that is not Gaussian is searched.
@@ -117,8 +138,7 @@ func (c *Compiled) Thinned(sites int) (*Compiled, error) {
 	}
 	spec := c.Spec
 	spec.Scales = c.Set.AllScales()
-	spec.Inference = Inference{Pooled: spec.Inference.Pooled, Jitter: spec.Inference.Jitter, Pivot: spec.Inference.Pivot}
-	return Compile(spec, c.Set.Select(c.thinnedRows(sites)))
+	return c.Inference.Exact().Compile(spec, c.Set.Select(c.thinnedRows(sites)))
 }
 
 // thinnedRows lists those of at most so many of the sites, spread over the table.

@@ -60,8 +60,8 @@ func (c *Compiled) approximateLikelihood() (*Likelihood, error) {
 	if c.Parts != nil {
 		return nil, errors.New("a shared fit needs even Gaussian noise")
 	}
-	if c.Spec.Inference.Terms > 0 {
-		thinned, err := c.Thinned(c.Spec.Inference.Terms)
+	if c.Inference.Terms > 0 {
+		thinned, err := c.Thinned(c.Inference.Terms)
 		if err != nil {
 			return nil, err
 		}

@@ -65,7 +65,7 @@ func (c *Compiled) Likelihood(near Neighborhoods) (*Likelihood, error) {
 
 // terms is nil for the exact likelihood.
 func (c *Compiled) terms(values []float64, near Neighborhoods) *infer.Terms {
-	inference, sites := c.Spec.Inference, c.Set.Sites()
+	inference, sites := c.Inference, c.Set.Sites()
 	if inference.Neighbors == 0 {
 		return nil
 	}
@@ -74,7 +74,7 @@ func (c *Compiled) terms(values []float64, near Neighborhoods) *infer.Terms {
 }
 
 func (c *Compiled) shape() infer.Shape {
-	inference, sites := c.Spec.Inference, c.Set.Sites()
+	inference, sites := c.Inference, c.Set.Sites()
 	return infer.Shape{Block: min(inference.Block, sites), Neighbors: min(inference.Neighbors, sites-1), Inducing: inference.Inducing}
 }
 

@@ -86,7 +86,7 @@ func (p *Posterior) posteriorOf(prior *infer.Process, at infer.Point) *infer.Pos
 
 func (c *Compiled) predictsExactly(sites int) bool {
 	if !c.Spec.IsGaussian() {
-		return c.Spec.Inference.Neighbors == 0
+		return c.Inference.Neighbors == 0
 	}
 	return c.Spec.Exact || sites <= c.Spec.Limits.ExactPredict
 }
@@ -109,8 +109,8 @@ func (p *Posterior) Likelihood(limit int) (*Likelihood, error) {
 	if !p.Spec.IsGaussian() {
 		return p.settledLikelihood()
 	}
-	c, inference, sites := *p.Compiled, p.Spec.Inference, p.Set.Sites()
-	c.Spec = c.Spec.WithTerms(min(cmp.Or(inference.Terms, sites), limit), sites)
+	c, inference, sites := *p.Compiled, p.Inference, p.Set.Sites()
+	c.Inference = inference.WithTerms(min(cmp.Or(inference.Terms, sites), limit), sites)
 	c.Spec.LeaveOneOut = false
 	return c.likelihoodOf(p.lazy.done.Load().function.Prior(c.terms(p.Values, Neighborhoods{})))
 }
@@ -121,7 +121,7 @@ func (p *Posterior) Measure(ctx context.Context) (float64, error) {
 		return 0, err
 	}
 	switch c := p.lazy.done.Load(); {
-	case p.Spec.Inference.Neighbors > 0:
+	case p.Inference.Neighbors > 0:
 	case p.Spec.IsGaussian():
 		return p.nll(c.function.Value(), 1, p.theta), nil
 	case c.value.Count > 0:
@@ -139,7 +139,7 @@ func (p *Posterior) Measure(ctx context.Context) (float64, error) {
 // must be compiled anew.
 func (p *Posterior) Extend(ctx context.Context, more sample.Rows) *Posterior {
 	spec, basis := p.Spec, p.Set.Basis
-	exact := p.predictsExactly(p.Set.Sites()+len(more.Y)) && spec.Neighbors == 0 && !spec.Inference.Jitter
+	exact := p.predictsExactly(p.Set.Sites()+len(more.Y)) && spec.Neighbors == 0 && !p.Inference.Jitter
 	// New rows move a linear kernel's centre, and may add to a linear trend's rank.
 	// They also spoil the orthonormal trend that the restricted likelihood assumes.
 	moves := spec.Kernel.Has(kind.Linear) || len(spec.Basis) > 0 || basis.Dropped > 0 || spec.Restricted && basis.Len() > 1
@@ -151,7 +151,7 @@ func (p *Posterior) Extend(ctx context.Context, more sample.Rows) *Posterior {
 		return nil
 	}
 	c, grown := *p.Compiled, *p
-	c.Set, c.Spec = latent.Set, spec.WithNeighbors(0, 0, 0)
+	c.Set, c.Inference = latent.Set, p.Inference.Exact()
 	grown.Compiled, grown.lazy = &c, ready(&conditioned{function: latent})
 	return &grown
 }

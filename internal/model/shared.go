@@ -37,6 +37,6 @@ func CompileShared(spec Spec, tables []sample.Rows) (c *Compiled, copies int, er
 	for _, rows := range kept {
 		c.Parts = append(c.Parts, sample.New(rows, spec.Layout()))
 	}
-	c, err = c.With(spec)
+	c, err = c.With(spec, Inference{})
 	return c, copies, err
 }

@@ -58,8 +58,7 @@ type Spec struct {
 	// Floor, if positive, replaces NoiseFloor as the least noise²/sigma_f².
 	Floor float64 `json:"-"`
 
-	Inference Inference `json:"-"`
-	Limits    Limits    `json:"-"`
+	Limits Limits `json:"-"`
 }
 
 // Source describes the table that the rows came from.
@@ -80,7 +79,7 @@ func (s Spec) Clone() Spec {
 	if s.Range != nil {
 		s.Range = new(*s.Range)
 	}
-	s.Fix, s.Start, s.Inference.Pooled = maps.Clone(s.Fix), maps.Clone(s.Start), maps.Clone(s.Inference.Pooled)
+	s.Fix, s.Start = maps.Clone(s.Fix), maps.Clone(s.Start)
 	s.Bounds, s.Priors, s.Levels = maps.Clone(s.Bounds), maps.Clone(s.Priors), maps.Clone(s.Levels)
 	for name, levels := range s.Levels {
 		s.Levels[name] = slices.Clone(levels)
@@ -109,14 +108,12 @@ func (s Spec) check(dim int) error {
 		return fmt.Errorf("x has %d columns, but there are %d names", dim, len(s.Names))
 	case s.Trend != sample.Constant && s.Trend != sample.Zero && s.Trend != sample.Linear:
 		return fmt.Errorf("unknown trend %q: the trends are zero, constant and linear", s.Trend)
-	case min(s.Neighbors, s.Workers, s.Inference.Neighbors, s.Inference.Terms, s.Inference.Block, s.Inference.Inducing) < 0:
-		return errors.New("the numbers of neighbours, terms and workers cannot be negative")
+	case min(s.Neighbors, s.Workers) < 0:
+		return errors.New("the numbers of neighbours and workers cannot be negative")
 	case s.Exact && s.Neighbors != 0:
 		return errors.New("the likelihood cannot be both exact and nearest-neighbour")
-	case s.LeaveOneOut && max(s.Neighbors, s.Inference.Neighbors) > 0:
+	case s.LeaveOneOut && s.Neighbors > 0:
 		return errors.New("the leave-one-out criterion is exact, so it cannot use neighbours")
-	case !s.IsGaussian() && s.Neighbors == 0 && s.Inference.Neighbors > 0 && s.Inference.Inducing == 0:
-		return errors.New("a large table's family needs inducing rows")
 	case s.LeaveOneOut && s.Restricted:
 		return errors.New("the criterion cannot be both leave-one-out and the restricted likelihood")
 	case s.Scales != nil && (len(s.Scales.Inputs) != dim || !(s.Scales.Target.Spread > 0)):

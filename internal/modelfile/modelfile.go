@@ -132,13 +132,13 @@ type Data struct {
 // SetSpec writes a Spec into the parts of the file that hold it.
 func (g *GP) SetSpec(spec model.Spec) {
 	g.Columns = Columns{spec.Names, spec.Levels, spec.Source}
-	g.Settings.Kernel, g.Settings.Spec, g.Record.Inference = spec.Kernel.String(), spec, spec.Inference
+	g.Settings.Kernel, g.Settings.Spec = spec.Kernel.String(), spec
 }
 
 // Spec is the inverse of SetSpec.
 func (g *GP) Spec(custom ...kernel.Named) (spec model.Spec, err error) {
 	spec = g.Settings.Spec
-	spec.Names, spec.Levels, spec.Source, spec.Inference = g.Columns.Inputs, g.Columns.Levels, g.Columns.Source, g.Record.Inference
+	spec.Names, spec.Levels, spec.Source = g.Columns.Inputs, g.Columns.Levels, g.Columns.Source
 	spec.Kernel, err = kernel.Parse(g.Settings.Kernel, custom...)
 	return spec, err
 }

@@ -21,8 +21,9 @@ import (
 // large is a table small enough for the oracle, which is treated as a large one.
 type large struct {
 	oracle.GP
-	spec   model.Spec
-	params model.Params
+	spec      model.Spec
+	inference model.Inference
+	params    model.Params
 }
 
 // newLarge draws rows of a wave of two inputs. A smooth kernel leaves the neighbours
@@ -38,11 +39,11 @@ func newLarge(t *testing.T, n int, kind string, trend sample.Trend, length, nois
 	k, err := kernel.Parse(kind)
 	require.NoError(t, err)
 	spec := model.Spec{Kernel: k, Trend: trend, Limits: model.Limits{WarmStart: 1, ExactFit: 1, ExactPredict: 1}}
-	return large{g, spec.ChooseInference(n, 1), params}
+	return large{g, spec, model.Inference{}.Choose(spec, n, 1), params}
 }
 
 func (l large) condition(t *testing.T) *model.Posterior {
-	c, err := model.Compile(l.spec, sample.Rows{X: l.X.RawMatrix().Data, Y: l.Y})
+	c, err := l.inference.Compile(l.spec, sample.Rows{X: l.X.RawMatrix().Data, Y: l.Y})
 	require.NoError(t, err)
 	p, err := c.Condition(l.params)
 	require.NoError(t, err)
@@ -59,7 +60,7 @@ func TestAGlobalPartSeesWhatNeighborsMiss(t *testing.T) {
 		require.NoError(t, err)
 		assert.InDelta(t, want, nll, 1e-3)
 
-		l.spec.Inference.Inducing = 0
+		l.inference.Inducing = 0
 		nll, err = l.condition(t).Measure(t.Context())
 		require.NoError(t, err)
 		assert.Greater(t, math.Abs(nll-want), 0.1, "neighbours alone must not pass")
@@ -70,7 +71,7 @@ func TestAGlobalPartSeesWhatNeighborsMiss(t *testing.T) {
 func TestBlocksWithAllNeighborsAreExact(t *testing.T) {
 	for _, shape := range []model.Inference{{Block: 16, Inducing: 32}, {Block: 7, Inducing: 16}, {Block: 64}, {Inducing: 48}} {
 		l := newLarge(t, 90, "matern12", sample.Linear, 0.2, 0.1)
-		l.spec.Inference, l.spec.Inference.Neighbors = shape, 89
+		l.inference, l.inference.Neighbors = shape, 89
 		nll, err := l.condition(t).Measure(t.Context())
 		require.NoError(t, err)
 		assert.InDelta(t, l.NLL(false), nll, 1e-8, "%+v", shape)
@@ -79,8 +80,8 @@ func TestBlocksWithAllNeighborsAreExact(t *testing.T) {
 
 func TestTheInformationOfAGlobalPartIsNearTheExact(t *testing.T) {
 	l := newLarge(t, 400, "se", sample.Zero, 0.4, 0.1)
-	information := func(spec model.Spec) *mat.SymDense {
-		c, err := model.Compile(spec, sample.Rows{X: l.X.RawMatrix().Data, Y: l.Y})
+	information := func(in model.Inference) *mat.SymDense {
+		c, err := in.Compile(l.spec, sample.Rows{X: l.X.RawMatrix().Data, Y: l.Y})
 		require.NoError(t, err)
 		likelihood, err := c.Likelihood(model.Near(l.params, 0))
 		require.NoError(t, err)
@@ -90,7 +91,7 @@ func TestTheInformationOfAGlobalPartIsNearTheExact(t *testing.T) {
 		require.NoError(t, err)
 		return info
 	}
-	want, got := information(l.spec.WithNeighbors(0, 0, 0)), information(l.spec.WithBlocks(96))
+	want, got := information(l.inference.WithNeighbors(0, 0, 0)), information(l.inference.WithBlocks(96))
 	for i := range want.SymmetricDim() {
 		for j := range i + 1 {
 			assert.InDelta(t, want.At(i, j), got.At(i, j), 0.01*math.Sqrt(want.At(i, i)*want.At(j, j)), "%d, %d", i, j)
@@ -145,7 +146,7 @@ func TestLargeTableResultsDoNotDependOnTheBatch(t *testing.T) {
 	for k, tt := range largeCases {
 		l := newLarge(t, 600, tt.kind, tt.trend, tt.length, tt.noise)
 		if k == 2 { // as format 1 has it
-			l.spec = l.spec.WithNeighbors(31, 600, 600)
+			l.inference = l.inference.WithNeighbors(31, 600, 600)
 		}
 		p, x := l.condition(t), uniform(rand.New(rand.NewPCG(1, 1)), count, 2).RawMatrix().Data
 		copy(x, []float64{0.3, 0.3, 0.31, 0.3})
