@@ -57,7 +57,7 @@ type line struct {
 func (a axis) line(rows []int32) line {
 	l := line{axis: a, rows: slices.Clone(rows)}
 	slices.SortStableFunc(l.rows, func(i, j int32) int { return cmp.Compare(a.position(i), a.position(j)) })
-	for i := 1; i < len(rows) && a.column != a.group && a.scales.Inputs[a.column].Spread > 0; i++ {
+	for i := 1; i < len(rows) && !slices.Contains(a.groups, a.column) && a.scales.Inputs[a.column].Spread > 0; i++ {
 		// Values that differ only by rounding are the same.
 		if low, high := a.position(l.rows[i-1]), a.position(l.rows[i]); !sample.Alike(low, high) {
 			l.gaps = append(l.gaps, i)

@@ -60,7 +60,7 @@ func (o Options) check() error {
 		return errors.New("a mixture cannot be fitted in shards: each shard would split the rows its own way, so they could not be merged")
 	case o.Gate == CentroidGate && o.Count == Auto:
 		return errors.New("the centroid gate needs a given number of experts: only the default gate can choose it")
-	case o.Gate == CentroidGate && (len(o.GP.Levels) > 0 || o.GP.Group != ""):
+	case o.Gate == CentroidGate && (len(o.GP.Levels) > 0 || len(o.GP.AllGroups()) > 0):
 		return errors.New("the centroid gate measures distance in the data's units, which categorical inputs lack: use the default gate")
 	}
 	return nil

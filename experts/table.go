@@ -18,8 +18,8 @@ type table struct {
 	site     []int32 // of each row; the same for rows that have the same inputs
 	distinct int     // sites
 	copies   int
-	group    int // the input that no boundary may cross, since it can take new values; or −1
-	free     int // parameters of one expert
+	groups   []int // the inputs that no boundary may cross, since they can take new values
+	free     int   // parameters of one expert
 
 	// No choice among equals may depend on the order of the rows or columns, or on
 	// the sign of a column. So choices follow these, which come from the data.
@@ -40,7 +40,7 @@ func newTable(spec model.Spec, rows sample.Rows) (*table, error) {
 		return nil, err
 	}
 	set := whole.Set
-	t := &table{Rows: set.Rows, scales: set.AllScales(), levels: set.Levels, copies: copies, group: set.Group, free: len(whole.Free)}
+	t := &table{Rows: set.Rows, scales: set.AllScales(), levels: set.Levels, copies: copies, groups: set.Groups, free: len(whole.Free)}
 	t.warped = sample.Rows{X: set.Warp(set.X), Y: set.Y}
 	t.orient()
 	t.order, t.site, t.distinct = t.canonical(), make([]int32, len(t.Y)), set.Sites()

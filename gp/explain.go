@@ -10,7 +10,7 @@ import (
 )
 
 // ComponentNames describes the columns of a model's Components: "trend", each term of
-// the kernel's sum, and the offsets of any Group.
+// the kernel's sum, and the offsets of each group.
 func (o Options) ComponentNames() []string {
 	spec, _ := o.Spec()
 	return spec.ComponentNames()

@@ -43,8 +43,9 @@ type Options struct {
 	Restricted   bool
 	LeaveOneOut  bool
 
-	// Group is as in objective.Options. Validation leaves out one group at a time.
-	Group string
+	// Group and Groups are as in objective.Options. Validation leaves out one group at a time.
+	Group  string
+	Groups []string
 
 	// Neighbors, if positive, forces the nearest-neighbour likelihood, and Exact
 	// forces the exact one. By default the likelihood is exact up to 4,000 rows
@@ -85,12 +86,15 @@ type Options struct {
 // and the table's own spellings of a Missing value.
 type Source = model.Source
 
+// AllGroups lists the inputs that Group and Groups name.
+func (o Options) AllGroups() []string { return model.JoinGroups(o.Group, o.Groups) }
+
 // Spec returns the options in the form that this module's packages work on.
 func (o Options) Spec() (model.Spec, fit.Options) {
 	spec := model.Spec{
 		Names: o.Names, Levels: o.Levels, Source: o.Source,
 		Kernel: o.Kernel, Trend: o.Trend, LogTarget: o.LogTarget, LearnNoise: o.LearnNoise, Restricted: o.Restricted,
-		LogInputs: o.LogInputs, Group: o.Group, Family: o.Family, VaryingNoise: o.VaryingNoise, Range: o.Range,
+		LogInputs: o.LogInputs, Groups: o.AllGroups(), Family: o.Family, VaryingNoise: o.VaryingNoise, Range: o.Range,
 		Basis: o.Basis, PlugIn: o.PlugIn, LeaveOneOut: o.LeaveOneOut,
 		Exact: o.Exact, KeepCopies: o.KeepCopies, AllLengths: o.AllLengths, Neighbors: o.Neighbors,
 		Fix: o.Fix, Start: o.Start, Bounds: o.Bounds, Priors: o.Priors, Seed: o.Seed, Workers: o.Workers,
@@ -102,10 +106,14 @@ func (o Options) Spec() (model.Spec, fit.Options) {
 // kernel filled in. NoiseVar is left to Data.
 func (m *Model) Options() Options {
 	s, search := m.fitted().Spec.Clone(), m.fitted().Options
+	var group string
+	if len(s.Groups) == 1 {
+		group, s.Groups = s.Groups[0], nil
+	}
 	return Options{
 		Names: s.Names, Levels: s.Levels, Source: s.Source,
 		Kernel: s.Kernel, Trend: s.Trend, LogTarget: s.LogTarget, LearnNoise: s.LearnNoise, Restricted: s.Restricted,
-		LogInputs: s.LogInputs, Group: s.Group, Family: s.Family, VaryingNoise: s.VaryingNoise, Range: s.Range,
+		LogInputs: s.LogInputs, Group: group, Groups: s.Groups, Family: s.Family, VaryingNoise: s.VaryingNoise, Range: s.Range,
 		Basis: s.Basis, PlugIn: s.PlugIn, LeaveOneOut: s.LeaveOneOut,
 		Exact: s.Exact, KeepCopies: s.KeepCopies, AllLengths: s.AllLengths, Neighbors: s.Neighbors,
 		Fix: s.Fix, Start: s.Start, Bounds: s.Bounds, Priors: s.Priors, Seed: s.Seed, Workers: s.Workers,

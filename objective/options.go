@@ -69,6 +69,8 @@ type Options struct {
 	// offset, whose standard deviation is "sigma_group". A new point may have any
 	// value there: one that no row has is a new group.
 	Group string
+	// Groups names several such inputs, each with its own "sigma_group.COLUMN".
+	Groups []string
 
 	Kernel kernel.Kernel
 	Trend  Trend
@@ -119,7 +121,7 @@ func (o Options) spec() model.Spec {
 	return model.Spec{
 		Names: o.Names, Levels: o.Levels, Kernel: o.Kernel, Trend: o.Trend, LogTarget: o.LogTarget, LearnNoise: o.LearnNoise,
 		Fix: o.Fix, Start: o.Start, Bounds: o.Bounds, Priors: o.Priors, Restricted: o.Restricted,
-		LogInputs: o.LogInputs, Group: o.Group, Family: o.Family, VaryingNoise: o.VaryingNoise, Range: o.Range,
+		LogInputs: o.LogInputs, Groups: model.JoinGroups(o.Group, o.Groups), Family: o.Family, VaryingNoise: o.VaryingNoise, Range: o.Range,
 		Basis: o.Basis, LeaveOneOut: o.LeaveOneOut,
 		Neighbors: o.Neighbors, Seed: o.Seed, Workers: o.Workers,
 	}.Clone()

@@ -130,7 +130,7 @@ func (d *domain) choices(k int, opts OptimumOptions) ([]float64, error) {
 		}
 		choices = known
 	}
-	if input.Name == d.optimised.Options().Group && len(choices) > searchedGroups && len(d.others) == 0 {
+	if slices.Contains(d.optimised.Options().AllGroups(), input.Name) && len(choices) > searchedGroups && len(d.others) == 0 {
 		return d.leadingGroups(k, choices, opts.Maximize)
 	}
 	return choices, nil

@@ -108,7 +108,7 @@ func (f *modelFlags) registerColumns(cmd *cobra.Command) {
 	flags.StringSliceVar(&c.Inputs, "inputs", nil, "the input columns `A,B` (default: all the others)")
 	flags.StringSliceVar(&c.Ignore, "ignore", nil, "columns `A,B` to leave out")
 	flags.StringSliceVar(&c.Categorical, "categorical", nil, "inputs `A,B` whose cells are labels, even if they are numbers")
-	flags.StringVar(&c.Group, "group", "", "rows with one label in column `COL` share an offset, and are left out together")
+	flags.StringArrayVar(&c.Groups, "group", nil, "rows with one label in column `COL` belong together, and are left out together (repeatable)")
 	flags.BoolVar(&c.ExactLevels, "exact-levels", false, "keep labels such as Aa and aa apart")
 	flags.StringVar(&c.NoiseVar, "noise-var", "", "the column `COL` of each row's known noise variance")
 	flags.StringVar(&c.NoiseSD, "noise-sd", "", "the column `COL` of each row's known noise standard deviation")

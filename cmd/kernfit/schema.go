@@ -11,14 +11,14 @@ import (
 func schemaOf(o gp.Options) table.Schema {
 	schema := table.Schema{Target: o.Source.Target, Classes: o.Source.Classes, Noise: o.Source.Noise, NoiseIsSD: o.Source.NoiseIsSD, Missing: o.Source.Missing}
 	for _, name := range o.Names {
-		schema.Inputs = append(schema.Inputs, table.Column{Name: name, Date: slices.Contains(o.Source.Dates, name), Levels: o.Levels[name], Open: name == o.Group})
+		schema.Inputs = append(schema.Inputs, table.Column{Name: name, Date: slices.Contains(o.Source.Dates, name), Levels: o.Levels[name], Open: slices.Contains(o.AllGroups(), name)})
 	}
 	return schema
 }
 
 // withSchema is the inverse of schemaOf.
 func withSchema(o gp.Options, schema table.Schema) gp.Options {
-	o.Names, o.Levels = nil, map[string][]string{}
+	o.Names, o.Group, o.Groups, o.Levels = nil, "", nil, map[string][]string{}
 	o.Source = gp.Source{Target: schema.Target, Classes: schema.Classes, Noise: schema.Noise, NoiseIsSD: schema.NoiseIsSD, Missing: schema.Missing}
 	for _, column := range schema.Inputs {
 		o.Names = append(o.Names, column.Name)
@@ -26,7 +26,7 @@ func withSchema(o gp.Options, schema table.Schema) gp.Options {
 			o.Levels[column.Name] = column.Levels
 		}
 		if column.Open {
-			o.Group = column.Name
+			o.Groups = append(o.Groups, column.Name)
 		}
 		if column.Date {
 			o.Source.Dates = append(o.Source.Dates, column.Name)

@@ -51,7 +51,9 @@ func useSphere(c *chooser) []proposal {
 	first := term{kernel: kernel.Sphere(form(names[lon], names[lat])), start: model.Params{
 		"k1.sigma_f": p.terms[0].start["k1.sigma_f"], "k1.length": cov.KmPerDegree * min(p.terms[0].start["k1.length."+names[lat]], pole),
 	}}
-	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == names[lon] || name == names[lat] || name == m.Spec.Group })
+	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return name == names[lon] || name == names[lat] || slices.Contains(m.Spec.Groups, name)
+	})
 	if len(others) > 0 {
 		first.kernel = kernel.Product(first.kernel, form(others...))
 	}

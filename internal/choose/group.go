@@ -15,7 +15,7 @@ const groupMove = "group-effect"
 func addGroupEffect(c *chooser) (proposals []proposal) {
 	const leastRepeats = 5
 	m := c.current
-	if !c.mayGrow() || c.has(groupMove) || m.Spec.Group != "" {
+	if !c.mayGrow() || c.has(groupMove) || len(m.Spec.Groups) > 0 {
 		return nil
 	}
 	var groupings [][]string

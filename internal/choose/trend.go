@@ -12,7 +12,7 @@ func addTrend(c *chooser) []proposal {
 	const trendMove, words = "trend", "a linear trend"
 	m, slopes := c.current, 0
 	for k, levels := range m.Set.Levels {
-		if k != m.Set.Group {
+		if !m.Set.IsGroup(k) {
 			slopes += max(1, levels-1)
 		}
 	}

@@ -15,9 +15,12 @@ const maxFeatures = 20_000
 // New lays k out for the inputs.
 func New(k kernel.Kernel, inputs []Input) (*Kernel, error) {
 	c := &Kernel{inputs: inputs}
-	group := slices.IndexFunc(inputs, func(in Input) bool { return in.Group })
-	if group >= 0 {
-		k = kernel.Sum(k, kernel.Same(inputs[group].Name))
+	var groups []string
+	for _, in := range inputs {
+		if in.Group {
+			groups = append(groups, in.Name)
+			k = kernel.Sum(k, kernel.Same(in.Name))
+		}
 	}
 	root, err := c.build(k, true, Amplitude)
 	if err != nil {
@@ -35,9 +38,11 @@ func New(k kernel.Kernel, inputs []Input) (*Kernel, error) {
 			return nil, fmt.Errorf("kernel %s cannot have a parameter named %q: the name is empty or taken", p.Kind, p.Name)
 		}
 		takenBy[p.Name] = p.Leaf + 1
-		switch stated := len(c.leaves) - min(group+1, 1); {
-		case p.Leaf == stated:
+		switch stated := len(c.leaves) - len(groups); {
+		case p.Leaf == stated && len(groups) == 1:
 			p.Name = "sigma_group"
+		case p.Leaf >= stated:
+			p.Name = "sigma_group." + groups[p.Leaf-stated]
 		case stated > 1:
 			p.Name = fmt.Sprintf("k%d.%s", p.Leaf+1, p.Name)
 		}

@@ -95,7 +95,7 @@ func newBox(spec model.Spec, rows sample.Rows) *box {
 	for k, name := range spec.Names {
 		values := mat.Col(nil, k, rows.Matrix())
 		a := boxAxis{low: floats.Min(values), high: floats.Max(values)}
-		if len(spec.Levels[name]) > 0 || name == spec.Group {
+		if len(spec.Levels[name]) > 0 || slices.Contains(spec.Groups, name) {
 			slices.Sort(values)
 			a.labels = slices.Compact(values)
 		}

@@ -31,7 +31,7 @@ const (
 func (p *Posterior) drawInBlocks(x []float64, draws *mat.Dense) error {
 	_, count := draws.Dims()
 	points := sample.New(sample.Rows{X: x, Y: make([]float64, count)},
-		sample.Layout{Levels: p.Set.Levels, Group: p.Set.Group, Trend: sample.Zero, Scales: p.Set.Scales})
+		sample.Layout{Levels: p.Set.Levels, Groups: p.Set.Groups, Trend: sample.Zero, Scales: p.Set.Scales})
 	index, ends := p.roundsOf(points)
 	finders, steps := make([]*finder, p.cores()), make([]*drawStep, blocksAtOnce)
 	for done := 0; done+1 < len(ends); done += blocksAtOnce {

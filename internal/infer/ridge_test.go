@@ -22,7 +22,7 @@ func TestALocalPosteriorKeepsThePriorOfItsTrend(t *testing.T) {
 	}
 	k, err := cov.New(kernel.SE(), []cov.Input{{Name: "x", Spread: 1}})
 	require.NoError(t, err)
-	set := sample.New(rows, sample.Layout{Levels: []int{0}, Group: -1, Trend: sample.Linear})
+	set := sample.New(rows, sample.Layout{Levels: []int{0}, Trend: sample.Linear})
 	prior := Process{Set: set, Kernel: k, SiteParams: 1, Ridge: 5}
 	at := Point{Theta: []float64{1, 0.3}, Sites: observe.Gaussian{}.Sites(0.3)}
 	farAway := func(p *Posterior) []float64 {

@@ -45,8 +45,12 @@ const (
 
 // Partitions lists those that the inputs show, besides Rows and Settings. It looks at no target.
 func (c *Compiled) Partitions() []Partition {
-	if k := c.Set.Group; k >= 0 {
-		return []Partition{{Groups, []string{c.Spec.Group}, c.Set.ByValue(k, math.MaxInt)}}
+	var groups []Partition
+	for _, k := range c.Set.Groups {
+		groups = append(groups, Partition{Groups, c.Spec.Names[k : k+1], c.Set.ByValue(k, math.MaxInt)})
+	}
+	if groups != nil {
+		return groups
 	}
 	if k, ok := c.SeriesInput(); ok {
 		times := c.Set.ByValue(k, math.MaxInt)

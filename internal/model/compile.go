@@ -112,14 +112,14 @@ func (c *Compiled) With(spec Spec, in Inference) (*Compiled, error) {
 func (s Spec) layOut(scales []sample.Scale) (*cov.Kernel, error) {
 	inputs := make([]cov.Input, len(s.Names))
 	for k, name := range s.Names {
-		inputs[k] = cov.Input{Name: name, Levels: len(s.Levels[name]), Centre: scales[k].Centre, Spread: scales[k].Spread, Group: name == s.Group}
+		inputs[k] = cov.Input{Name: name, Levels: len(s.Levels[name]), Centre: scales[k].Centre, Spread: scales[k].Spread, Group: slices.Contains(s.Groups, name)}
 	}
 	return cov.New(s.Kernel, inputs)
 }
 
 func (s Spec) openLevels() []int {
 	levels := s.levelCounts()
-	if k := slices.Index(s.Names, s.Group); k >= 0 {
+	for _, k := range s.columns(s.Groups) {
 		levels[k] = 0
 	}
 	return levels

@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -18,8 +19,10 @@ func (s Spec) ComponentNames() []string {
 	if s.Kernel.Kind() == kind.Sum {
 		terms = s.Kernel.Parts()
 	}
-	if s.Group != "" {
-		terms = append(terms, kernel.Same(s.Group))
+	for _, name := range s.Names {
+		if slices.Contains(s.Groups, name) {
+			terms = append(terms, kernel.Same(name))
+		}
 	}
 	for _, term := range terms {
 		names = append(names, term.String())

@@ -107,8 +107,8 @@ func (s Spec) layOutNoise(scales []sample.Scale) (*cov.Kernel, []cov.Param, erro
 	if !s.VaryingNoise {
 		return nil, nil, nil
 	}
-	s.Kernel = kernel.Matern52(slices.DeleteFunc(slices.Clone(s.Names), func(name string) bool { return name == s.Group })...)
-	s.Group = ""
+	s.Kernel = kernel.Matern52(slices.DeleteFunc(slices.Clone(s.Names), func(name string) bool { return slices.Contains(s.Groups, name) })...)
+	s.Groups = nil
 	k, err := s.layOut(scales)
 	if err != nil {
 		return nil, nil, err

@@ -24,8 +24,8 @@ type Spec struct {
 
 	// LogInputs names those whose logarithms the kernel and the trend see.
 	LogInputs []string `json:"log_inputs,omitempty"`
-	// Group names the input whose equal values share an offset.
-	Group string `json:"group,omitempty"`
+	// Groups names the inputs whose equal values share an offset.
+	Groups GroupNames `json:"group,omitempty"`
 
 	Kernel       kernel.Kernel               `json:"-"`
 	Trend        sample.Trend                `json:"trend"`
@@ -76,6 +76,7 @@ func (s Spec) Clone() Spec {
 	s.Names, s.Source.Dates = slices.Clone(s.Names), slices.Clone(s.Source.Dates)
 	s.Basis, s.Source.Classes = slices.Clone(s.Basis), slices.Clone(s.Source.Classes)
 	s.LogInputs, s.Source.Missing = slices.Clone(s.LogInputs), slices.Clone(s.Source.Missing)
+	s.Groups = slices.Clone(s.Groups)
 	if s.Range != nil {
 		s.Range = new(*s.Range)
 	}
@@ -126,8 +127,8 @@ func (s Spec) check(dim int) error {
 		}
 		seen[name] = true
 	}
-	if !seen[s.Group] || s.Group != "" && dim == 1 {
-		return fmt.Errorf("the group %q must be one of the inputs %q, and not the only one", s.Group, s.Names)
+	if err := s.Groups.check(s.Names); err != nil {
+		return err
 	}
 	for i, name := range s.LogInputs {
 		if name == "" || !seen[name] || len(s.Levels[name]) > 0 || slices.Contains(s.LogInputs[:i], name) {
@@ -147,12 +148,16 @@ func (s Spec) check(dim int) error {
 
 // Layout is how package sample is to arrange the rows.
 func (s Spec) Layout() sample.Layout {
-	var logs []int
-	for _, name := range s.LogInputs {
-		logs = append(logs, slices.Index(s.Names, name))
-	}
-	return sample.Layout{LogInputs: logs, Group: slices.Index(s.Names, s.Group),
+	return sample.Layout{LogInputs: s.columns(s.LogInputs), Groups: s.columns(s.Groups),
 		Levels: s.levelCounts(), Trend: s.Trend, Functions: s.Basis, Log: s.LogTarget, Scales: s.Scales, Untrimmed: s.Untrimmed}
+}
+
+// columns finds some inputs by name.
+func (s Spec) columns(names []string) (columns []int) {
+	for _, name := range names {
+		columns = append(columns, slices.Index(s.Names, name))
+	}
+	return columns
 }
 
 // levelCounts is the number of levels of each input, or zero for a number.

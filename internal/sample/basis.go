@@ -81,7 +81,7 @@ func (s *Set) trendTerms() (terms []term, constantInputs int) {
 	}
 	for k, scale := range s.Scales.Inputs {
 		switch {
-		case s.Trend != Linear || k == s.Group:
+		case s.Trend != Linear || s.IsGroup(k):
 		case s.Levels[k] > 0:
 			for level := 1; level < s.Levels[k]; level++ {
 				terms = append(terms, term{column: k, centre: float64(level)})

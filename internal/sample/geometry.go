@@ -11,7 +11,7 @@ import (
 // Numeric lists the inputs that are numbers and vary.
 func (s *Set) Numeric() (columns []int) {
 	for k, scale := range s.Scales.Inputs {
-		if scale.Spread > 0 && s.Levels[k] == 0 && k != s.Group {
+		if scale.Spread > 0 && s.Levels[k] == 0 && !s.IsGroup(k) {
 			columns = append(columns, k)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 // Layout says how rows are to be prepared.
 type Layout struct {
 	Levels    []int // how many categories each input has; zero for a number
-	Group     int   // the input that labels groups, and may take new values; or −1
+	Groups    []int // the inputs that label groups, and may take new values
 	Trend     Trend
 	Functions []func(x []float64) float64 // of the trend, besides those of Trend
 	Log       bool
@@ -22,6 +22,9 @@ type Layout struct {
 	Untrimmed bool    // whether extreme cells count in that
 	Latent    *Scale  // of a process that is not on the target's scale
 }
+
+// IsGroup reports whether an input labels groups.
+func (l *Layout) IsGroup(column int) bool { return slices.Contains(l.Groups, column) }
 
 // Set is prepared training data. It does not change.
 type Set struct {

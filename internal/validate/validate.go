@@ -147,7 +147,8 @@ func Hardest(ctx context.Context, m *fit.Model) (model.Partition, []*model.LeftO
 	best.Blocks = slices.AppendSeq(make(model.Blocks, 0, len(sites)), slices.Chunk(sites, 1))
 	for k, held := range results[2:] {
 		p, ratio := candidates[k], errorRatio(m, held, results[1])
-		if len(held.Rows) > 0 && (ratio > most || p.Kind == model.Groups || p.Kind == model.Forecast) {
+		stated := p.Kind == model.Groups || p.Kind == model.Forecast
+		if len(held.Rows) > 0 && (ratio > most || stated && p.Kind != best.Kind) {
 			best, chosen, most = p, []*model.LeftOut{results[0], results[1], held}, ratio
 		}
 	}

@@ -79,8 +79,8 @@ func (f *fit) overview() []fact {
 	if observations := f.about().Words; observations != "" {
 		model += ", " + observations
 	}
-	if f.opts.Group != "" {
-		model += ", an offset for each " + f.opts.Group
+	for _, group := range f.opts.AllGroups() {
+		model += ", an offset for each " + group
 	}
 	if f.opts.Source.Noise != "" {
 		model += ", known noise from " + f.opts.Source.Noise

@@ -62,7 +62,9 @@ func Flags(m kernfit.Model) (args []string) {
 	for _, name := range o.LogInputs {
 		args = append(args, flagOf[diagnose.LogInputs], listItem(name))
 	}
-	add(o.Group != "", "--group", o.Group)
+	for _, name := range o.AllGroups() {
+		args = append(args, "--group", name)
+	}
 	add(o.AllLengths, flagOf[diagnose.AllLengths])
 	add(o.Exact, flagOf[diagnose.ExactInference])
 	add(o.KeepCopies, flagOf[diagnose.KeepCopies])

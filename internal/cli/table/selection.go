@@ -12,7 +12,7 @@ type Selection struct {
 	Inputs      []string // --inputs; by default all the others but row numbers, identifiers and remarks
 	Ignore      []string // --ignore
 	Categorical []string // --categorical: inputs whose cells are labels, even if they look like numbers
-	Group       string   // --group: an input of any number of labels, which becomes an Open column
+	Groups      []string // --group: inputs of any number of labels, which become Open columns
 	NoiseVar    string   // --noise-var
 	NoiseSD     string   // --noise-sd
 	ExactLevels bool     // --exact-levels: labels such as Aa and aa are meant to differ
@@ -61,9 +61,9 @@ func (t *Training) selectColumns(d *decoder, sel Selection) []*field {
 	roles := make([]role, d.width)
 	d.assign(roles, ignoredRole, sel.Ignore...)
 	noise := d.assign(roles, noiseRole, sel.NoiseVar, sel.NoiseSD)
-	inputs := d.assign(roles, inputRole, slices.Concat(sel.Inputs, sel.Categorical, []string{sel.Group})...)
+	inputs := d.assign(roles, inputRole, slices.Concat(sel.Inputs, sel.Categorical, sel.Groups)...)
 	categorical := d.assign(roles, inputRole, sel.Categorical...)
-	group := d.assign(roles, inputRole, sel.Group)
+	group := d.assign(roles, inputRole, sel.Groups...)
 	target := d.assign(roles, targetRole, sel.Target)
 	var rest []int
 	for j, r := range roles {

@@ -31,7 +31,7 @@ func ReadTraining(src io.Reader, f Format, sel Selection) (*Training, error) {
 	if sel.NoiseVar != "" && sel.NoiseSD != "" {
 		return nil, errors.New("give --noise-var or --noise-sd, not both")
 	}
-	named := slices.Concat([]string{sel.Target, sel.NoiseVar, sel.NoiseSD, sel.Group}, sel.Inputs, sel.Ignore, sel.Categorical)
+	named := slices.Concat([]string{sel.Target, sel.NoiseVar, sel.NoiseSD}, sel.Groups, sel.Inputs, sel.Ignore, sel.Categorical)
 	r, err := Open(src, f, named...)
 	switch {
 	case err != nil:

@@ -319,7 +319,7 @@ func TestAGroupHasAnyNumberOfLabels(t *testing.T) {
 	for i := range 2 * groups {
 		text = fmt.Appendf(text, "%d,%d,1\n", i, i%groups)
 	}
-	for _, sel := range []Selection{{Group: "batch"}, {Group: "Batch", Inputs: []string{"x"}, Categorical: []string{"Batch"}}} {
+	for _, sel := range []Selection{{Groups: []string{"batch"}}, {Groups: []string{"Batch"}, Inputs: []string{"x"}, Categorical: []string{"Batch"}}} {
 		got, err := train(string(text), Format{}, sel)
 		require.NoError(t, err)
 		require.Len(t, got.Inputs, 2)

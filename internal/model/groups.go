@@ -1,0 +1,42 @@
+package model
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+)
+
+// GroupNames lists the inputs that only label the rows.
+type GroupNames []string
+
+// JoinGroups puts one name, which may be empty, before others.
+func JoinGroups(first string, others []string) GroupNames {
+	if first == "" || slices.Contains(others, first) {
+		return slices.Clone(others)
+	}
+	return append(GroupNames{first}, others...)
+}
+
+// UnmarshalJSON also reads the single name that formats 1 and 2 hold.
+func (g *GroupNames) UnmarshalJSON(text []byte) error {
+	var only string
+	if json.Unmarshal(text, &only) == nil {
+		*g = JoinGroups(only, nil)
+		return nil
+	}
+	return json.Unmarshal(text, (*[]string)(g))
+}
+
+func (g GroupNames) check(names []string) error {
+	for i, name := range g {
+		switch {
+		case !slices.Contains(names, name):
+			return fmt.Errorf("the group %q must be one of the inputs %q", name, names)
+		case slices.Contains(g[:i], name):
+			return fmt.Errorf("the group %q is named twice", name)
+		case i+1 == len(names):
+			return fmt.Errorf("every one of the inputs %q is a group: the kernel needs one that is not", names)
+		}
+	}
+	return nil
+}
