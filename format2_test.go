@@ -2,6 +2,8 @@ package kernfit_test
 
 import (
 	"bytes"
+	"encoding/json"
+	"os"
 	"strings"
 	"testing"
 
@@ -13,27 +15,53 @@ import (
 	"github.com/kernfit/kernfit/gp"
 )
 
-// These files were written by format version 2, and are never written again. The
-// families' own tests load one file of each family.
-func TestFormat2FilesStillPredictTheSame(t *testing.T) {
-	for name, want := range map[string]struct{ x, mean, sdObs []float64 }{ // of each target
-		"chosen2":      {[]float64{20, 40, 100, 15}, []float64{30.663198026603474}, []float64{0.2580530486783807}},
-		"large2":       {[]float64{1500}, []float64{31.080702227540602}, []float64{3.0134450264928905}},
-		"log_student2": {[]float64{1000, 60}, []float64{247.23845565476495}, []float64{65.44902445823529}},
-		"centroid2":    {[]float64{1000, 60}, []float64{236.28229792065912}, []float64{120.72175743051982}},
-		"sharded2":     {[]float64{1000, 60}, []float64{261.1281217426376}, []float64{86.21476865038856}},
-		"mixture2":     {[]float64{1000, 60}, []float64{221.9471965629676}, []float64{124.91296264926109}},
-		"targets2":     {[]float64{1000, 60}, []float64{319.8753779369472, 81.17781586344333}, []float64{114.87412753924764, 16.41828351888197}},
-	} {
-		targets, err := kernfit.LoadTargets(strings.NewReader(modelFile(t, name)))
-		require.NoError(t, err, name)
-		require.Len(t, targets, len(want.mean), name)
-		for k, target := range targets {
-			p, err := target.Model.Predict(mat.NewDense(1, len(want.x), want.x))
-			require.NoError(t, err, name)
-			assert.InEpsilon(t, want.mean[k], p.Mean[0], 1e-5, name)
-			assert.InEpsilon(t, want.sdObs[k], p.SDObs[0], 1e-4, name)
-		}
+// Format 2 wrote these files, and its release made these predictions. Neither is ever written again.
+func TestFormat2FilesPredictAsTheirReleaseDid(t *testing.T) {
+	text, err := os.ReadFile("testdata/reference/format2.json")
+	require.NoError(t, err)
+	var predictions map[string]format1Prediction
+	require.NoError(t, json.Unmarshal(text, &predictions))
+	require.Len(t, predictions, 17)
+	for name, want := range predictions {
+		t.Run(name, func(t *testing.T) {
+			m, err := kernfit.Load(strings.NewReader(modelFile(t, name)))
+			require.NoError(t, err)
+			want.checkPromise(t, m)
+
+			var file bytes.Buffer
+			require.NoError(t, m.Save(&file))
+			again, err := kernfit.Load(&file)
+			require.NoError(t, err)
+			want.checkPromise(t, again)
+		})
+	}
+}
+
+// checkPromise allows what a later release may: a ten-thousandth of a standard deviation.
+func (want format1Prediction) checkPromise(t *testing.T, m kernfit.Model) {
+	const tolerance = 1e-4
+	p, err := m.Predict(mat.NewDense(len(want.Mean), len(want.X)/len(want.Mean), want.X))
+	require.NoError(t, err)
+	assert.InEpsilonSlice(t, want.SD, p.SD, tolerance, "sd")
+	assert.InEpsilonSlice(t, want.SDObs, p.SDObs, tolerance, "sd_obs")
+	for i, sd := range want.SDObs {
+		lower, upper := p.Interval(i, 0.95)
+		assert.InDelta(t, want.Mean[i], p.Mean[i], tolerance*sd, "mean")
+		assert.InDelta(t, want.Lower[i], lower, 2*tolerance*sd, "lower")
+		assert.InDelta(t, want.Upper[i], upper, 2*tolerance*sd, "upper")
+	}
+}
+
+func TestAFormat2FileOfSeveralTargetsPredictsAsItsReleaseDid(t *testing.T) {
+	means, sds := []float64{319.8753779369472, 81.17781586344333}, []float64{114.87412753924764, 16.41828351888197}
+	targets, err := kernfit.LoadTargets(strings.NewReader(modelFile(t, "targets2")))
+	require.NoError(t, err)
+	require.Len(t, targets, len(means))
+	for k, target := range targets {
+		p, err := target.Model.Predict(mat.NewDense(1, 2, []float64{1000, 60}))
+		require.NoError(t, err)
+		assert.InEpsilon(t, means[k], p.Mean[0], 1e-5)
+		assert.InEpsilon(t, sds[k], p.SDObs[0], 1e-4)
 	}
 }
 

@@ -304,17 +304,17 @@ func TestOnePointNeedsNoAllocationAndNoLock(t *testing.T) {
 func TestBadFilesAndPointsNameTheCause(t *testing.T) {
 	s := newSpecimen(t, 0, 9)
 	file := saved(t, s.Model)
-	unsigned := regexp.MustCompile(`"version":2(.*?),"checksum":"\w+"`).ReplaceAllString(file, `"version":1$1`)
+	unsigned := regexp.MustCompile(`"version":3(.*?),"checksum":"\w+"`).ReplaceAllString(file, `"version":1$1`)
 	for want, damaged := range map[string]string{
 		"is empty":                  "",
 		"ends too soon":             file[:len(file)/2],
 		"not a kernfit model":       "x,y\n1,2\n",
-		"newer kernfit":             strings.Replace(file, `"version":2`, `"version":99,"novelty":{}`, 1),
+		"newer kernfit":             strings.Replace(file, `"version":3`, `"version":99,"novelty":{}`, 1),
 		"more after its end":        file + file,
 		"do not match its checksum": strings.Replace(file, `"y":[`, `"y":[1,`, 1),
 		"has been altered":          strings.Replace(file, `"sigma_f":2`, `"sigma_f":3`, 1),
 		`"noise" is null`:           regexp.MustCompile(`"noise":[^,]*`).ReplaceAllString(file, `"noise":null`),
-		"version 1 lacks":           strings.Replace(file, `"version":2`, `"version":1`, 1),
+		"version 1 lacks":           strings.Replace(file, `"version":3`, `"version":1`, 1),
 		"19 input values":           strings.Replace(unsigned, `"x":[`, `"x":[1,`, 1),
 		"sigma_f is -2":             strings.Replace(unsigned, `"sigma_f":2`, `"sigma_f":-2`, 1),
 		"is not a kernel":           strings.Replace(unsigned, `"se"`, `"spline"`, 1),

@@ -14,7 +14,7 @@ import (
 const (
 	format = "kernfit model"
 	// Version is the newest format that this code reads, and the one it writes.
-	Version = 2
+	Version = 3
 )
 
 // The kinds of model.
