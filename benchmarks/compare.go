@@ -168,8 +168,13 @@ func (o Options) judge(p Problem, outcomes []Outcome) Standings {
 		tolerance = min(tolerance, heightShare*max(0, firsts[len(firsts)/2]-s.Best))
 	}
 	s.Target = s.Best + tolerance
-	for j, outcome := range outcomes {
-		outcomes[j].Summary = summarise(outcome.Method, []Standings{s})
-	}
+	s.summarise()
 	return s
+}
+
+// summarise adds up each method's starts.
+func (p Standings) summarise() {
+	for j, outcome := range p.Methods {
+		p.Methods[j].Summary = summarise(outcome.Method, []Standings{p})
+	}
 }

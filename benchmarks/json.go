@@ -2,24 +2,52 @@ package benchmarks
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"math"
+	"slices"
+	"time"
 
+	"github.com/kernfit/kernfit/internal/nullable"
 	"github.com/kernfit/kernfit/optim"
+	"github.com/kernfit/kernfit/restarts"
 )
+
+type resultJSON struct {
+	Methods    []methodJSON  `json:"methods"`
+	Seed       uint64        `json:"seed"`
+	Restarts   int           `json:"restarts"`
+	Budget     int           `json:"budget,omitempty"`
+	BudgetOnly bool          `json:"budget_only,omitempty"`
+	Tolerance  float64       `json:"tolerance"`
+	Problems   []problemJSON `json:"problems"`
+}
 
 // MarshalJSON gives the fields that the manual lists for a comparison. A figure that
 // is infinite or undefined is null.
 func (r Result) MarshalJSON() ([]byte, error) {
 	o := r.Options
-	return json.Marshal(struct {
-		Methods    []methodJSON  `json:"methods"`
-		Seed       uint64        `json:"seed"`
-		Restarts   int           `json:"restarts"`
-		Budget     int           `json:"budget,omitempty"`
-		BudgetOnly bool          `json:"budget_only,omitempty"`
-		Tolerance  float64       `json:"tolerance"`
-		Problems   []problemJSON `json:"problems"`
-	}{convert(r.Overall(), summaryToJSON), o.Seed, o.Starts, o.Budget, o.BudgetOnly, o.Tolerance, convert(r.Problems, standingsToJSON)})
+	return json.Marshal(resultJSON{
+		convert(r.Overall(), summaryToJSON), o.Seed, o.Starts, o.Budget, o.BudgetOnly, o.Tolerance, convert(r.Problems, standingsToJSON),
+	})
+}
+
+// UnmarshalJSON reads what MarshalJSON writes. The JSON holds no points, so each X
+// is nil, and the methods are named in Problems alone, not in Options.
+func (r *Result) UnmarshalJSON(text []byte) error {
+	var in resultJSON
+	if err := json.Unmarshal(text, &in); err != nil {
+		return err
+	}
+	r.Options = Options{Seed: in.Seed, Starts: in.Restarts, Budget: in.Budget, BudgetOnly: in.BudgetOnly, Tolerance: in.Tolerance}
+	r.Problems = convert(in.Problems, problemJSON.standings)
+	for _, p := range r.Problems {
+		ran := slices.DeleteFunc(slices.Clone(p.Methods), func(o Outcome) bool { return o.Skipped != nil })
+		if slices.ContainsFunc(ran, func(o Outcome) bool { return len(o.Starts) != len(ran[0].Starts) }) {
+			return fmt.Errorf("the methods on problem %q have different numbers of starts", p.Name)
+		}
+	}
+	return nil
 }
 
 type problemJSON struct {
@@ -31,6 +59,12 @@ type problemJSON struct {
 
 func standingsToJSON(s Standings) problemJSON {
 	return problemJSON{s.Name, number(s.Best), number(s.Target), convert(s.Methods, outcomeToJSON)}
+}
+
+func (p problemJSON) standings() Standings {
+	s := Standings{p.Name, valueOf(p.Best), valueOf(p.Target), convert(p.Methods, methodJSON.outcome)}
+	s.summarise()
+	return s
 }
 
 type methodJSON struct {
@@ -57,6 +91,11 @@ func outcomeToJSON(o Outcome) methodJSON {
 	}
 }
 
+// outcome leaves out the summary's figures, which follow from the starts.
+func (m methodJSON) outcome() Outcome {
+	return Outcome{Summary{Method: m.Name}, convert(m.Starts, startJSON.start), errorOf(m.Skipped)}
+}
+
 type startJSON struct {
 	Index int        `json:"index"`
 	F     number     `json:"nll"`
@@ -71,12 +110,21 @@ func startToJSON(s Start) startJSON {
 	return startJSON{s.Index, number(s.F), s.Stop, message(s.Err), callsJSON(s.Cost), s.Time.Seconds(), convert(s.Trace, stepToJSON)}
 }
 
+func (s startJSON) start() Start {
+	r := optim.Result{F: valueOf(s.F), Stop: s.Stop, Err: errorOf(s.Error), Cost: optim.Cost(s.callsJSON), Trace: convert(s.Trace, stepJSON.step)}
+	return Start{restarts.Start{Index: s.Index, Result: r}, time.Duration(math.Round(s.Seconds * float64(time.Second)))}
+}
+
 type stepJSON struct {
 	callsJSON
 	F number `json:"nll"`
 }
 
 func stepToJSON(s optim.Step) stepJSON { return stepJSON{callsJSON(s.Cost), number(s.F)} }
+
+func (s stepJSON) step() optim.Step {
+	return optim.Step{Cost: optim.Cost(s.callsJSON), F: valueOf(s.F)}
+}
 
 type callsJSON struct {
 	Values    int `json:"evaluations"`
@@ -93,14 +141,21 @@ func message(err error) string {
 	return err.Error()
 }
 
-// number is null where JSON has no number: for NaN and the infinities.
-type number float64
-
-func (v number) MarshalJSON() ([]byte, error) {
-	if !finite(float64(v)) {
-		return []byte("null"), nil
+func errorOf(message string) error {
+	if message == "" {
+		return nil
 	}
-	return json.Marshal(float64(v))
+	return errors.New(message)
+}
+
+type number = nullable.Float
+
+// valueOf reads null as +Inf, which is the value of a search that found none.
+func valueOf(v number) float64 {
+	if math.IsNaN(float64(v)) {
+		return math.Inf(1)
+	}
+	return float64(v)
 }
 
 func numbers(values []float64) []number {

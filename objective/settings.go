@@ -23,22 +23,18 @@ const (
 	settledTrials, settledGain, lostTrials = 2, 1e-4, 4
 	// It has collapsed when two trials are closer than this.
 	collapsedStep = 1e-9
-	// A step this short is lost too. A limit acts one trial later, and the trial after that may not move at all.
-	lostStep = 1e-6
 	// A trial's rise counts in full up to so many nats, and logarithmically beyond.
 	steepRise = 1e5
 )
 
 // Settings returns new settings for optimize.Minimize, under which reaching the
-// optimum is not an error, and a line search that fails short of it is. gonum's
+// optimum is convergence, and a line search that fails short of it is an error. gonum's
 // defaults ask for more precision than rounding allows, and end in a line-search
 // error either way. Use them for one search at a time.
 func (o *Objective) Settings() *optimize.Settings {
 	dim := len(o.likelihood.Free)
-	settings := &optimize.Settings{GradientThreshold: levelSlope, FuncEvaluations: valuesPerCoordinate * (dim + 1)}
-	settings.Converger = &stallConverger{objective: o}
-	settings.Recorder = &lineSearchRecorder{objective: o, settings: settings}
-	return settings
+	recorder := &lineSearchRecorder{objective: o}
+	return &optimize.Settings{FuncEvaluations: valuesPerCoordinate * (dim + 1), Recorder: recorder, Converger: &stallConverger{recorder: recorder}}
 }
 
 // gainLeft is what Newton's step from a point predicts, or NaN if that is unknown.
@@ -74,28 +70,34 @@ func (o *Objective) heldByBound(i int, x, slope float64) bool {
 // stallConverger ends a search whose steps no longer gain, unless it is on a slope.
 type stallConverger struct {
 	optimize.FunctionConverge
-	objective *Objective
+	recorder *lineSearchRecorder
 }
 
 // Converged implements optimize.Converger.
 func (s *stallConverger) Converged(at *optimize.Location) optimize.Status {
+	if s.recorder.settled {
+		return optimize.FunctionConvergence
+	}
+	if at.Gradient != nil && floats.Norm(at.Gradient, math.Inf(1)) < levelSlope {
+		return optimize.GradientThreshold
+	}
 	s.Absolute, s.Iterations = idleGain, idleSteps
 	if at.Gradient == nil {
 		s.Iterations = idleStepsPerCoordinate * (len(at.X) + 1)
 	}
 	status := s.FunctionConverge.Converged(at)
-	if status != optimize.NotTerminated && at.Gradient != nil && s.objective.gainLeft(at.X, at.Gradient) > roundingGain {
+	if status != optimize.NotTerminated && at.Gradient != nil && s.recorder.objective.gainLeft(at.X, at.Gradient) > roundingGain {
 		return optimize.NotTerminated
 	}
 	return status
 }
 
 // lineSearchRecorder ends a search whose line search is decided by rounding. Within
-// a line search, only a limit can end a search without an error.
+// a line search, gonum can end only with an error or at a limit. So the recorder has
+// the line search accept its trial, and puts back the point where it began as the result.
 type lineSearchRecorder struct {
 	objective *Objective
-	settings  *optimize.Settings
-	limit     int // the one that it replaced
+	settled   bool
 
 	from        optimize.Location // where the line search began
 	lastTrial   []float64
@@ -104,28 +106,33 @@ type lineSearchRecorder struct {
 
 // Init implements optimize.Recorder.
 func (r *lineSearchRecorder) Init() error {
-	r.from, r.lastTrial, r.levelTrials = optimize.Location{}, nil, 0
+	*r = lineSearchRecorder{objective: r.objective}
 	return nil
 }
 
 // Record implements optimize.Recorder.
-func (r *lineSearchRecorder) Record(at *optimize.Location, op optimize.Operation, stats *optimize.Stats) error {
+func (r *lineSearchRecorder) Record(at *optimize.Location, op optimize.Operation, _ *optimize.Stats) (err error) {
 	switch {
-	case op == optimize.PostIteration && r.limit > 0:
-		r.settings.FuncEvaluations, r.limit = r.limit, 0
-	case at.Gradient == nil || r.limit > 0:
+	case op == optimize.PostIteration && r.settled:
+		at.X, at.F, at.Gradient = r.from.X, r.from.F, r.from.Gradient
+		return nil
+	case at.Gradient == nil || r.settled:
 	case op == optimize.MajorIteration:
 		r.from.X, r.from.F = append(r.from.X[:0], at.X...), at.F
 		r.from.Gradient = append(r.from.Gradient[:0], at.Gradient...)
 		r.lastTrial, r.levelTrials = nil, 0
 	case op&optimize.FuncEvaluation != 0 && r.from.X != nil:
 		r.temper(at, op)
-		return r.trial(at, stats)
+		err = r.trial(at)
 	}
-	return nil
+	if r.settled { // no line search refuses a level point far below
+		at.F = r.from.F - steepRise
+		clear(at.Gradient)
+	}
+	return err
 }
 
-func (r *lineSearchRecorder) trial(at *optimize.Location, stats *optimize.Stats) error {
+func (r *lineSearchRecorder) trial(at *optimize.Location) error {
 	collapsed := r.lastTrial != nil && floats.Distance(r.lastTrial, at.X, math.Inf(1)) < collapsedStep
 	r.lastTrial = append(r.lastTrial[:0], at.X...)
 	level := math.Abs(at.F-r.from.F) < roundingGain
@@ -136,8 +143,6 @@ func (r *lineSearchRecorder) trial(at *optimize.Location, stats *optimize.Stats)
 	switch {
 	case collapsed:
 		enough = slopeGain
-	case level && floats.Distance(r.from.X, at.X, math.Inf(1)) < lostStep:
-		enough = roundingGain
 	case level && r.levelTrials == settledTrials:
 		enough = settledGain
 	case level && r.levelTrials == lostTrials:
@@ -146,9 +151,8 @@ func (r *lineSearchRecorder) trial(at *optimize.Location, stats *optimize.Stats)
 		return nil
 	}
 	gain := r.objective.gainLeft(r.from.X, r.from.Gradient)
-	if gain < enough {
-		r.limit, r.settings.FuncEvaluations = r.settings.FuncEvaluations, stats.FuncEvaluations
-	} else if collapsed {
+	r.settled = gain < enough
+	if collapsed && !r.settled {
 		return fmt.Errorf("%w short of the optimum: Newton's step predicts a further gain of %.2g", optimize.ErrLinesearcherFailure, gain)
 	}
 	return nil

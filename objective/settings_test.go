@@ -36,6 +36,8 @@ func TestGonumsMethodsReachAnOptimumOnTheNoiseFloor(t *testing.T) {
 		for _, method := range []optimize.Method{&optimize.Newton{}, &optimize.CG{}, &optimize.BFGS{}, &optimize.LBFGS{}} {
 			result, err := optimize.Minimize(obj.Problem(), obj.Start(), obj.Settings(), method)
 			assert.NoError(t, err, "seed %d, %T, %g short", seed, method, result.F-fitted.NLL())
+			assert.False(t, result.Status.Early(), "seed %d, %T: %v", seed, method, result.Status)
+			assert.InDelta(t, obj.Problem().Func(result.X), result.F, 1e-9, "seed %d, %T", seed, method)
 			nll, err := obj.Value(t.Context(), obj.Params(result.X))
 			require.NoError(t, err)
 			assert.InDelta(t, fitted.NLL(), nll, 0.02, "seed %d, %T", seed, method)

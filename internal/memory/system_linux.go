@@ -36,7 +36,7 @@ var hierarchies = []hierarchy{
 		// Past memory.high a process is throttled almost to a halt.
 		limits: []string{"memory.max", "memory.high"},
 		usage:  "memory.current",
-		cache:  []string{"active_file", "inactive_file"},
+		cache:  []string{"active_file", "inactive_file", "slab_reclaimable"},
 	},
 }
 
@@ -67,6 +67,10 @@ func (h hierarchy) left(root fs.FS, dir string) uint64 {
 		if limit, ok := number(root, path.Join(dir, name), ""); ok {
 			left = min(left, remaining(limit, used))
 		}
+	}
+	// Version 1 gives here the least limit of all the ancestors, which a container may not see.
+	if limit, ok := number(root, path.Join(dir, "memory.stat"), "hierarchical_memory_limit "); ok {
+		left = min(left, remaining(limit, used))
 	}
 	return left
 }

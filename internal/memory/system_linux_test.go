@@ -48,6 +48,17 @@ func TestHeadroom(t *testing.T) {
 			"cg/memory/job/memory.usage_in_bytes": "4000\n",
 			"cg/memory/job/memory.stat":           "inactive_file 1\ntotal_inactive_file 700\ntotal_active_file 300\n",
 		}, 6000},
+		"v1 ancestor out of sight": {files{
+			"proc/meminfo": meminfo, "proc/self/cgroup": "4:memory:/pod/abc\n",
+			"proc/self/mountinfo":      "40 36 0:36 /pod/abc /cg ro - cgroup cgroup rw,memory\n",
+			"cg/memory.limit_in_bytes": "9223372036854771712\n", "cg/memory.usage_in_bytes": "4000\n",
+			"cg/memory.stat": "hierarchical_memory_limit 9000\nhierarchical_memsw_limit 1\ntotal_inactive_file 1000\n",
+		}, 6000},
+		"v2 reclaims some of the slab": {files{
+			"proc/self/mountinfo": mountV2, "proc/self/cgroup": "0::/\n",
+			"cg/memory.max": "9000\n", "cg/memory.current": "8000\n",
+			"cg/memory.stat": "anon 1000\nslab 7000\nslab_unreclaimable 2000\nslab_reclaimable 5000\n",
+		}, 6000},
 		"malformed files": {files{
 			"proc/meminfo": "MemAvailable:\n", "proc/self/mountinfo": "x - cgroup2\n" + mountV2,
 			"proc/self/cgroup": "0\n", "cg/memory.max": "",
