@@ -3,6 +3,7 @@ package kernfit_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -126,6 +127,45 @@ func TestEveryKindOfModelIsExplained(t *testing.T) {
 			require.NoError(t, err)
 			assert.Contains(t, trend[0].Name, "intercept")
 			assert.True(t, trend[0].Low < trend[0].Value && trend[0].Value < trend[0].High)
+		})
+	}
+}
+
+// Joint draws at every row give the effect's distribution by another road.
+func TestEffectsAgreeWithDraws(t *testing.T) {
+	const count = 2000
+	for name, m := range everyKind(t) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			effects, err := m.Effect(t.Context(), "x1", gp.EffectOptions{At: []float64{0.3, 0.7}})
+			require.NoError(t, err)
+			x, y, _ := m.Data()
+			var both mat.Dense
+			both.Stack(x, x)
+			for i := range y {
+				both.Set(i, 0, 0.3)
+				both.Set(len(y)+i, 0, 0.7)
+			}
+			means, err := m.Mean(&both)
+			require.NoError(t, err)
+			e := effects[1]
+			assert.InDelta(t, stat.Mean(means[len(y):], nil), e.Mean, 1e-6)
+			assert.InDelta(t, e.Mean-stat.Mean(means[:len(y)], nil), e.Change, 1e-6)
+
+			draws, err := m.Sample(&both, count, 1)
+			require.NoError(t, err)
+			var levels, changes []float64
+			for draw := range slices.Chunk(draws.RawMatrix().Data, 2*len(y)) {
+				level := stat.Mean(draw[len(y):], nil)
+				levels, changes = append(levels, level), append(changes, level-stat.Mean(draw[:len(y)], nil))
+			}
+			agree := func(drawn []float64, low, high float64) {
+				slices.Sort(drawn)
+				from, to := drawn[count/40], drawn[count-count/40]
+				assert.InDeltaSlice(t, []float64{from, to}, []float64{low, high}, (to-from)/5)
+			}
+			agree(levels, e.Lower, e.Upper)
+			agree(changes, e.ChangeLower, e.ChangeUpper)
 		})
 	}
 }

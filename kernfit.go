@@ -46,6 +46,8 @@ type Model interface {
 	// Trend returns the trend's coefficients, and Sensitivity the inputs' Sobol indices.
 	Trend(ctx context.Context) ([]gp.Coefficient, error)
 	Sensitivity(ctx context.Context) (*gp.Sensitivity, error)
+	// Effect returns the expected target at each value of an input, averaged over the rows.
+	Effect(ctx context.Context, input string, opts gp.EffectOptions) ([]gp.Effect, error)
 	// NLL returns the negative log marginal likelihood, in the data's units.
 	NLL() float64
 	// Params returns every hyperparameter, and ParamNames their natural order.

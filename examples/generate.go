@@ -72,6 +72,7 @@ func main() {
 		"curve.csv":       curve(),
 		"throws.csv":      throws(40, 3),
 		"throws.test.csv": throws(60, 4),
+		"seedlings.csv":   seedlings(),
 		"soil.csv":        soil(100),
 		"soil.grid.csv":   field(),
 		"demand.csv":      demand(),

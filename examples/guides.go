@@ -124,3 +124,20 @@ func curve() string {
 	}
 	return out.String()
 }
+
+// seedlings is a factorial experiment on six benches. Compost adds 4 cm, water is best
+// near 70 ml, and the lamp does nothing.
+func seedlings() string {
+	rng := rand.New(rand.NewPCG(11, 0))
+	var out strings.Builder
+	out.WriteString("bench,soil,water_ml,lamp,height_cm\n")
+	for bench := range 6 {
+		offset := 3 * rng.NormFloat64()
+		for pot := range 12 {
+			soil, water, lamp := pot%2, 30+30*(pot/2%3), pot/6
+			height := 30 + offset + 4*float64(soil) - math.Pow(float64(water-70)/15, 2) + 1.5*rng.NormFloat64()
+			fmt.Fprintf(&out, "%c,%s,%d,%s,%.1f\n", 'A'+bench, []string{"bare", "compost"}[soil], water, []string{"led", "sodium"}[lamp], height)
+		}
+	}
+	return out.String()
+}

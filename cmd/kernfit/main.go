@@ -86,8 +86,8 @@ usage.`,
 		SilenceUsage:      true,
 	}
 	cobra.EnableCommandSorting = false
-	root.AddCommand(fitCommand(), predictCommand(), sampleCommand(), scoreCommand(), explainCommand(), gradcheckCommand(), mergeCommand(),
-		compareCommand(), optimumCommand(), suggestCommand(), tuneCommand())
+	root.AddCommand(fitCommand(), predictCommand(), sampleCommand(), scoreCommand(), explainCommand(), effectCommand(), gradcheckCommand(),
+		mergeCommand(), compareCommand(), optimumCommand(), suggestCommand(), tuneCommand())
 	for _, cmd := range root.Commands() {
 		cmd.Flags().SortFlags = false
 		cmd.RunE = markFailures(cmd.RunE)

@@ -23,12 +23,16 @@ type statistics struct {
 	above     *float64
 }
 
-func (s *statistics) register(cmd *cobra.Command) {
-	s.level = defaultLevel
+func levelFlag(cmd *cobra.Command, level *float64) {
+	*level = defaultLevel
 	parsedFlag(cmd, "level", "P", "the chance between lower and upper (default 0.95)", func(text string) (err error) {
-		s.level, err = parseChance(text)
+		*level, err = parseChance(text)
 		return err
 	})
+}
+
+func (s *statistics) register(cmd *cobra.Command) {
+	levelFlag(cmd, &s.level)
 	parsedFlag(cmd, "quantile", "P", "add this quantile, as a column such as q0.5; repeatable", func(text string) error {
 		chance, err := parseChance(text)
 		if !slices.Contains(s.quantiles, chance) {

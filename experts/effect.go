@@ -1,0 +1,26 @@
+package experts
+
+import (
+	"context"
+
+	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/effect"
+	"github.com/kernfit/kernfit/internal/sample"
+)
+
+// Effect is as gp.Model.Effect. Its intervals take the gate as known.
+func (m *Mixture) Effect(ctx context.Context, input string, opts gp.EffectOptions) ([]gp.Effect, error) {
+	return effect.Table[gp.Effect](ctx, m.effects(), input, effect.Options(opts))
+}
+
+func (m *Mixture) effects() effect.Model {
+	spec, _ := m.opts.Spec()
+	rows := m.data()
+	return effect.Model{Spec: spec, Rows: rows, Order: rows.Order(), Route: func(x []float64) (claims []effect.Claim) {
+		for _, c := range m.gate.route(sample.Rows{X: x, Y: make([]float64, len(x)/rows.Dim())}) {
+			e := m.experts[c.expert]
+			claims = append(claims, effect.Claim{Model: e.fitted(), Points: sample.Indices(c.points), Weights: c.weights, Share: e.Share})
+		}
+		return claims
+	}}
+}
