@@ -1,4 +1,4 @@
-"""Times KernfitRegressor beside scikit-learn's GaussianProcessRegressor, in CPU seconds on one core."""
+"""Times KernfitRegressor beside scikit-learn's GaussianProcessRegressor, in CPU milliseconds on one core."""
 
 import os
 import resource
@@ -6,6 +6,7 @@ import statistics
 import warnings
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from sklearn.datasets import make_friedman1, make_friedman2
@@ -19,6 +20,7 @@ from kernfit import KernfitRegressor
 
 ROWS, POINTS = 1_000, 10_000
 LEAST_SECONDS = 2  # a quicker call is repeated
+ONE_POINT_CALLS = 500  # are timed together, since reading the clocks costs as much as one
 TABLES = {
     "Friedman 2, 4 inputs": partial(make_friedman2, noise=20),
     "Friedman 1, 8 inputs": partial(make_friedman1, n_features=8, noise=1),
@@ -26,21 +28,26 @@ TABLES = {
 
 
 def cpu_seconds() -> float:
+    """Counts this process, its children that have ended, and the server, which has not. It needs Linux."""
     usages = map(resource.getrusage, [resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN])
-    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+    children = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
+    threads = [path for pid in children for path in Path(f"/proc/{pid}/task").glob("*/schedstat")]
+    living = sum(int(path.read_text().split()[0]) for path in threads) / 1e9
+    return living + sum(usage.ru_utime + usage.ru_stime for usage in usages)
 
 
-def median_seconds(call: Callable[[], object]) -> float:
+def median_seconds(call: Callable[[], object], repeats: int = 1) -> float:
     times: list[float] = []
     while sum(times) < LEAST_SECONDS:
         began = cpu_seconds()
-        call()
+        for _ in range(repeats):
+            call()
         times.append(cpu_seconds() - began)
-    return statistics.median(times)
+    return statistics.median(times) / repeats
 
 
 def print_times(table: str, call: str, ours: float, theirs: float) -> None:
-    print(f"| {table} | {call} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} |", flush=True)
+    print(f"| {table} | {call} | {1e3 * ours:.2f} | {1e3 * theirs:.2f} | {theirs / ours:.1f} |", flush=True)
 
 
 def main() -> None:
@@ -56,9 +63,10 @@ def main() -> None:
         one_start = KernfitRegressor(kernel="se", restarts=1)
         print_times(name, "`fit`", median_seconds(partial(ours.fit, *train)), their_fit)
         print_times(name, "`fit`, `restarts=1`", median_seconds(partial(one_start.fit, *train)), their_fit)
-        for call, return_std in [("`predict`, `return_std=True`", True), ("`predict`", False)]:
-            times = [median_seconds(partial(model.predict, new, return_std)) for model in (ours, theirs)]
-            print_times(name, call, *times)
+        for points, repeats, size in [(new, 1, "10,000 points"), (new[:1], ONE_POINT_CALLS, "one point")]:
+            for call, return_std in [("`predict`", False), ("`predict`, `return_std=True`", True)]:
+                calls = [partial(model.predict, points, return_std) for model in (ours, theirs)]
+                print_times(name, f"{call}, {size}", *(median_seconds(call, repeats) for call in calls))
         errors = [root_mean_squared_error(y[ROWS:], model.predict(new)) for model in (ours, theirs)]
         print(f"| {name} | RMSE at the points | {errors[0]:.4g} | {errors[1]:.4g} | |")
 

@@ -111,6 +111,9 @@ func TestEveryCommandHasAnExampleAndItsFlagsAreInTheDocs(t *testing.T) {
 		manual += page
 	}
 	for _, cmd := range rootCommand().Commands() {
+		if cmd.Hidden {
+			continue
+		}
 		assert.Contains(t, cmd.Example, "kernfit "+cmd.Name())
 		if !strings.Contains(manual, "kernfit "+cmd.Name()) {
 			t.Errorf("the manual does not show the command %s", cmd.Name())

@@ -7,7 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernfit/kernfit/internal/cli/table"
 	"github.com/kernfit/kernfit/objective"
+	"github.com/kernfit/kernfit/tune"
 )
 
 var errInterrupted = errors.New("interrupted")
@@ -55,14 +57,41 @@ func withoutPath(err error) error {
 	return err
 }
 
+// lineError is an error about rows, which starts by naming their lines in the file.
+type lineError struct {
+	error
+	line int // the first of them
+}
+
 // atLines rewords an error about rows with their lines in the file.
 func atLines(lines []int, err error) error {
-	var bad *objective.RowError
-	switch {
-	case !errors.As(err, &bad):
+	bad, ok := errors.AsType[*objective.RowError](err)
+	if !ok {
 		return err
-	case len(bad.Rows) == 1:
-		return fmt.Errorf("line %d: %s", lines[bad.Rows[0]], bad.Cause)
 	}
-	return fmt.Errorf("lines %d and %d: %s", lines[bad.Rows[0]], lines[bad.Rows[1]], bad.Cause)
+	first := lines[bad.Rows[0]]
+	if len(bad.Rows) == 1 {
+		return lineError{fmt.Errorf("line %d: %s", first, bad.Cause), first}
+	}
+	return lineError{fmt.Errorf("lines %d and %d: %s", first, lines[bad.Rows[1]], bad.Cause), first}
+}
+
+// describeError returns all of an error's message but its text. Of several faults, it places the first.
+func describeError(err error) message {
+	m := message{Failed: true, Code: codeFailure}
+	cell, inCell := errors.AsType[*table.CellError](err)
+	rows, inRows := errors.AsType[lineError](err)
+	switch {
+	case !errors.As(err, &failure{}):
+		m.Code, m.laidOut = codeUsage, true
+	case errors.As(err, &usageError{}):
+		m.Code = codeUsage
+	case inCell:
+		m.Code, m.Line, m.Column = codeData, cell.Line, cell.Column
+	case inRows:
+		m.Code, m.Line = codeData, rows.line
+	case errors.Is(err, tune.ErrAllPending):
+		m.Code = codeAllPending
+	}
+	return m
 }

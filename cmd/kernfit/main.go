@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -51,21 +50,17 @@ func reportError(cmd *cobra.Command, err error) int {
 	if len(all) == 0 {
 		return exitPipe
 	}
-	failed := errors.As(err, &failure{})
-	for _, message := range all {
-		if failed {
-			notef(cmd, "%s", message)
-			continue
-		}
-		// Errors in the command line are laid out in lines, and quote no file.
-		for line := range strings.SplitSeq("kernfit: "+message, "\n") {
-			_ = writeLine(cmd.ErrOrStderr(), strings.ReplaceAll(line, "\t", "  "))
-		}
+	described := describeError(err)
+	for _, text := range all {
+		described.Text = text
+		described.write(cmd)
 	}
-	if failed && !errors.As(err, &usageError{}) {
+	if described.Code != codeUsage {
 		return exitFailure
 	}
-	cmd.PrintErrf("Run '%s --help' for usage.\n", cmd.CommandPath()) // the Python package drops this last line
+	if !wantsJSONMessages(cmd) {
+		cmd.PrintErrf("Run '%s --help' for usage.\n", cmd.CommandPath())
+	}
 	return exitUsage
 }
 
@@ -87,7 +82,9 @@ usage.`,
 	}
 	cobra.EnableCommandSorting = false
 	root.AddCommand(fitCommand(), predictCommand(), sampleCommand(), scoreCommand(), explainCommand(), effectCommand(), gradcheckCommand(),
-		mergeCommand(), compareCommand(), optimumCommand(), suggestCommand(), tuneCommand())
+		mergeCommand(), compareCommand(), optimumCommand(), suggestCommand(), tuneCommand(), serveCommand())
+	root.PersistentFlags().Bool(jsonMessagesFlag, false, "write each message as a line of JSON, for the Python package")
+	root.PersistentFlags().Lookup(jsonMessagesFlag).Hidden = true
 	for _, cmd := range root.Commands() {
 		cmd.Flags().SortFlags = false
 		cmd.RunE = markFailures(cmd.RunE)

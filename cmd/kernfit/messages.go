@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,9 +13,54 @@ import (
 	"github.com/kernfit/kernfit/internal/cli/report"
 )
 
-// notef writes one message to standard error, as one line.
+// message is a note or an error. Programs get it whole, and people only its text.
+type message struct {
+	Text   string `json:"text"`
+	Code   string `json:"code,omitempty"`
+	Failed bool   `json:"failed,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Column string `json:"column,omitempty"`
+
+	laidOut bool // in lines, as an error in the command line is, which quotes no file
+}
+
+// The codes of messages, by which the Python package knows them.
+const (
+	codeUsage      = "usage"
+	codeData       = "data"
+	codeAllPending = "all-pending"
+	codeFailure    = "failure"
+	codeLabels     = "labels" // a note that text was taken as labels
+)
+
+const jsonMessagesFlag = "json-messages"
+
+func wantsJSONMessages(cmd *cobra.Command) bool {
+	wanted, _ := cmd.Flags().GetBool(jsonMessagesFlag) // false, if the flags were not parsed
+	return wanted
+}
+
+// write sends a message to standard error. If that fails, there is nowhere else to say so.
+func (m message) write(cmd *cobra.Command) {
+	lines := []string{m.Text}
+	if m.laidOut {
+		lines = strings.Split(strings.ReplaceAll(m.Text, "\t", "  "), "\n")
+	}
+	var text strings.Builder // which reaches a terminal, even by way of JSON
+	for _, line := range lines {
+		_ = writeLine(&text, line)
+	}
+	m.Text = strings.TrimSuffix(text.String(), "\n")
+	if wantsJSONMessages(cmd) {
+		_ = json.NewEncoder(cmd.ErrOrStderr()).Encode(m)
+	} else {
+		fmt.Fprintln(cmd.ErrOrStderr(), "kernfit: "+m.Text)
+	}
+}
+
+// notef writes a message that has no code.
 func notef(cmd *cobra.Command, format string, args ...any) {
-	_ = writeLine(cmd.ErrOrStderr(), "kernfit: "+fmt.Sprintf(format, args...)) // there is nowhere else to say so
+	message{Text: fmt.Sprintf(format, args...)}.write(cmd)
 }
 
 // notesOf is notef, for a package that knows nothing of commands.

@@ -78,7 +78,8 @@ func (f *modelFlags) readTraining(cmd *cobra.Command, src io.Reader, path string
 func noteText(cmd *cobra.Command, path string, t *table.Training) {
 	for _, column := range t.Inputs {
 		if slices.Contains(t.Labels, column.Name) {
-			notef(cmd, "%s: column %q has no numbers, so it is taken as labels, with %s", inputName(path), column.Name, report.Plural(len(column.Levels), "level"))
+			text := fmt.Sprintf("%s: column %q has no numbers, so it is taken as labels, with %s", inputName(path), column.Name, report.Plural(len(column.Levels), "level"))
+			message{Text: text, Code: codeLabels}.write(cmd)
 		}
 	}
 	for _, name := range t.Remarks {

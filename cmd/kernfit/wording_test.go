@@ -1,10 +1,7 @@
 package main
 
 import (
-	"bytes"
-	"os/exec"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -25,24 +22,6 @@ func constants(t *testing.T, files, pattern string) (values []string) {
 	}
 	require.NotEmpty(t, values)
 	return values
-}
-
-func TestTheCommandSaysWhatPythonListensFor(t *testing.T) {
-	const table = "site,mean,y\na,1,1\nb,2,3\na,3,2\nb,4,5\n"
-	dir := t.TempDir()
-	var messages bytes.Buffer
-	for _, call := range []struct{ args, stdin string }{
-		{"fit - --kernel se -o model.json", table},
-		{"predict model.json -", table},
-		{"suggest - --param p=a,b", "p,value\na,\nb,\n"},
-	} {
-		process := exec.CommandContext(t.Context(), "kernfit", strings.Fields(call.args)...)
-		process.Dir, process.Stdin, process.Stderr = dir, strings.NewReader(call.stdin), &messages
-		_ = process.Run() // a failure is a message too
-	}
-	for _, wording := range constants(t, "python/src/kernfit/_messages.py", `(?m)^[A-Z_]+ = "(.*)"$`) {
-		assert.Contains(t, messages.String(), wording)
-	}
 }
 
 func TestEveryRemedyIsSpelledAsFlagsOfFit(t *testing.T) {

@@ -1,18 +1,18 @@
 """No process, file or descriptor outlasts a call."""
 
+import gc
 import os
 import signal
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from kernfit import KernfitError, KernfitRegressor, _command
+from processes import busy_children, status, wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -27,34 +27,12 @@ KernfitRegressor("se", restarts=10_000, workers=1).fit(X, np.sin(9 * X).sum(axis
 """
 
 
-def wait_for(condition: Callable[[], object], seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return bool(condition())
-
-
-def status(pid: int | str) -> list[str]:
-    """Returns the fields of a live process that follow its name."""
-    try:
-        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    except OSError:
-        return []
-    return [] if fields[0] == "Z" else fields
-
-
-def busy_children(parent: int) -> list[int]:
-    parent_field, user_time_field, least_ticks = 1, 11, 10
-    processes = {int(name): status(name) for name in os.listdir("/proc") if name.isdigit()}
-    children = {pid: fields for pid, fields in processes.items() if fields and int(fields[parent_field]) == parent}
-    return [pid for pid, fields in children.items() if int(fields[user_time_field]) >= least_ticks]
-
-
 @pytest.mark.parametrize("linux", [True, False])
 def test_after_success_and_failure(linux: bool, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(_command, "LINUX", linux)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.chdir(tmp_path)
+    gc.collect()  # the models of other tests
     descriptors = os.listdir("/proc/self/fd")
     X = np.linspace(0, 1, 20)[:, None]
     assert KernfitRegressor("se").fit(X, X[:, 0] ** 2).predict([[0.5]]) == pytest.approx(0.25, abs=0.01)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import norm
@@ -40,12 +41,78 @@ def test_predictions_and_draws_match_scikit_learn_at_fixed_parameters() -> None:
     assert_allclose(model.predict(NEW, return_std=True, with_noise=True)[1], sd_obs, rtol=1e-8)
     assert_allclose(model.predict_interval(NEW, 0.8), norm.interval(0.8, mean, sd_obs), rtol=1e-7)
 
+    assert_allclose(model.predict(NEW, return_cov=True)[0], mean, rtol=1e-8)
+    assert_allclose(model.predict(NEW, return_cov=True)[1], covariance, atol=1e-10)
+    noisy = covariance + 0.09 * np.eye(len(NEW))
+    assert_allclose(model.predict(NEW, return_cov=True, with_noise=True)[1], noisy, atol=1e-10)
+
     count = 4000
     draws = model.sample_y(NEW, count)
     whitened = np.linalg.solve(np.linalg.cholesky(covariance), draws - mean[:, None])
     assert_allclose(whitened @ whitened.T / count, np.eye(len(NEW)), atol=4 * np.sqrt(2 / count))
     assert_array_equal(model.sample_y(NEW), draws[:, :1])
     assert not np.array_equal(model.sample_y(NEW, random_state=1), draws[:, :1])
+
+
+def test_several_targets_match_scikit_learn(tmp_path: Path) -> None:
+    both = pd.DataFrame({"x1": Y, "cost, in $": X[:, 0] * X[:, 1]})
+    model = KernfitRegressor("se", mean="zero", flags=[*FIXED, "--fix", "noise=0.3"]).fit(X, both)
+    oracle = GaussianProcessRegressor(4 * RBF(0.8), alpha=0.09, optimizer=None).fit(X, both)
+    assert_allclose(model.predict(NEW), oracle.predict(NEW), rtol=1e-8, strict=True)
+    for spread in [{"return_std": True}, {"return_cov": True}]:
+        for ours, theirs in zip(model.predict(NEW, **spread), oracle.predict(NEW, **spread), strict=True):
+            assert_allclose(ours, theirs, atol=1e-9, strict=True)
+    draws = model.sample_y(NEW, 2000)
+    assert draws.shape == oracle.sample_y(NEW, 2000).shape
+    assert_allclose(draws.mean(axis=-1), oracle.predict(NEW), atol=0.03)
+    assert abs(np.corrcoef(draws[0])[0, 1]) < 0.1
+
+    model.save(tmp_path / "model.json")
+    pd.DataFrame(NEW, columns=["x1", "x2"]).to_csv(tmp_path / "new.csv", index=False)
+    predicted = pd.read_csv(io.StringIO(command("predict", tmp_path / "model.json", tmp_path / "new.csv")))
+    assert_allclose(model.predict_interval(NEW)[0], predicted[["x1_.lower", "cost, in $.lower"]], rtol=1e-12)
+
+
+def test_each_target_has_its_own_model_and_findings() -> None:
+    noise = np.random.default_rng(1).normal(size=40)
+    model = KernfitRegressor().fit(X, np.column_stack([Y, noise]))
+    assert_allclose(model.predict(NEW)[:, 0], KernfitRegressor().fit(X, Y).predict(NEW))
+    assert [f["target"] for f in model.findings_ if f["code"] == "no-signal"] == ["y2"]
+    assert model.fit(X, Y[:, None]).predict(NEW).shape == (len(NEW),)
+
+
+def test_requests_that_have_no_answer_are_refused() -> None:
+    model = KernfitRegressor("se").fit(X, Y)
+    with pytest.raises(ValueError, match="needs return_std"):
+        model.predict(NEW, with_noise=True)
+    with pytest.raises(RuntimeError, match="one of"):
+        model.predict(NEW, return_std=True, return_cov=True)
+    with pytest.raises(KernfitError, match="level"):
+        model.predict_interval(NEW, 95)
+    with pytest.raises(KernfitError, match="n_samples"):
+        model.sample_y(NEW, 0)
+    with pytest.raises(KernfitError, match="random_state"):
+        model.sample_y(NEW, random_state=-1)
+    with pytest.raises(KernfitError, match="memory"):
+        model.predict(np.ones((1_000_000, 2)), return_cov=True)
+    with pytest.raises(KernfitError, match="mixture"):
+        KernfitRegressor(flags=["--experts=2"]).fit(X, Y).predict(NEW, return_cov=True)
+
+
+def test_errors_say_their_kind_and_place() -> None:
+    def raised(model: KernfitRegressor, inputs: object, y: object) -> tuple[str, int | None, str | None]:
+        with pytest.raises(KernfitError) as caught:
+            model.fit(inputs, y)
+        error = pickle.loads(pickle.dumps(caught.value))
+        return error.code, error.line, error.column
+
+    assert raised(KernfitRegressor(flags=["--no-such-flag"]), X, Y) == ("usage", None, None)
+    assert raised(KernfitRegressor(log_target=True), X, np.where(np.arange(40) == 3, -1, 1)) == ("data", 5, None)
+    infinite = pd.DataFrame({"a": np.where(np.arange(40) == 4, np.inf, X[:, 0])})
+    assert raised(KernfitRegressor(), infinite, Y) == ("data", 6, "a")
+    with pytest.raises(KernfitError, match="finite") as caught:
+        KernfitRegressor("se").fit(infinite[5:], Y[5:]).predict(infinite)
+    assert (caught.value.line, caught.value.column) == (6, "a")
 
 
 def test_known_noise_matches_scikit_learn() -> None:
@@ -100,13 +167,71 @@ def test_names_of_columns_change_nothing(names: tuple[str, str]) -> None:
     assert named.sample_y(new).shape == (len(NEW), 1)
 
 
-@pytest.mark.parametrize("dtype", ["object", "string", "category"])
-@pytest.mark.parametrize("labels", [("a", "A", "b"), ("x,y", 'q"', "l\nm"), ("#c", "=d", "é")])
-def test_labels_stay_apart(labels: tuple[str, ...], dtype: str) -> None:
+@pytest.mark.parametrize("dtype", ["object", "string", "category", pl.String, pl.Categorical, pl.Enum], ids=str)
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ("a", "A", "b"),
+        ("x,y", 'q"', "l\nm"),
+        ("#c", "=d", "'=d"),
+        ("10", "20", "30"),
+        ("1.1", "1.10", "01.1"),
+        ("4", "f", "é"),
+        ("a", "a ", '"a "'),
+        (" ", "l\nm", "l\r\nm"),
+    ],
+    ids=repr,
+)
+def test_labels_stay_apart(labels: tuple[str, ...], dtype: object) -> None:
     level = np.arange(40) % 3
-    frame = pd.DataFrame({"label": pd.Series(np.array(labels)[level], dtype=dtype), "x": X[:, 0]})
+    cells = [labels[k] for k in level]
+    if isinstance(dtype, str):
+        frame = pd.DataFrame({"label": pd.Series(cells, dtype=dtype), "x": X[:, 0]})
+    else:
+        frame = pl.DataFrame(
+            {"label": pl.Series(cells, dtype=pl.Enum(labels) if dtype is pl.Enum else dtype), "x": X[:, 0]}
+        )
     y = X[:, 0] + 10 * level
-    assert_allclose(KernfitRegressor("se").fit(frame, y).predict(frame[:3]), y[:3], atol=0.1)
+    model = KernfitRegressor("se").fit(frame, y)
+    assert b'"levels"' in model.model_
+    assert_allclose(model.predict(frame[:3]), y[:3], atol=0.1)
+
+
+def test_text_may_still_be_dates_or_measurements() -> None:
+    day = np.arange(40) % 8
+    frame = pd.DataFrame({"day": [f"2024-03-0{d + 1}" for d in day], "x": X[:, 0].astype(str)})
+    model = KernfitRegressor("se").fit(frame, X[:, 0] + day)
+    assert_allclose(model.predict(pd.DataFrame({"day": ["2024-03-03T12:00"], "x": ["1.5"]})), [4], atol=0.01)
+
+
+def test_codes_for_a_missing_value_hold_for_new_points() -> None:
+    model = KernfitRegressor("se", flags=["--missing=-999"]).fit(X, Y)
+    with pytest.raises(KernfitError, match="missing"):
+        model.predict([[1, -999]])
+
+
+@pytest.mark.parametrize("kind", ["pandas", "objects", "polars", "array"])
+def test_durations_are_days(kind: str) -> None:
+    def spans(days: np.ndarray, unit: str) -> object:
+        values = pd.to_timedelta(days, unit="D").to_numpy().astype(f"timedelta64[{unit}]")
+        if kind == "array":
+            return values[:, None]
+        if kind == "polars":
+            return pl.DataFrame({"x1": values})
+        return pd.DataFrame({"x1": values}).astype(object if kind == "objects" else values.dtype)
+
+    y = np.sin(2 * X[:, 0]) + 0.1 * X[:, 1]
+    timed, plain = KernfitRegressor("se").fit(spans(X[:, 0], "ns"), y), KernfitRegressor("se").fit(X[:, :1], y)
+    assert timed.summary_["params"] == pytest.approx(plain.summary_["params"], rel=1e-3)
+    assert_allclose(timed.predict(spans(NEW[:, 0], "ms")), plain.predict(NEW[:, :1]), atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["datetime64", "timedelta64"])
+def test_times_as_labels_match_in_any_precision(kind: str) -> None:
+    level = np.arange(40) % 3
+    frame = pd.DataFrame({"when": level.astype(f"{kind}[D]").astype(f"{kind}[ns]"), "x": X[:, 0]})
+    model = KernfitRegressor("se", categorical=["when"]).fit(frame, X[:, 0] + 10 * level)
+    assert_array_equal(model.predict(frame.astype({"when": f"{kind}[s]"})), model.predict(frame))
 
 
 def test_row_numbers_and_identifiers_are_left_out() -> None:
@@ -170,6 +295,7 @@ def test_a_failure_has_the_commands_message_and_leaves_no_old_model() -> None:
     with pytest.raises(KernfitError, match="cubic") as caught:
         model.set_params(kernel="cubic").fit(X, Y)
     assert "usage" not in str(caught.value)
+    assert "\n  cubic\n  ^\n" in str(caught.value)
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
     with pytest.raises(NotFittedError):
         model.predict(NEW)

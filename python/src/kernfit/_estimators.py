@@ -2,26 +2,30 @@
 
 import json
 import os
-from collections.abc import Collection, Sequence
+import weakref
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
-from sklearn.utils import _safe_indexing, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils import Tags, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from kernfit import _table
+from kernfit import _columns, _files, _server, _table
 from kernfit._command import run, scratch_file
 from kernfit._messages import KernfitError, pass_on, warn
-from kernfit._table import Columns, Floats
+from kernfit._table import Columns, Floats, unused
 
 Seed = int | np.random.RandomState | None
 Column = str | int  # a name, or a position from 0
+
+# Kept apart from the estimators, which stay plain data that can be pickled, copied and hashed.
+_loaded: weakref.WeakKeyDictionary["_Estimator", _server.Model] = weakref.WeakKeyDictionary()
 
 
 @dataclass(repr=False, eq=False)
@@ -42,28 +46,30 @@ class _Estimator(BaseEstimator):
         return hasattr(self, "model_") or hasattr(self, "estimators_")
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the model file, which the command and the Go library read."""
+        """Writes the model file, which the command and the Go library read. A failure leaves any earlier file."""
         check_is_fitted(self)
         if hasattr(self, "estimators_"):
             raise ValueError("there is a model for each class: save each of estimators_, or pickle the whole")
-        Path(path).write_bytes(self.model_)
+        _files.replace(Path(path), self.model_)
 
-    def _begin_fit(self, X: ArrayLike, y: ArrayLike) -> tuple[Columns, NDArray[Any]]:
+    def _begin_fit(self, X: ArrayLike, y: ArrayLike, *, multi_output: bool = False) -> tuple[Columns, NDArray[Any]]:
         """Checks the data. An earlier model goes first, so that a failure cannot leave it with other columns."""
         for name in ("model_", "summary_", "findings_", "estimators_"):
             self.__dict__.pop(name, None)
+        _loaded.pop(self, None)
         for name in ("flags", "categorical"):
             if isinstance(getattr(self, name), str):
                 raise ValueError(f"{name} must be a list, not one string")
-        target = validate_data(self, y=y)
-        columns = self._columns(X, reset=True)
+        target = validate_data(self, y=y, multi_output=multi_output)
+        columns = self._split(X, reset=True)
         check_consistent_length(columns[0], target)
 
         given = getattr(self, "feature_names_in_", [""] * len(columns))
         self._names = [str(name).strip() or f"x{j + 1}" for j, name in enumerate(given)]
         if len(set(self._names)) < len(self._names):
             raise ValueError("two columns of X have the same name")
-        declared = [j for j, dtype in enumerate(getattr(X, "dtypes", [])) if str(dtype) == "category"]
+        dtypes = getattr(X, "dtypes", [])
+        declared = [j for j, dtype in enumerate(dtypes) if _columns.holds_labels(dtype, columns[j])]
         self._labels = sorted({self._name_of(column) for column in [*declared, *self._label_columns()]})
         return self._named(columns), target
 
@@ -78,20 +84,22 @@ class _Estimator(BaseEstimator):
             return self._names[int(column)]
         raise ValueError(f"{column!r} is neither the name nor the position of a column of X, which has {self._names}")
 
-    def _columns(self, X: Any, *, reset: bool) -> list[NDArray[Any]]:
+    def _split(self, X: Any, *, reset: bool) -> list[NDArray[Any]]:
         """Splits X. The columns of a data frame keep their types, so that they may be labels or dates."""
-        if hasattr(X, "columns") and hasattr(X, "dtypes") and 0 not in X.shape:
+        if _columns.is_frame(X) and 0 not in X.shape:
             validate_data(self, X, reset=reset, skip_check_array=True)
-            return [np.asarray(_safe_indexing(X, j, axis=1)) for j in range(X.shape[1])]
+            return _columns.of_frame(X)
         has_labels = self._label_columns() if reset else self._labels
+        if isinstance(X, np.ndarray) and X.dtype.kind == "m":
+            X = _columns.in_days(X)
         return list(validate_data(self, X, reset=reset, dtype=None if has_labels else np.float64).T)
 
     def _named(self, columns: Sequence[NDArray[Any]]) -> Columns:
         pairs = zip(self._names, columns, strict=True)
-        return {name: column.astype(object) if name in self._labels else column for name, column in pairs}
+        return {name: _columns.as_labels(column) if name in self._labels else column for name, column in pairs}
 
-    def _fit(self, inputs: Columns, target: Floats, flags: Sequence[str]) -> None:
-        name = _unused("y", inputs)
+    def _fit(self, columns: Columns, targets: Columns, flags: Sequence[str]) -> None:
+        """Runs `kernfit fit`. The columns are the inputs, and any others that the flags name."""
         stated = _flags(
             kernel=self.kernel,
             mean=self.mean,
@@ -102,32 +110,28 @@ class _Estimator(BaseEstimator):
             seed=_seed(self.random_state),
         )
         with scratch_file() as model:
-            plumbing = [*_table.FORMAT, "--exact-levels", f"--target={name}", "--json", f"--output={model.path}"]
-            table = _table.write({**inputs, name: target})
+            plumbing = [*_table.FORMAT, "--exact-levels", "--json", f"--output={model.path}"]
+            plumbing += [f"--target={name}" for name in targets]
+            table = _table.write({**columns, **targets})
             result = run(["fit", "-", *plumbing, *stated, *flags, *self.flags], table, model.descriptors)
             self.summary_: dict[str, Any] = json.loads(result.output)
-            self.findings_: list[dict[str, Any]] = self.summary_["findings"]
             self.model_: bytes = model.path.read_bytes()
+        several = self.summary_.get("targets", [])
+        own = [finding | {"target": fit["target"]} for fit in several for finding in fit["findings"]]
+        self.findings_: list[dict[str, Any]] = self.summary_.get("findings", own)
         pass_on(result.messages)
         for finding in self.findings_:
-            warn(f"{finding['code']}: {finding['message']}")
+            warn(f"{finding['code']}: {finding['message']}" + (f" (target {finding['target']})" if several else ""))
 
-    def _mean(self, X: ArrayLike) -> Floats:
-        return self._apply("predict", X, ["mean"], ["--mean-only"])[:, 0]
-
-    def _apply(self, command: str, X: ArrayLike, results: Sequence[str], flags: Sequence[str] = ()) -> Floats:
-        """Runs predict or sample at the rows of X, and returns those columns of its output."""
-        check_is_fitted(self)
-        columns = self._columns(X, reset=False)
-        table = _table.write(self._named(columns))
-        with scratch_file() as model:
-            model.path.write_bytes(self.model_)
-            result = run([command, str(model.path), "-", *_table.FORMAT, *flags], table, model.descriptors)
-        values = _table.read(result.output, results)
-        if len(values) < len(columns[0]):  # the command passes over empty rows at the end of a table
-            raise KernfitError("the last row of X has only missing values")
-        pass_on(result.messages)
-        return values
+    def _compute(self, output: str, X: ArrayLike, **options: float) -> Floats:
+        """Returns an output of the command's server at the rows of X, indexed by list, row and, if several, target."""
+        if not self.__sklearn_is_fitted__():  # which is far quicker to ask
+            check_is_fitted(self)
+        model = _loaded.get(self)
+        if model is None or model.file is not self.model_:
+            model = _loaded[self] = _server.Model(self.model_)
+        values = model.compute(output, self._named(self._split(X, reset=False)), **options)
+        return values[..., 0] if values.shape[-1] == 1 else values
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -151,7 +155,8 @@ class KernfitRegressor(RegressorMixin, _Estimator):
 
     Attributes
     ----------
-    summary_ : the fields of `kernfit fit --json`, such as "params" and "validation".
+    summary_ : the fields of `kernfit fit --json`, such as "params" and "validation". Several targets each have theirs
+        in the list "targets".
     findings_ : its findings, each of which was also a KernfitWarning.
     model_ : the bytes of the model file.
     """
@@ -161,14 +166,19 @@ class KernfitRegressor(RegressorMixin, _Estimator):
     target_range: tuple[float, float] | None = None
     varying_noise: bool = False
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
     def fit(self, X: ArrayLike, y: ArrayLike, noise_var: ArrayLike | None = None) -> Self:
-        """Fits the model. noise_var is each row's noise variance, if that is known."""
-        inputs, target = self._begin_fit(X, y)
+        """Fits a model to y, or one to each of its columns. noise_var is each row's noise variance, if known."""
+        inputs, target = self._begin_fit(X, y, multi_output=True)
         noise_name = None
         if noise_var is not None:
             variances = column_or_1d(noise_var, dtype=np.float64)
             check_consistent_length(target, variances)
-            noise_name = _unused("noise_var", inputs)
+            noise_name = unused("noise_var", inputs)
             inputs = {**inputs, noise_name: variances}
         flags = _flags(
             family=self.family,
@@ -177,33 +187,59 @@ class KernfitRegressor(RegressorMixin, _Estimator):
             varying_noise="true" if self.varying_noise else None,
             noise_var=noise_name,
         )
-        self._fit(inputs, target.astype(np.float64), flags)
+        self._fit(inputs, _targets(target, list(getattr(y, "columns", [])), inputs), flags)
         return self
 
     @overload
-    def predict(self, X: ArrayLike, return_std: Literal[False] = False, *, with_noise: bool = False) -> Floats: ...
+    def predict(
+        self, X: ArrayLike, return_std: Literal[False] = False, return_cov: Literal[False] = False
+    ) -> Floats: ...
     @overload
     def predict(
         self, X: ArrayLike, return_std: Literal[True], *, with_noise: bool = False
     ) -> tuple[Floats, Floats]: ...
+    @overload
     def predict(
-        self, X: ArrayLike, return_std: bool = False, *, with_noise: bool = False
+        self, X: ArrayLike, *, return_cov: Literal[True], with_noise: bool = False
+    ) -> tuple[Floats, Floats]: ...
+    def predict(
+        self, X: ArrayLike, return_std: bool = False, return_cov: bool = False, *, with_noise: bool = False
     ) -> Floats | tuple[Floats, Floats]:
-        """Returns the mean and, if asked, the standard deviation of the function or, with_noise, of an observation."""
-        if not return_std:
-            return self._mean(X)
-        mean, sd = self._apply("predict", X, ["mean", "sd_obs" if with_noise else "sd"]).T
-        return mean, sd
+        """Returns the mean and, if asked, the standard deviation or the covariance between the rows of X.
+
+        They are of the function or, with_noise, of new observations. Several targets add a last axis.
+        """
+        if return_std and return_cov:
+            raise RuntimeError("At most one of return_std or return_cov can be requested.")  # as scikit-learn's does
+        if return_cov:
+            return self._covariance(X, with_noise)
+        if return_std:
+            mean, sd = self._compute("sd_obs" if with_noise else "sd", X)
+            return mean, sd
+        if with_noise:
+            raise ValueError("with_noise changes only the spread, so it needs return_std=True or return_cov=True")
+        (mean,) = self._compute("mean", X)
+        return np.asarray(mean)
+
+    def _covariance(self, X: ArrayLike, with_noise: bool) -> tuple[Floats, Floats]:
+        values = self._compute("covariance", X)
+        covariance, mean = values[:-1], values[-1].copy()
+        if with_noise:  # which is independent from row to row
+            covariance[np.diag_indices(len(mean))] = self._compute("sd_obs", X)[1] ** 2
+        return mean, covariance
 
     def predict_interval(self, X: ArrayLike, level: float = 0.95) -> tuple[Floats, Floats]:
         """Returns the lower and upper ends of the interval that holds a new observation with that chance."""
-        lower, upper = self._apply("predict", X, ["lower", "upper"], _flags(level=level)).T
+        if not (isinstance(level, Real) and 0 < level < 1):
+            raise KernfitError(f"level must be a number between 0 and 1, such as 0.9, and is {level!r}", "usage")
+        lower, upper = self._compute("interval", X, level=float(level))
         return lower, upper
 
     def sample_y(self, X: ArrayLike, n_samples: int = 1, random_state: Seed = 0) -> Floats:
-        """Returns joint draws of the function: a row for each of X, and a column for each draw."""
-        draws = [f"draw{k + 1}" for k in range(n_samples)]
-        return self._apply("sample", X, draws, _flags(count=n_samples, seed=_seed(random_state)))
+        """Returns joint draws of the function, indexed by the row of X, the target if there are several, and draw."""
+        if not (isinstance(n_samples, Integral) and n_samples > 0):
+            raise KernfitError(f"n_samples must be a whole number above 0, and is {n_samples!r}", "usage")
+        return np.moveaxis(self._compute("draws", X, count=int(n_samples), seed=_seed(random_state)), 0, -1)
 
 
 class KernfitClassifier(ClassifierMixin, _Estimator):
@@ -224,7 +260,7 @@ class KernfitClassifier(ClassifierMixin, _Estimator):
         if len(self.classes_) == 1:
             raise ValueError(f"y has only one class, {self.classes_[0]}, and a classifier needs two")
         if len(self.classes_) == 2:
-            self._fit(inputs, indices.astype(np.float64), _flags(family="binary"))
+            self._fit(inputs, _targets(indices, [], inputs), _flags(family="binary"))
         else:
             self.estimators_ = [clone(self).fit(X, indices == k) for k in range(len(self.classes_))]
         return self
@@ -235,7 +271,7 @@ class KernfitClassifier(ClassifierMixin, _Estimator):
             chances = np.column_stack([estimator.predict_proba(X)[:, 1] for estimator in self.estimators_])
             chances /= chances.sum(axis=1, keepdims=True)
             return chances
-        second = self._mean(X)
+        (second,) = self._compute("mean", X)
         return np.column_stack([1 - second, second])
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -250,13 +286,22 @@ def _flags(**values: object) -> list[str]:
 
 def _seed(state: Seed) -> int:
     if isinstance(state, Integral):
+        if not 0 <= int(state) < 2**64:
+            raise KernfitError(f"random_state must be from 0 to 2**64 - 1, and is {state}", "usage")
         return int(state)
     return int(check_random_state(state).randint(np.iinfo(np.int32).max))
 
 
-def _unused(name: str, taken: Collection[str]) -> str:
-    """Returns a name that the command, which may ignore letter case, cannot take for another."""
-    folded = {other.strip().lower() for other in taken}
-    while name in folded:
-        name += "_"
-    return name
+def _targets(y: NDArray[Any], names: Sequence[object], inputs: Columns) -> Columns:
+    """Names the one target y. Several keep the names that they have, or are y1, y2 and so on."""
+    if not isinstance(y, np.ndarray):
+        raise TypeError("y is sparse, but dense data is required: use y.toarray()")
+    columns = _columns.in_days(y).astype(np.float64).reshape(len(y), -1).T
+    if len(columns) == 1:
+        names = ["y"]
+    elif not (names and all(isinstance(name, str) and name.strip() for name in names)):
+        names = [f"y{k + 1}" for k in range(len(columns))]
+    targets: dict[str, Floats] = {}
+    for name, column in zip(names, columns, strict=True):
+        targets[unused(str(name).strip(), [*inputs, *targets])] = column
+    return targets

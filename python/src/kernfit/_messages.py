@@ -1,21 +1,57 @@
 """What the command says, as exceptions and warnings."""
 
 import inspect
+import json
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-# Messages that are known by their wording. The command's tests read these lines, and check that it says each.
-TAKEN_AS_LABELS = "so it is taken as labels"
-COLUMN_RENAMED = "has the name of a result"
-ALL_PENDING = "every point of the space is pending"
+ALL_PENDING = "all-pending"  # the code of an error
+TAKEN_AS_LABELS = "labels"  # the code of a note
 
 
 class KernfitError(ValueError):
-    """The command failed. The text is its message."""
+    """The command failed. The text is its message.
+
+    Attributes
+    ----------
+    code : "usage" for a bad parameter, "data" for a bad row or cell, "all-pending" or "failure".
+    line : that of the first bad row, or None. It counts a header, so line 2 is row 0 of X.
+    column : the name of the first bad cell's column, or None.
+    """
+
+    def __init__(self, text: str, code: str = "failure", line: int | None = None, column: str | None = None) -> None:
+        super().__init__(text)
+        self.code, self.line, self.column = code, line, column
 
 
 class KernfitWarning(UserWarning):
     """A finding about a fit, whose text starts with its code, or another message from the command."""
+
+
+class Message(NamedTuple):
+    """The type of that name in cmd/kernfit/messages.go."""
+
+    text: str
+    code: str = ""
+    failed: bool = False
+    line: int | None = None
+    column: str | None = None
+
+
+def parse(lines: bytes | bytearray) -> list[Message]:
+    """Reads the output of --json-messages. Go's runtime, which reports a crash, writes plain text."""
+    return [
+        Message(**json.loads(line)) if line.startswith(b'{"text":') else Message(line.decode(errors="replace"))
+        for line in lines.splitlines()
+    ]
+
+
+def check(messages: Sequence[Message]) -> None:
+    """Raises the error among the messages, if there is one. The notes before it may explain it."""
+    for message in messages:
+        if message.failed:
+            raise KernfitError("\n".join(m.text for m in messages), message.code, message.line, message.column)
 
 
 def warn(message: str) -> None:
@@ -26,8 +62,8 @@ def warn(message: str) -> None:
     warnings.warn(message, KernfitWarning, stacklevel=level)
 
 
-def pass_on(messages: Iterable[str]) -> None:
-    """Warns of all but the routine: text in a frame is meant as labels, and the echo of the inputs is not read."""
+def pass_on(messages: Iterable[Message]) -> None:
+    """Warns of all but the routine: text in a frame is meant as labels."""
     for message in messages:
-        if TAKEN_AS_LABELS not in message and COLUMN_RENAMED not in message:
-            warn(message)
+        if message.code != TAKEN_AS_LABELS:
+            warn(message.text)

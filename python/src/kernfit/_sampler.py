@@ -58,7 +58,7 @@ class KernfitSampler(BaseSampler):
         try:
             result = run(args, _trials_table(others, search_space, aliases, outputs))
         except KernfitError as error:
-            if ALL_PENDING in str(error):
+            if error.code == ALL_PENDING:
                 return {}
             raise
         point = json.loads(result.output)["points"][-1]

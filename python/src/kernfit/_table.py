@@ -1,7 +1,7 @@
-"""Columns to the command's CSV, and back."""
+"""Columns to the command's CSV."""
 
-import csv
-import io
+import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
@@ -15,6 +15,14 @@ Columns = Mapping[str, NDArray[Any]]
 # The format is known, so the command need not infer it.
 FORMAT = ("--header", "--delimiter=comma", "--decimal=point")
 
+# The command trims a cell, drops carriage returns and a spreadsheet's apostrophe before a formula, and so would merge
+# such a label with another. It is spelled in JSON, and so is a label that could be that spelling.
+FRAGILE_LABEL = re.compile(r"""\A\s|\s\Z|\r|\A'+\s*[-+=@＝＠＋－]|\A".*"\Z""")
+
+
+def height(columns: Columns) -> int:
+    return len(next(iter(columns.values())))
+
 
 def quote(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
@@ -25,17 +33,56 @@ def write(columns: Columns) -> str:
     return "\n".join([",".join(map(quote, columns)), *rows, ""])
 
 
+def split(columns: Columns, inputs: Sequence[str]) -> tuple[Floats, list[int], str]:
+    """Returns a matrix of those inputs, the positions of any that are not plain numbers, and a table of what is left.
+
+    Numbers are quick to send. The rest goes through the command's reader, so it means just what it did in the fit.
+    """
+    left = dict(columns)
+    numbers = np.zeros((height(columns), len(inputs)))
+    from_table = []
+    for j, name in enumerate(inputs):
+        if name in left and left[name].dtype.kind in "biuf":
+            numbers[:, j] = left.pop(name)
+        else:
+            from_table.append(j)
+    if not np.isfinite(numbers).all():
+        for j in np.flatnonzero(~np.isfinite(numbers).all(axis=0)).tolist():
+            left[inputs[j]] = columns[inputs[j]]
+            from_table.append(j)
+    if not left:
+        return numbers, from_table, ""
+    # The command would pass over a row that has only gaps.
+    return numbers, from_table, write({**left, unused("row", columns): np.ones(len(numbers), np.int8)})
+
+
+def unused(name: str, taken: Iterable[str]) -> str:
+    """Returns a name that the command, which may ignore letter case, cannot take for another."""
+    folded = {other.strip().lower() for other in taken}
+    while name.lower() in folded:
+        name += "_"
+    return name
+
+
 def _cells(column: NDArray[Any]) -> Iterable[str]:
     if column.dtype.kind == "f":
         return map(repr, column.astype(np.float64).tolist())
+    if column.dtype.kind in "iu":
+        return map(str, column.tolist())
     if column.dtype.kind == "M":
         return map(str, np.datetime_as_string(column, unit="us"))
-    return map(_cell, column)
+    cells = column.tolist()
+    texts = {cell: _text(cell) for cell in {cell for cell in cells if isinstance(cell, str)}}
+    return [texts[cell] if isinstance(cell, str) else _cell(cell) for cell in cells]
+
+
+def _text(label: str) -> str:
+    return quote(json.dumps(label, ensure_ascii=False) if FRAGILE_LABEL.search(label) else label)
 
 
 def _cell(value: object) -> str:
     """Spells a whole number alike in any type, since it may be a label."""
-    if _is_missing(value):
+    if is_missing(value):
         return '""'  # an empty line would be no row
     if isinstance(value, Integral | np.bool_):
         return str(int(value))
@@ -44,17 +91,7 @@ def _cell(value: object) -> str:
     return quote(str(value))
 
 
-def _is_missing(value: object) -> bool:
+def is_missing(value: object) -> bool:
     """NaN and NaT differ from themselves, and the NA of pandas does not say."""
     same = value == value
     return value is None or not isinstance(same, bool | np.bool_) or not same
-
-
-def read(text: str, names: Sequence[str]) -> Floats:
-    """Returns the columns of those names, side by side."""
-    lines = io.StringIO(text)
-    position = {name: j for j, name in enumerate(next(csv.reader(lines)))}
-    wanted = [position[name] for name in names]
-    if lines.tell() == len(text):  # loadtxt warns of a table with no rows
-        return np.empty((0, len(names)))
-    return np.loadtxt(lines, delimiter=",", quotechar='"', comments=None, usecols=wanted, ndmin=2)

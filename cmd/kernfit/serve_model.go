@@ -1,0 +1,197 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/cli/report"
+	"github.com/kernfit/kernfit/internal/cli/table"
+	"github.com/kernfit/kernfit/internal/diagnose"
+)
+
+// servedModel is a model file, with what every prediction from it needs.
+type servedModel struct {
+	targets  []predictor
+	supports []*diagnose.Support // of each target
+	schema   table.Schema
+}
+
+func newServedModel(targets []kernfit.Target) *servedModel {
+	var m servedModel
+	m.targets, m.schema = predictorsOf(targets)
+	for _, target := range m.targets {
+		m.supports = append(m.supports, report.SupportOf(target))
+	}
+	return &m
+}
+
+// modelLayout is the reply to loading a model.
+type modelLayout struct {
+	Targets int `json:"targets"`
+	// Inputs has the name of each that may come as numbers, and "" if only the table reader knows its values.
+	Inputs []string `json:"inputs"`
+}
+
+func (m *servedModel) layout() modelLayout {
+	inputs := make([]string, len(m.schema.Inputs))
+	for j, column := range m.schema.Inputs {
+		if len(column.Levels) == 0 && !column.Date && len(m.schema.Missing) == 0 {
+			inputs[j] = column.Name
+		}
+	}
+	return modelLayout{len(m.targets), inputs}
+}
+
+// compute returns the output of each target, one after another.
+func (m *servedModel) compute(cmd *cobra.Command, r request, asked frame) (values [][]float64, err error) {
+	all, err := m.points(r, asked)
+	if err != nil {
+		return nil, err
+	}
+	outside := map[int]bool{}
+	for k, target := range m.targets {
+		x, err := target.pick(all.x)
+		if err != nil {
+			return nil, atLines(all.Lines, err)
+		}
+		own, err := outputs[r.Output](query{r, target.Model, x, all.NoiseVar})
+		if err != nil {
+			return nil, atLines(all.Lines, err)
+		}
+		values = append(values, own...)
+		r.Seed += 1 << 32 // as sample does, so that the targets' draws are independent
+		for i, gap := range m.supports[k].Gaps(x.RawMatrix().Data) {
+			if gap > 1 {
+				outside[i] = true
+			}
+		}
+	}
+	if r.Output == "sd_obs" || r.Output == "interval" {
+		if all.NoiseVar == nil && slices.ContainsFunc(m.targets, hasKnownNoise) {
+			notef(cmd, "a new observation is given the mean training variance")
+		}
+	}
+	if len(outside) > 0 {
+		notef(cmd, "no training row is near %s, so the model extrapolates there", report.Plural(len(outside), "point"))
+	}
+	return values, nil
+}
+
+// points joins a request's numbers to its table, which is read as predict reads one.
+func (m *servedModel) points(r request, asked frame) (*batch, error) {
+	numbers, inputs := asked.numbers[0], len(m.schema.Inputs)
+	rows := len(numbers) / inputs
+	if rows == 0 || rows*inputs != len(numbers) {
+		return nil, fmt.Errorf("%d numbers are not rows of %d inputs", len(numbers), inputs)
+	}
+	all := &batch{Batch: &table.Batch{}, x: mat.NewDense(rows, inputs, numbers)}
+	if len(asked.text) == 0 {
+		all.Lines = make([]int, rows)
+		for i := range all.Lines {
+			all.Lines[i] = i + 2 // as below a header
+		}
+		return all, nil
+	}
+	schema := m.schema
+	schema.Inputs = nil
+	for _, j := range r.FromTable {
+		if j < 0 || j >= inputs {
+			return nil, fmt.Errorf("the model has no input %d", j)
+		}
+		schema.Inputs = append(schema.Inputs, m.schema.Inputs[j])
+	}
+	format := table.Format{Header: true, Delimiter: "comma", Decimal: "point"}
+	reader, err := table.OpenPoints(bytes.NewReader(asked.text), format, schema, table.PointOptions{})
+	if err != nil {
+		return nil, err
+	}
+	if all.Batch, err = reader.Next(rows); err != nil {
+		return nil, err
+	}
+	if len(all.Lines) != rows {
+		return nil, fmt.Errorf("the table has %d rows, and the numbers have %d", len(all.Lines), rows)
+	}
+	for at, v := range all.X {
+		all.x.Set(at/len(r.FromTable), r.FromTable[at%len(r.FromTable)], v)
+	}
+	return all, nil
+}
+
+// query is a request, for one target.
+type query struct {
+	request
+	model    kernfit.Model
+	x        *mat.Dense
+	noiseVar []float64
+}
+
+// outputs are what a request may ask for. Each is some lists that have a value for each point.
+var outputs = map[string]func(query) ([][]float64, error){
+	"mean": func(q query) ([][]float64, error) {
+		mean, err := q.model.Mean(q.x)
+		return [][]float64{mean}, err
+	},
+	"sd": func(q query) ([][]float64, error) {
+		p, err := q.predict()
+		return [][]float64{p.Mean, p.SD}, err
+	},
+	"sd_obs": func(q query) ([][]float64, error) {
+		p, err := q.predict()
+		return [][]float64{p.Mean, p.SDObs}, err
+	},
+	"interval":   query.interval,
+	"covariance": query.covariance,
+	"draws":      query.draws,
+}
+
+func (q query) predict() (p gp.Prediction, err error) {
+	err = q.model.PredictTo(&p, q.x, q.noiseVar)
+	return p, err
+}
+
+func (q query) interval() ([][]float64, error) {
+	p, err := q.predict()
+	if err != nil {
+		return nil, err
+	}
+	lower, upper := make([]float64, len(p.Mean)), make([]float64, len(p.Mean))
+	for i := range p.Mean {
+		lower[i], upper[i] = p.Interval(i, q.Level)
+	}
+	return [][]float64{lower, upper}, nil
+}
+
+// covariance gives the rows of the matrix, and then the mean.
+func (q query) covariance() ([][]float64, error) {
+	single, ok := q.model.(*gp.Model)
+	if !ok {
+		return nil, errors.New("a mixture of experts gives no joint covariance; estimate it from draws")
+	}
+	mean, covariance, err := single.Covariance(q.x)
+	if err != nil {
+		return nil, err
+	}
+	return append(matrixRows(mat.DenseCopyOf(covariance)), mean), nil
+}
+
+func (q query) draws() ([][]float64, error) {
+	draws, err := q.model.Sample(q.x, q.Count, q.Seed)
+	if err != nil {
+		return nil, err
+	}
+	return matrixRows(draws), nil
+}
+
+func matrixRows(m *mat.Dense) (rows [][]float64) {
+	for i := range m.RawMatrix().Rows {
+		rows = append(rows, m.RawRowView(i))
+	}
+	return rows
+}
