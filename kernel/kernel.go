@@ -59,6 +59,15 @@ func Linear(columns ...string) Kernel { return leaf(kind.Linear, columns) }
 // and its slope is zero.
 func Same(columns ...string) Kernel { return leaf(kind.Same, columns) }
 
+// Levels is a fitted covariance among the levels of a label, such as the outputs that
+// a table stacks, or a simulator's fidelities. Multiply another kernel by it. Between
+// levels a and b it is scale.a·scale.b·ρ, where the first level's scale is 1. The
+// correlation ρ is tanh(coupling.a.b) if a is the first level; other couplings give
+// partial correlations, given the levels before a. Each level also gets a trend of its
+// own, and a Gaussian noise: noise·noise_scale.LEVEL. Kernels that name no inputs
+// leave the label out, but for Same.
+func Levels(label string) Kernel { return leaf(kind.Levels, []string{label}) }
+
 // Rotated fits the axes of k, which is SE, a Matérn kernel or RQ, over two or
 // three numeric inputs. With zₖ = (xₖ − x'ₖ)/ℓₖ, for two inputs
 // r² = z₁² + z₂² − 2·tanh(tilt)·z₁·z₂. Three have a tilt for each pair. A tilt has

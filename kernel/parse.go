@@ -21,12 +21,12 @@ const (
 	maxDepth = 64
 )
 
-var builtIn = []kind.Kind{kind.SE, kind.Matern12, kind.Matern32, kind.Matern52, kind.RQ, kind.Periodic, kind.Linear, kind.Same}
+var builtIn = []kind.Kind{kind.SE, kind.Matern12, kind.Matern32, kind.Matern52, kind.RQ, kind.Periodic, kind.Linear, kind.Same, kind.Levels}
 
 // wrappers take a kernel, where the others take columns.
 var wrappers = map[string]func(Kernel) Kernel{"shared": Shared, string(kind.Rotated): Rotated, string(kind.Sphere): Sphere}
 
-const usage = `the kernels are se, matern12, matern32, matern52, rq, periodic, linear and same, or auto alone; ` +
+const usage = `the kernels are se, matern12, matern32, matern52, rq, periodic, linear, same and levels, or auto alone; ` +
 	`combine them with +, * and brackets; se(a,"b c") takes some columns, and shared(se) has one length; ` +
 	`rotated(se(a,b)) fits its axes, and sphere(se(lon,lat)) is on the globe`
 

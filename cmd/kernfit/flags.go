@@ -60,7 +60,7 @@ type modelFlags struct {
 func (f *modelFlags) register(cmd *cobra.Command) {
 	f.registerColumns(cmd)
 	flags, o := cmd.Flags(), &f.options
-	parsedFlag(cmd, "kernel", "EXPR", "se (the default), matern12, matern32, matern52, rq, periodic, linear or same;\nsums and products such as 'se(a) + se*periodic(b)'; rotated(se), sphere(se(lon,lat)); or auto", func(text string) (err error) {
+	parsedFlag(cmd, "kernel", "EXPR", "se (the default), matern12, matern32, matern52, rq, periodic, linear, same or levels;\nsums and products such as 'se(a) + se*periodic(b)' or 'se*levels(mesh)';\nrotated(se), sphere(se(lon,lat)); or auto", func(text string) (err error) {
 		o.Kernel, err = kernel.Parse(text)
 		return err
 	}, "se", "matern12", "matern32", "matern52", "rq", "periodic", "linear", "same", "auto")

@@ -43,6 +43,9 @@ func (w *Worker) leafColumns(n *node, add func(p int, row []float64)) {
 	switch n.geometry {
 	case kind.Custom, kind.Same:
 		return
+	case kind.Levels:
+		w.levelColumns(n, add)
+		return
 	case kind.Rotated:
 		w.rotatedColumns(n, add)
 		lengths.from += n.axes
@@ -93,6 +96,9 @@ func (w *Worker) contractParams(n *node, weights, a, b []float64) {
 	}
 	switch n.kind {
 	case kind.Same:
+		return
+	case kind.Levels:
+		w.contractLevels(n, weights, n.of(a), n.of(b))
 		return
 	case kind.Linear: // ∂k/∂log ℓ = −2·σ²·u·u'
 		for f := n.from; f < n.to; f++ {

@@ -55,16 +55,19 @@ func (w *Worker) Set(theta []float64) {
 			m = affine{column: f.column, factor: 2 * apart}
 			w.caps[at] = apart * apart
 		case derived:
-		case raw, highBits, lowBits:
+		case raw, highBits, lowBits, level:
 			m = affine{column: f.column, factor: 1}
 		default:
 			m.factor = 2 * math.Pi / theta[f.period]
 		}
 		w.maps[at] = m
 	}
-	for _, n := range w.mapped {
-		if n.geometry == kind.Rotated {
+	for _, n := range w.leaves {
+		switch n.geometry {
+		case kind.Rotated:
 			w.rotations[n.id] = n.rotation(theta)
+		case kind.Levels:
+			w.setRelation(n)
 		}
 	}
 }

@@ -49,7 +49,7 @@ func (w *Worker) carryToSources(n *node, a []float64) {
 }
 
 func (w *Worker) contractInputs(n *node, weights, a, b []float64) {
-	if n.kind == kind.Same {
+	if n.isLabel() {
 		return
 	}
 	if n.kind != kind.Linear && n.kind != kind.Custom { // ∂k/∂u = −g·(u − u')

@@ -20,6 +20,9 @@ type Input struct {
 	Centre, Spread float64
 	// Group marks an input that the kernel does not see. Its equal values share an offset.
 	Group bool
+	// Related lists the levels of the label that the kernel's leaves of kind Levels take.
+	// Other leaves see it only if they name it.
+	Related []Level
 }
 
 // Role says what a parameter does.
@@ -32,7 +35,7 @@ const (
 	Length                // in the input's units
 	Roughness             // a periodic kernel's length
 	Period
-	Shape // alpha, a tilt, or a parameter of a custom kernel
+	Shape // alpha, a tilt, a coupling, a level's scale, or a parameter of a custom kernel
 	Noise // an observation model's, in the target's units
 )
 
@@ -50,6 +53,9 @@ type Param struct {
 	// Signed marks a Shape that may be zero or negative. Its derivatives are with
 	// respect to θ/(High − Low), in place of log θ.
 	Signed bool
+	// PriorSD, if not zero, gives a Shape a prior about the middle of its starting range:
+	// normal if it is Signed, and otherwise log-normal.
+	PriorSD float64
 	// Spherical marks a Length in km, whose Columns are a longitude and a latitude.
 	Spherical bool
 }
@@ -82,6 +88,9 @@ type node struct {
 	axes   int // how many of the features, the first, are derived
 	labels int // how many, the last, are categorical
 	scalar kernel.Scalar
+
+	related           []Level
+	couplings, scales int // indices of the first of each
 }
 
 // span is a run of features.
@@ -109,6 +118,7 @@ const (
 	derived  // from its leaf's sources: a coordinate of a rotation or a sphere
 	highBits // of x; see embedBits
 	lowBits
+	level // x, which is the index of one
 )
 
 // Names lists the inputs.

@@ -115,6 +115,8 @@ func (c *Kernel) addFeatures(n *node, k kernel.Kernel, columns []int) error {
 		return c.addSphere(n, columns)
 	case kind.Custom:
 		c.addUnscaled(n, columns, raw)
+	case kind.Levels:
+		return c.addLevels(n, columns)
 	case kind.Same:
 		c.addUnscaled(n, columns, highBits, lowBits)
 	case kind.Periodic:
@@ -199,11 +201,15 @@ func (c *Kernel) columnsOf(k kernel.Kernel) ([]int, error) {
 	if k.Kind() == kind.Auto {
 		return nil, errors.New("kernel auto stands alone, and is for a fit: name one kernel here")
 	}
+	if k.Kind() == kind.Levels && len(k.Columns()) == 0 {
+		return nil, errors.New("kernel levels takes one label, as in se*levels(mesh)")
+	}
 	numeric := k.Kind() == kind.Periodic || k.Kind() == kind.Linear
 	var columns []int
 	names := c.Names()
 	for i, in := range c.inputs {
-		if !in.Group && (!numeric || in.Levels == 0) {
+		hidden := in.Group || in.Related != nil && k.Kind() != kind.Same
+		if !hidden && (!numeric || in.Levels == 0) {
 			columns = append(columns, i)
 		}
 	}

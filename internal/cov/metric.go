@@ -73,7 +73,7 @@ func (c *Kernel) Metric(theta []float64) Metric {
 	var own []axis
 	var m Metric
 	for _, n := range c.leaves {
-		if n.kind == kind.Same {
+		if n.isLabel() {
 			m.Groupings = c.addGrouping(m.Groupings, n)
 			continue
 		}
@@ -147,7 +147,7 @@ func (c *Kernel) rotatedAxis(n *node, theta []float64, j int) axis {
 	return a
 }
 
-// addGrouping adds that of a leaf of kind Same, unless it is listed. A group of
+// addGrouping adds that of a leaf that isLabel, unless it is listed. A group of
 // every input is one site, which needs no help to be found if the axes tell all sites apart.
 func (c *Kernel) addGrouping(list []Grouping, n *node) []Grouping {
 	columns := c.sortedColumns(n)
@@ -161,7 +161,7 @@ func (c *Kernel) addGrouping(list []Grouping, n *node) []Grouping {
 func (c *Kernel) placesEveryInput() bool {
 	placed := make([]bool, len(c.inputs))
 	for _, f := range c.features {
-		if f.form != highBits && f.form != lowBits {
+		if f.form != highBits && f.form != lowBits && f.form != level {
 			placed[f.column] = true
 		}
 	}

@@ -3,7 +3,6 @@ package cov
 import (
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/kernfit/kernfit/internal/simd"
 )
@@ -56,19 +55,23 @@ func (c *Kernel) addRotated(n *node, columns []int, shared bool) error {
 func (n *node) pairs() [][2]int { return tiltPairs[:n.axes*(n.axes-1)/2] }
 
 func (n *node) rotation(theta []float64) (r rotation) {
-	var sin, cos [len(tiltPairs)]float64 // of the angle by which each tilt turns an axis
-	for i := range sin {
-		cos[i] = 1
-		if i < len(n.pairs()) {
-			sin[i], cos[i] = -math.Tanh(theta[n.tilts+i]), 1/math.Cosh(theta[n.tilts+i])
+	var angles, v [maxAxes]float64
+	set := func(m *matrix, k, by int, sign float64) {
+		direction(v[:], angles[:k], by)
+		for j := range k + 1 {
+			m[j][k] = sign * v[j]
 		}
 	}
-	r.v = matrix{{1, sin[0], sin[1]}, {0, cos[0], cos[1] * sin[2]}, {0, 0, cos[1] * cos[2]}}
-	dSin := func(i int) float64 { return -cos[i] * cos[i] }
-	dCos := func(i int) float64 { return sin[i] * cos[i] }
-	r.slopes[0] = matrix{{1: dSin(0)}, {1: dCos(0)}}
-	r.slopes[1] = matrix{{2: dSin(1)}, {2: dCos(1) * sin[2]}, {2: dCos(1) * cos[2]}}
-	r.slopes[2] = matrix{1: {2: cos[1] * dSin(2)}, 2: {2: cos[1] * dCos(2)}}
+	for k := range n.axes {
+		first := k * (k - 1) / 2 // of the tilts that turn axis k
+		for j := range k {
+			angles[j] = -theta[n.tilts+first+j]
+		}
+		set(&r.v, k, -1, 1)
+		for j := range k {
+			set(&r.slopes[first+j], k, j, -1)
+		}
+	}
 	return r
 }
 

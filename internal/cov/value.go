@@ -20,9 +20,10 @@ var (
 type Worker struct {
 	*Kernel
 	theta     []float64
-	maps      []affine   // of each feature
-	caps      []float64  // of each feature that is a label
-	rotations []rotation // of each node that has one
+	maps      []affine    // of each feature
+	caps      []float64   // of each feature that is a label
+	rotations []rotation  // of each node that has one
+	relations []*relation // likewise
 
 	tiles      []float64 // value, slope and weight of each node; then two spare
 	sums       []float64 // a row for each feature, then one for each parameter
@@ -31,12 +32,18 @@ type Worker struct {
 
 // NewWorker returns a worker whose parameters are yet to be Set.
 func (c *Kernel) NewWorker() *Worker {
+	relations := make([]*relation, c.nodes)
+	for _, n := range c.leaves {
+		if n.kind == kind.Levels {
+			relations[n.id] = newRelation(len(n.related))
+		}
+	}
 	return &Worker{
 		Kernel: c, maps: make([]affine, len(c.features)), caps: make([]float64, len(c.features)),
-		rotations: make([]rotation, c.nodes),
-		tiles:     simd.Floats((3*c.nodes + 2) * simd.Area),
-		sums:      simd.Floats((len(c.features) + len(c.Params)) * width),
-		a:         make([]float64, len(c.inputs)), b: make([]float64, len(c.inputs)), grad: make([]float64, len(c.Params)),
+		rotations: make([]rotation, c.nodes), relations: relations,
+		tiles: simd.Floats((3*c.nodes + 2) * simd.Area),
+		sums:  simd.Floats((len(c.features) + len(c.Params)) * width),
+		a:     make([]float64, len(c.inputs)), b: make([]float64, len(c.inputs)), grad: make([]float64, len(c.Params)),
 	}
 }
 
@@ -104,6 +111,9 @@ func (w *Worker) evaluateLeaf(n *node, k, a, b []float64, slopes bool) {
 		clear(product)
 		simd.MulSub((*simd.Tile)(product), a, b)
 		mul(k, product, ones, -v)
+		return
+	case kind.Levels:
+		w.evaluateLevels(n, k, a, b)
 		return
 	case kind.Custom:
 		for i := range k {
@@ -192,6 +202,8 @@ func (w *Worker) diagonal(n *node, group []float64, i int) float64 {
 			squares += group[f*width+i] * group[f*width+i]
 		}
 		k *= squares
+	case kind.Levels:
+		k = w.levelVariance(n, group[n.from*width+i])
 	case kind.Custom:
 		x, y := w.pair(n.of(group), n.of(group), i*width+i)
 		k *= n.scalar.Eval(x, y, w.shapes(n), nil)

@@ -112,7 +112,7 @@ func (m Model) Values(k, count int) []float64 {
 	} else {
 		floats.Span(grid, low, high)
 	}
-	grid[0], grid[count-1] = low, high // without rounding
+	grid[0], grid[count-1] = low, high                                                    // without rounding
 	if !slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) }) { // as days and counts are
 		for i, v := range grid {
 			grid[i] = math.Round(v)

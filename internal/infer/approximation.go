@@ -87,7 +87,7 @@ func (a *Approximation) begin(at Latents) {
 // NewPseudo makes room for the sites of each process.
 func (l Latents) NewPseudo() (all []*observe.Pseudo) {
 	for _, prior := range l.Priors {
-		shift, _ := prior.Set.External(0, 0)
+		shift, _ := prior.Set.External(prior.Set.Site(0), 0, 0) // a latent process has one scale
 		all = append(all, &observe.Pseudo{Sites: make([]observe.Gauss, prior.Set.Sites()), Shift: shift, Unit: prior.Set.Unit()})
 	}
 	return all
@@ -105,7 +105,7 @@ func (a *Approximation) Guess(at Latents, rough []*Posterior) error {
 		}
 		for site := range a.cavities {
 			cavity := &a.cavities[site][k]
-			cavity.Mean, cavity.Variance = p.Set.External(mean[site], variance[site])
+			cavity.Mean, cavity.Variance = p.Set.External(p.Set.Site(site), mean[site], variance[site])
 		}
 	}
 	for site, y := range a.targets {

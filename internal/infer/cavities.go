@@ -32,7 +32,7 @@ func (a *Approximation) findCavities(ctx context.Context, workers, k int) (Value
 	for site, p := range a.inverses[k].diagonal {
 		o, cavity := system.Observed[site], &a.cavities[site][k]
 		p = max(p, lostPrecision/o.Var)
-		cavity.Mean, cavity.Variance = prior.Set.External(o.Y-alpha[site]/p, max(1/p-o.Var, resolution*o.Var))
+		cavity.Mean, cavity.Variance = prior.Set.External(prior.Set.Site(site), o.Y-alpha[site]/p, max(1/p-o.Var, resolution*o.Var))
 	}
 	return v, nil
 }
@@ -46,7 +46,7 @@ func (a *Approximation) divideOut(ctx context.Context, k int) error {
 	}
 	return p.estimateSites(ctx, func(site int, e estimate) {
 		var f observe.Gauss
-		f.Mean, f.Variance = p.Set.External(e.mean, e.variance())
+		f.Mean, f.Variance = p.Set.External(p.Set.Site(0), e.mean, e.variance())
 		a.cavities[site][k] = cavityOf(a.Pseudo[k].Sites[site], f)
 	})
 }

@@ -30,9 +30,9 @@ func newExact(m *Process) *exact {
 	return &exact{process: m, sites: m.Set.AllSites()}
 }
 
-func (e *exact) whiten(ctx context.Context, workers int, at Point, trend *Trend) (sample.Within, error) {
+func (e *exact) whiten(ctx context.Context, workers int, at Point, trend *Trend) (sample.Scatter, error) {
 	if err := e.factorAt(ctx, workers, at); err != nil {
-		return sample.Within{}, err
+		return sample.Scatter{}, err
 	}
 	return e.Rest(), trend.Fit(e.Z, len(e.sites), e.Ridge)
 }

@@ -88,7 +88,9 @@ func (c *crossValidated) Gradient(ctx context.Context, workers int, scale float6
 	addUp(grad, partial)
 	floats.Scale(2, b)
 	c.at.Sites.Back(c.ofSites(grad), s.Observed, b[:n], nil)
-	c.at.Sites.BackWithin(c.ofSites(grad), c.rest, 1/scale)
+	for part := range c.rest.Parts {
+		c.at.Sites.BackWithin(c.ofSites(grad), part, 1/scale)
+	}
 	floats.Scale(0.5, grad)
 	return nil
 }

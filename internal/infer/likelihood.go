@@ -71,7 +71,7 @@ func (v Value) NLL(scale float64) float64 {
 type whitener interface {
 	// whiten fits the trend to a Z with ZᵀZ = [H y]ᵀK⁻¹[H y]. It returns the terms that
 	// do not involve Z: log|K|, and the scatter within sites.
-	whiten(ctx context.Context, workers int, at Point, trend *Trend) (rest sample.Within, err error)
+	whiten(ctx context.Context, workers int, at Point, trend *Trend) (rest sample.Scatter, err error)
 	// rows counts the sites that Z covers.
 	rows() int
 	// gradient sets grad to that of log|K| + Σ ‖Z·c‖², over the c in combinations.
@@ -87,7 +87,7 @@ type Evaluator struct {
 	weight       float64 // of each term, when they are a subset
 	trend        *Trend
 	at           Point
-	rest         sample.Within
+	rest         sample.Scatter
 	combinations [][]float64
 }
 
@@ -123,7 +123,7 @@ func (e *Evaluator) Value(ctx context.Context, workers int, at Point) (Value, er
 }
 
 // assemble puts a likelihood together from a fitted trend and the other terms.
-func (m *Process) assemble(trend *Trend, rows int, rest sample.Within, weight float64) Value {
+func (m *Process) assemble(trend *Trend, rows int, rest sample.Scatter, weight float64) Value {
 	v := Value{rest.LogDet, rest.Quad + trend.quad + m.Ridge*floats.Dot(trend.Beta, trend.Beta), rest.Count + float64(rows)}
 	if m.Restricted { // + log|HᵀK⁻¹H| − log|HᵀH|, once, whatever the weight
 		q := float64(len(trend.Beta))
@@ -147,7 +147,9 @@ func (e *Evaluator) Gradient(ctx context.Context, workers int, scale float64, gr
 	if err := e.whitener.gradient(ctx, workers, e.combinations, grad); err != nil {
 		return err
 	}
-	e.at.Sites.BackWithin(e.ofSites(grad), e.rest, 1/scale)
+	for part := range e.rest.Parts {
+		e.at.Sites.BackWithin(e.ofSites(grad), part, 1/scale)
+	}
 	floats.Scale(e.weight/2, grad)
 	return nil
 }
@@ -160,13 +162,13 @@ func (e *Evaluator) Information(ctx context.Context, workers int, scale float64,
 	if err := e.whitener.information(ctx, workers, e.residual(scale), wanted, info); err != nil {
 		return nil, err
 	}
-	if e.rest.Count > 0 {
+	for part := range e.rest.Parts {
 		slopes, some := make([]float64, e.Derivatives()), mat.NewVecDense(len(wanted), nil)
-		e.at.Sites.BackWithin(e.ofSites(slopes), e.rest, 0)
+		e.at.Sites.BackWithin(e.ofSites(slopes), part, 0)
 		for k, p := range wanted {
 			some.SetVec(k, slopes[p])
 		}
-		info.SymRankOne(info, 1/(2*e.rest.Count), some)
+		info.SymRankOne(info, 1/(2*part.Count), some)
 	}
 	floats.Scale(e.weight, info.RawSymmetric().Data)
 	return info, nil

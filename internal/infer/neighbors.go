@@ -32,7 +32,7 @@ type term struct {
 // lane adds up a run of terms. The runs do not depend on the workers, and neither do the sums.
 type lane struct {
 	sums *linalg.Matrix
-	rest sample.Within
+	rest sample.Scatter
 	grad []float64
 }
 
@@ -81,7 +81,7 @@ func (n *neighbors) sum(ctx context.Context, workers int, visit func(t *term, l 
 	lists, side := n.Terms.lists, linalg.First(n.sumSide())
 	err := parallel.For(ctx, workers, len(n.lanes), func(worker, at int) error {
 		t, l := n.terms[worker], n.lanes[at]
-		t.sites, l.rest = n.Terms.sites, sample.Within{}
+		t.sites, l.rest = n.Terms.sites, sample.Scatter{}
 		t.Move(n.at)
 		l.sums.Clear(side, side)
 		for i := at * len(lists) / len(n.lanes); i < (at+1)*len(lists)/len(n.lanes); i++ {
@@ -103,20 +103,20 @@ func (n *neighbors) sum(ctx context.Context, workers int, visit func(t *term, l 
 	total := n.lanes[0]
 	for _, l := range n.lanes[1:] {
 		total.sums.Add(l.sums)
-		total.rest.Add(l.rest)
+		total.rest.Join(&l.rest)
 		floats.Add(total.grad, l.grad)
 	}
 	return total, nil
 }
 
-func (n *neighbors) whiten(ctx context.Context, workers int, at Point, trend *Trend) (sample.Within, error) {
+func (n *neighbors) whiten(ctx context.Context, workers int, at Point, trend *Trend) (sample.Scatter, error) {
 	n.at = at
 	err := n.prepare(ctx)
 	if err == nil && n.inducing != nil {
 		err = n.move(ctx, workers, at)
 	}
 	if err != nil {
-		return sample.Within{}, err
+		return sample.Scatter{}, err
 	}
 	total, err := n.sum(ctx, workers, func(t *term, l *lane) {
 		l.sums.SubUpper(t.whitened, t.whitened, n.columns(), t.own)
@@ -127,7 +127,7 @@ func (n *neighbors) whiten(ctx context.Context, workers int, at Point, trend *Tr
 		err = n.solve(ctx, workers, total.sums, trend, n.Ridge)
 	}
 	if err != nil {
-		return sample.Within{}, err
+		return sample.Scatter{}, err
 	}
 	if n.inducing != nil {
 		total.rest.LogDet += n.precision.LogDet()

@@ -123,13 +123,13 @@ func (s *System) load(first int, sites []int32) {
 }
 
 // Rest returns log|K| together with the scatter within the sites.
-func (s *System) Rest() sample.Within {
-	rest := sample.Within{LogDet: s.Chol.LogDet()}
+func (s *System) Rest() (rest sample.Scatter) {
+	rest.LogDet = s.Chol.LogDet()
 	addWithin(&rest, s.Observed)
 	return rest
 }
 
-func addWithin(sum *sample.Within, observed []sample.Observation) {
+func addWithin(sum *sample.Scatter, observed []sample.Observation) {
 	for i := range observed {
 		if observed[i].Count > 0 {
 			sum.Add(observed[i].Within)

@@ -14,6 +14,7 @@ const (
 	Periodic Kind = "periodic"
 	Linear   Kind = "linear"
 	Same     Kind = "same"
+	Levels   Kind = "levels"
 	Rotated  Kind = "rotated"
 	Sphere   Kind = "sphere"
 	Auto     Kind = "auto"

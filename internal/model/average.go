@@ -123,7 +123,7 @@ func (a Average) MedianSlope(grad, x []float64) (float64, error) {
 		return 0, err
 	}
 	median, density := p.Quantile(0, 0.5), 0.0
-	dMean, dVariance, unit := make([]float64, len(x)), make([]float64, len(x)), a[0].Set.Unit()
+	dMean, dVariance, unit := make([]float64, len(x)), make([]float64, len(x)), a[0].Set.UnitAt(x)
 	clear(grad)
 	for k, c := range observe.Components(&p, 0) {
 		if _, _, err := a[k].latentSlope(x, dMean, dVariance); err != nil {

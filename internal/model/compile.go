@@ -71,11 +71,15 @@ func (in Inference) Compile(spec Spec, rows sample.Rows) (*Compiled, error) {
 	return (&Compiled{Set: set}).With(spec, in)
 }
 
-// With compiles another model of the same rows, without preparing them again.
-// Its columns, trend and scale of the target must be the same.
+// With compiles another model of the same rows, without preparing them again unless
+// it relates other levels. Its columns, trend and scale of the target must be the same.
 func (c *Compiled) With(spec Spec, in Inference) (*Compiled, error) {
 	spec, set := spec.withDefaults(c.Set.Dim()), c.Set
-	k, err := spec.layOut(set.Scales.Inputs)
+	if !spec.relatesAs(set) {
+		return in.Compile(spec, set.Rows)
+	}
+	levels := spec.relatedLevels(set.UnitOf)
+	k, err := spec.layOut(set.Scales.Inputs, levels)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +94,7 @@ func (c *Compiled) With(spec Spec, in Inference) (*Compiled, error) {
 	if err := next.checkDomain(set.X); err != nil {
 		return nil, err
 	}
-	if err := next.defineParams(noiseParams); err != nil {
+	if err := next.defineParams(append(spec.noiseScales(levels), noiseParams...)); err != nil {
 		return nil, err
 	}
 	for _, set := range next.tables() {
@@ -109,10 +113,13 @@ func (c *Compiled) With(spec Spec, in Inference) (*Compiled, error) {
 	return next, nil
 }
 
-func (s Spec) layOut(scales []sample.Scale) (*cov.Kernel, error) {
+func (s Spec) layOut(scales []sample.Scale, levels []cov.Level) (*cov.Kernel, error) {
 	inputs := make([]cov.Input, len(s.Names))
 	for k, name := range s.Names {
 		inputs[k] = cov.Input{Name: name, Levels: len(s.Levels[name]), Centre: scales[k].Centre, Spread: scales[k].Spread, Group: slices.Contains(s.Groups, name)}
+	}
+	if levels != nil {
+		inputs[*s.related()].Related = levels
 	}
 	return cov.New(s.Kernel, inputs)
 }
@@ -128,7 +135,8 @@ func (s Spec) openLevels() []int {
 // ParamNames lists the parameters that a Spec with Names has, whatever its rows.
 func (s Spec) ParamNames() ([]string, error) {
 	scales := slices.Repeat([]sample.Scale{{Spread: 1}}, len(s.Names))
-	k, err := s.Widest().layOut(scales)
+	levels := s.relatedLevels(func(int) float64 { return 1 })
+	k, err := s.Widest().layOut(scales, levels)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +145,7 @@ func (s Spec) ParamNames() ([]string, error) {
 		return nil, err
 	}
 	var names []string
-	for _, p := range slices.Concat(k.Params, s.observation(scales[0], 0).Params(), noiseParams) {
+	for _, p := range slices.Concat(k.Params, s.observation(scales[0], 0).Params(), s.noiseScales(levels), noiseParams) {
 		names = append(names, p.Name)
 	}
 	return names, nil
@@ -219,11 +227,11 @@ func (c *Compiled) internal(dst, values []float64) []float64 {
 
 // point is where Gaussian inference is done, for parameters in internal units.
 func (c *Compiled) point(theta []float64) infer.Point {
-	return infer.Point{Theta: theta[:len(c.Kernel.Params)], Sites: observe.Gaussian{}.Sites(theta[c.noise]), Jitter: c.jitter(theta)}
+	return infer.Point{Theta: theta[:len(c.Kernel.Params)], Sites: c.gaussianSites(theta), Jitter: c.jitter(theta)}
 }
 
 func (c *Compiled) jitter(theta []float64) float64 {
-	if !c.Inference.Jitter {
+	if !c.Inference.Jitter && !c.Set.OwnUnits { // the floor holds only the first level's noise
 		return 0
 	}
 	return NoiseFloor * square(c.Kernel.Signal(theta))

@@ -58,10 +58,10 @@ func (p *Posterior) components(x []float64) (*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
-	parts.Scale(p.Set.Unit(), parts)
-	shift, _ := p.Set.External(0, 0)
 	points, _ := parts.Dims()
 	for i := range points {
+		shift, _ := p.Set.External(p.pointOf(x, i), 0, 0)
+		floats.Scale(p.Set.UnitAt(p.pointOf(x, i)), parts.RawRowView(i))
 		parts.RawRowView(i)[0] += shift
 	}
 	if p.IsLinear() {

@@ -20,7 +20,11 @@ const (
 // defineParams fills in the Table.
 func (c *Compiled) defineParams(noiseParams []cov.Param) error {
 	for _, p := range slices.Concat(c.Kernel.Params, c.observation.Params(), noiseParams) {
-		c.Table = append(c.Table, Param{Param: p, Unit: c.unitOf(p), Start: math.NaN(), Bound: allValues(p)})
+		own := Param{Param: p, Unit: c.unitOf(p), Start: math.NaN(), Bound: allValues(p)}
+		if p.PriorSD > 0 {
+			own.Prior = Prior{c.defaultStart(&own, 0), p.PriorSD}
+		}
+		c.Table = append(c.Table, own)
 	}
 	c.noise = slices.IndexFunc(c.Table, func(p Param) bool { return p.Role == cov.Noise })
 	if c.Set.NoiseVar != nil && !c.Spec.LearnNoise {

@@ -109,7 +109,7 @@ func (s Spec) layOutNoise(scales []sample.Scale) (*cov.Kernel, []cov.Param, erro
 	}
 	s.Kernel = kernel.Matern52(slices.DeleteFunc(slices.Clone(s.Names), func(name string) bool { return slices.Contains(s.Groups, name) })...)
 	s.Groups = nil
-	k, err := s.layOut(scales)
+	k, err := s.layOut(scales, nil)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -84,7 +84,7 @@ func (p *Posterior) leftOut(held []heldRow) *LeftOut {
 	observe.Reset(&out.Prediction, len(held), 1)
 	for i, h := range held {
 		_, known := p.Set.Internal(h.row)
-		f := p.external(h.mean, h.variance, known)
+		f := p.external(p.Set.Input(h.row), h.mean, h.variance, known)
 		f.Noise *= h.noiseFactor
 		observe.Components(&out.Prediction, i)[0] = observe.Component{Weight: 1, Latent: f, Law: p.Law}
 		out.Rows, out.Y = append(out.Rows, h.row), append(out.Y, p.Set.Y[h.row])
@@ -192,7 +192,7 @@ func (p *Posterior) appendRows(held []heldRow, site infer.Held) []heldRow {
 	type evidence struct{ precision, weighted, exact float64 }
 	with := func(e evidence, row int32) evidence {
 		y, known := p.Set.Internal(int(row))
-		if v := known + p.sharedNoise(); v > 0 {
+		if v := known + p.noiseAt(p.Set.Site(site.Site)); v > 0 {
 			return evidence{e.precision + 1/v, e.weighted + (y-site.Mean)/v, e.exact}
 		}
 		return evidence{e.precision, e.weighted, e.exact + 1}

@@ -206,11 +206,10 @@ func (l *Likelihood) value(ctx context.Context, w *Workspace, values []float64, 
 // priorScore is how many standard deviations a free parameter is from its prior's
 // median, and the derivative of that with respect to its coordinate.
 func (l *Likelihood) priorScore(w *Workspace, i int) (z, slope float64) {
-	prior := l.Table[i].Prior
-	if w.mode == plain || prior == (Prior{}) {
+	if w.mode == plain {
 		return 0, 0
 	}
-	return math.Log(w.values[i]/prior.Median) / prior.LogSD, 1 / prior.LogSD
+	return l.Table[i].PriorScore(w.values[i])
 }
 
 // gradient follows value, and sets w.grad.

@@ -85,6 +85,19 @@ func (p *Param) Coordinate(v float64) float64 {
 	return math.Log(v)
 }
 
+// PriorScore is how many standard deviations a value is from the median of the Prior,
+// and the derivative of that with respect to its Coordinate. The prior of a Signed
+// parameter is normal.
+func (p *Param) PriorScore(v float64) (z, slope float64) {
+	switch {
+	case p.Prior == Prior{}:
+		return 0, 0
+	case p.Signed:
+		return (v - p.Prior.Median) / p.Prior.LogSD, p.Unit / p.Prior.LogSD
+	}
+	return math.Log(v/p.Prior.Median) / p.Prior.LogSD, 1 / p.Prior.LogSD
+}
+
 // Step is the derivative of the value v with respect to its Coordinate.
 func (p *Param) Step(v float64) float64 {
 	if p.Signed {

@@ -80,7 +80,7 @@ func (p *Posterior) posteriorOf(prior *infer.Process, at infer.Point) *infer.Pos
 	if p.IsExact() {
 		return infer.Exact(p.Spec.Workers, *prior, at)
 	}
-	at.Jitter = max(at.Jitter, leastLocalNoise*square(prior.Kernel.Signal(at.Theta))-p.sharedNoise())
+	at.Jitter = max(at.Jitter, leastLocalNoise*square(prior.Kernel.Signal(at.Theta))-p.noiseOf(p.theta, 0))
 	return infer.Local(p.Spec.Workers, *prior, at, p.shape(), p.Spec.Seed)
 }
 
@@ -140,9 +140,9 @@ func (p *Posterior) Measure(ctx context.Context) (float64, error) {
 func (p *Posterior) Extend(ctx context.Context, more sample.Rows) *Posterior {
 	spec, basis := p.Spec, p.Set.Basis
 	exact := p.predictsExactly(p.Set.Sites()+len(more.Y)) && spec.Neighbors == 0 && !p.Inference.Jitter
-	// New rows move a linear kernel's centre, and may add to a linear trend's rank.
+	// New rows move a linear kernel's centre and related levels' units, and may add to a linear trend's rank.
 	// They also spoil the orthonormal trend that the restricted likelihood assumes.
-	moves := spec.Kernel.Has(kind.Linear) || len(spec.Basis) > 0 || basis.Dropped > 0 || spec.Restricted && basis.Len() > 1
+	moves := spec.Kernel.Has(kind.Linear) || p.Set.Related != nil || len(spec.Basis) > 0 || basis.Dropped > 0 || spec.Restricted && basis.Len() > 1
 	if !exact || moves || !spec.IsGaussian() {
 		return nil
 	}
@@ -156,18 +156,21 @@ func (p *Posterior) Extend(ctx context.Context, more sample.Rows) *Posterior {
 	return &grown
 }
 
-// sharedNoise is the noise variance of every row, in internal units.
-func (p *Posterior) sharedNoise() float64 { return square(p.noiseIn(p.theta)) }
+// noiseAt is the noise variance of every row at x, in internal units.
+func (p *Posterior) noiseAt(x []float64) float64 { return p.noiseOf(p.theta, p.Set.LevelAt(x)) }
 
 // Signal is the prior's standard deviation, on the scale that is modelled.
 func (p *Posterior) Signal() float64 { return p.Kernel.Signal(p.Values) }
 
 // NoiseVar is an observation's noise variance on that scale, if its known part is the rows' mean.
-func (p *Posterior) NoiseVar() float64 { return p.external(0, 0, p.Set.MeanKnown()).Noise }
+// Like Signal, it is of the first of any related levels.
+func (p *Posterior) NoiseVar() float64 {
+	return (p.noiseOf(p.theta, 0) + p.Set.MeanKnown()) * square(p.Set.Unit())
+}
 
-// external takes the process, and an observation's known variance, out of internal units.
-func (p *Posterior) external(mean, variance, known float64) observe.Latent {
-	mean, variance = p.Set.External(mean, variance)
-	_, noise := p.Set.External(0, p.sharedNoise()+known)
+// external takes the process at x, and an observation's known variance, out of internal units.
+func (p *Posterior) external(x []float64, mean, variance, known float64) observe.Latent {
+	mean, variance = p.Set.External(x, mean, variance)
+	_, noise := p.Set.External(x, 0, p.noiseAt(x)+known)
 	return observe.Latent{Mean: mean, Variance: variance, Noise: noise}
 }

@@ -22,6 +22,12 @@ func (c *Compiled) Points(x mat.Matrix) ([]float64, error) {
 	return data, c.CheckPoints(data, columns)
 }
 
+// pointOf returns point i of such a list.
+func (c *Compiled) pointOf(x []float64, i int) []float64 {
+	d := len(c.Spec.Names)
+	return x[i*d:][:d]
+}
+
 // Predict is Average.Predict for these parameters alone.
 func (p *Posterior) Predict(dst *observe.Prediction, x, noiseVar []float64) error {
 	return Average{{1, p}}.Predict(dst, x, noiseVar)
@@ -53,7 +59,7 @@ func (p *Posterior) predict(x, noiseVar, mean, variance []float64, set func(i in
 		known = 0
 	}
 	for i := range mean {
-		f := p.external(mean[i], variance[i], known)
+		f := p.external(p.pointOf(x, i), mean[i], variance[i], known)
 		switch {
 		case noise != nil:
 			f.Noise *= noise[i]
@@ -89,7 +95,7 @@ func (p *Posterior) latentMeans(x []float64) ([]float64, error) {
 		return nil, err
 	}
 	for i, centre := range centres {
-		centres[i], _ = p.Set.External(centre, 0)
+		centres[i], _ = p.Set.External(p.pointOf(x, i), centre, 0)
 	}
 	return centres, nil
 }
@@ -113,8 +119,8 @@ func (p *Posterior) latentSlope(x, dMean, dVariance []float64) (mean, variance f
 // CentreSlope returns the latent mean at one point, and sets grad to its gradient.
 func (p *Posterior) CentreSlope(grad, x []float64) (float64, error) {
 	centre, _, err := p.latentSlope(x, grad, nil)
-	centre, _ = p.Set.External(centre, 0)
-	floats.Scale(p.Set.Unit(), grad)
+	centre, _ = p.Set.External(x, centre, 0)
+	floats.Scale(p.Set.UnitAt(x), grad)
 	return centre, err
 }
 
@@ -135,7 +141,7 @@ func (p *Posterior) Slope(dst *Slope, x []float64) error {
 	if err != nil {
 		return err
 	}
-	f, unit := p.external(centre, spread, p.Set.MeanKnown()), p.Set.Unit()
+	f, unit := p.external(x, centre, spread, p.Set.MeanKnown()), p.Set.UnitAt(x)
 	dst.Mean, dst.SD, _ = p.Law.Moments(f)
 	mean, variance := observe.Slopes(p.Law, f)
 	for k := range x {
@@ -160,10 +166,15 @@ func (p *Posterior) Covariance(x []float64) ([]float64, *mat.SymDense, error) {
 	}
 	points := make([]observe.Latent, len(mean))
 	for i := range mean {
-		points[i] = p.external(mean[i], joint.At(i, i), p.Set.MeanKnown())
+		points[i] = p.external(p.pointOf(x, i), mean[i], joint.At(i, i), p.Set.MeanKnown())
 		mean[i], _, _ = p.Law.Moments(points[i])
 	}
-	joint.ScaleSym(square(p.Set.Unit()), joint)
+	for i := range mean {
+		unit := p.Set.UnitAt(p.pointOf(x, i))
+		for j := i; j < len(mean); j++ {
+			joint.SetSym(i, j, joint.At(i, j)*unit*p.Set.UnitAt(p.pointOf(x, j)))
+		}
+	}
 	observe.Joint(p.Law, points, joint)
 	return mean, joint, nil
 }
@@ -184,7 +195,7 @@ func (p *Posterior) Sample(x []float64, count int, rng *rand.Rand) (*mat.Dense, 
 	}
 	values := draws.RawMatrix().Data
 	for i, f := range values {
-		values[i], _, _ = p.Law.Moments(p.external(f, 0, p.Set.MeanKnown()))
+		values[i], _, _ = p.Law.Moments(p.external(p.pointOf(x, i%points), f, 0, p.Set.MeanKnown()))
 	}
 	return draws, nil
 }

@@ -127,7 +127,7 @@ func (s Spec) check(dim int) error {
 		}
 		seen[name] = true
 	}
-	if err := s.Groups.check(s.Names); err != nil {
+	if err := cmp.Or(s.Groups.check(s.Names), s.checkRelated()); err != nil {
 		return err
 	}
 	for i, name := range s.LogInputs {
@@ -148,7 +148,7 @@ func (s Spec) check(dim int) error {
 
 // Layout is how package sample is to arrange the rows.
 func (s Spec) Layout() sample.Layout {
-	return sample.Layout{LogInputs: s.columns(s.LogInputs), Groups: s.columns(s.Groups),
+	return sample.Layout{LogInputs: s.columns(s.LogInputs), Groups: s.columns(s.Groups), Related: s.related(), OwnUnits: s.hasOwnUnits(),
 		Levels: s.levelCounts(), Trend: s.Trend, Functions: s.Basis, Log: s.LogTarget, Scales: s.Scales, Untrimmed: s.Untrimmed}
 }
 

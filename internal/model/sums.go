@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/internal/infer"
@@ -30,7 +29,9 @@ func (p *Posterior) Sums(ctx context.Context, sums []Sum, open *Open) (shift []f
 	internal := make([]Sum, len(sums))
 	for a, sum := range sums {
 		internal[a] = Sum{X: p.Set.Warp(sum.X), Weights: slices.Clone(sum.Weights)}
-		floats.Scale(p.Set.Unit(), internal[a].Weights)
+		for i := range sum.Weights {
+			internal[a].Weights[i] *= p.Set.UnitAt(p.pointOf(sum.X, i))
+		}
 	}
 	return c.function.Sums(ctx, internal, p.openFunctions(open))
 }

@@ -52,6 +52,10 @@ func (a Average) Trend(ctx context.Context) ([]Coefficient, error) {
 		case f.Column >= 0:
 			c.Name = "slope." + first.Spec.Names[f.Column]
 		}
+		if column := first.Set.Related; column != nil {
+			label := first.Spec.Names[*column]
+			c.Name += "." + label + "=" + first.Spec.Levels[label][f.Related]
+		}
 		coefficients[i] = c
 	}
 	return coefficients, nil

@@ -93,6 +93,40 @@ func Same(columns ...int) Kernel {
 	}
 }
 
+// Levels is the covariance among the named levels, whose indices the last input holds.
+// The correlations come from the partial ones by the recursion of Yule.
+func Levels(prefix string, names []string, params map[string]float64) Kernel {
+	partial := func(a, b int) float64 { return math.Tanh(params[prefix+"coupling."+names[a]+"."+names[b]]) }
+	scale := func(level int) float64 {
+		if level == 0 {
+			return 1
+		}
+		return params[prefix+"scale."+names[level]]
+	}
+	return func(x, y []float64) float64 {
+		a, b := int(min(x[len(x)-1], y[len(y)-1])), int(max(x[len(x)-1], y[len(y)-1]))
+		if a == b {
+			return scale(a) * scale(a)
+		}
+		rho := partial(a, b)
+		for given := a - 1; given >= 0; given-- {
+			p, q := partial(given, a), partial(given, b)
+			rho = p*q + rho*math.Sqrt((1-p*p)*(1-q*q))
+		}
+		return scale(a) * scale(b) * rho
+	}
+}
+
+// Times multiplies two kernels.
+func (k Kernel) Times(other Kernel) Kernel {
+	return func(a, b []float64) float64 { return k(a, b) * other(a, b) }
+}
+
+// Plus adds two kernels.
+func (k Kernel) Plus(other Kernel) Kernel {
+	return func(a, b []float64) float64 { return k(a, b) + other(a, b) }
+}
+
 // Scaled multiplies k by sigma².
 func (k Kernel) Scaled(sigma float64) Kernel {
 	return func(a, b []float64) float64 { return sigma * sigma * k(a, b) }
@@ -105,6 +139,7 @@ type GP struct {
 	Kernel   Kernel
 	NoiseVar []float64 // all of each row's
 	Trend    string    // "zero", "linear", or else constant
+	Levels   int       // if not zero, the last input has so many, each with a trend of its own
 }
 
 func (g GP) between(a, b *mat.Dense) *mat.Dense {
@@ -116,12 +151,19 @@ func (g GP) between(a, b *mat.Dense) *mat.Dense {
 // basis is a column of zeros for the zero trend.
 func (g GP) basis(x *mat.Dense) *mat.Dense {
 	n, d := x.Dims()
+	if g.Levels > 0 {
+		d--
+	}
 	if g.Trend != "linear" {
 		d = 0
 	}
-	h := mat.NewDense(n, d+1, nil)
+	h := mat.NewDense(n, (d+1)*max(1, g.Levels), nil)
 	for i := 0; i < n && g.Trend != "zero"; i++ {
-		h.SetRow(i, append([]float64{1}, x.RawRowView(i)[:d]...))
+		point, own := x.RawRowView(i), h.RawRowView(i)
+		if g.Levels > 0 {
+			own = own[(d+1)*int(point[len(point)-1]):]
+		}
+		copy(own, append([]float64{1}, point[:d]...))
 	}
 	return h
 }
@@ -157,8 +199,8 @@ func (g GP) solve(k *mat.Dense) (inv, a, beta, r *mat.Dense) {
 	h, y := g.basis(g.X), mat.NewDense(len(g.Y), 1, g.Y)
 	inv, r = inverse(k), &mat.Dense{}
 	a = product(h.T(), inv, h)
-	if g.Trend == "zero" {
-		a.Set(0, 0, 1)
+	for i := 0; g.Trend == "zero" && i < a.RawMatrix().Rows; i++ {
+		a.Set(i, i, 1)
 	}
 	beta = product(inverse(a), h.T(), inv, y)
 	r.Sub(y, product(h, beta))

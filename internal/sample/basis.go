@@ -33,10 +33,14 @@ type term struct {
 	centre, spread float64
 	own            func(x []float64) float64
 	number         int // of own, from 1
+	level          int // the Related level outside which it is zero
 }
 
-func (t term) at(x []float64) float64 {
+// at takes a point, and its level.
+func (t *term) at(x []float64, level int) float64 {
 	switch {
+	case level != t.level:
+		return 0
 	case t.own != nil:
 		return (t.own(x) - t.centre) / t.spread
 	case t.column >= 0 && t.spread > 0:
@@ -57,11 +61,12 @@ func (s *Set) ownTerm(number int, own func(x []float64) float64) term {
 	if s.Trend == Zero || scale.Spread == 0 {
 		scale.Centre, scale.Spread = 0, scale.aboutZero()
 	}
-	return term{-1, scale.Centre, scale.Spread, own, number}
+	return term{-1, scale.Centre, scale.Spread, own, number, 0}
 }
 
 func newBasis(s *Set) *Basis {
 	terms, constantInputs := s.trendTerms()
+	terms = s.forEachLevel(terms)
 	b := &Basis{set: s, Dropped: constantInputs}
 	if s.Trend == Constant && len(terms) == 1 {
 		b.terms, b.mixes = terms, [][]float64{{1}}
@@ -81,7 +86,7 @@ func (s *Set) trendTerms() (terms []term, constantInputs int) {
 	}
 	for k, scale := range s.Scales.Inputs {
 		switch {
-		case s.Trend != Linear || s.IsGroup(k):
+		case s.Trend != Linear || s.IsGroup(k) || s.Related != nil && k == *s.Related:
 		case s.Levels[k] > 0:
 			for level := 1; level < s.Levels[k]; level++ {
 				terms = append(terms, term{column: k, centre: float64(level)})
@@ -95,6 +100,18 @@ func (s *Set) trendTerms() (terms []term, constantInputs int) {
 	return terms, constantInputs
 }
 
+// forEachLevel gives each Related level a copy of the terms.
+func (s *Set) forEachLevel(terms []term) []term {
+	all := slices.Clone(terms)
+	for level := 1; level < s.RelatedLevels(); level++ {
+		for _, t := range terms {
+			t.level = level
+			all = append(all, t)
+		}
+	}
+	return all
+}
+
 // meanProducts is the lower triangle of the terms' Gram matrix over the rows, stored by rows.
 func (s *Set) meanProducts(terms []term) []float64 {
 	q := len(terms)
@@ -102,7 +119,7 @@ func (s *Set) meanProducts(terms []term) []float64 {
 	for site := range s.Sites() {
 		weight := float64(len(s.RowsAt(site))) / float64(len(s.Y))
 		for i, t := range terms {
-			h[i] = t.at(s.Site(site))
+			h[i] = t.at(s.Site(site), s.LevelAt(s.Site(site)))
 			if h[i] != 0 {
 				floats.AddScaled(gram[i*q:i*q+i+1], weight*h[i], h[:i+1])
 			}
@@ -143,7 +160,7 @@ func (b *Basis) Len() int { return len(b.terms) }
 func (b *Basis) At(h, x []float64) {
 	clear(h)
 	for i, t := range b.terms {
-		if v := t.at(x); v != 0 { // as most indicators are
+		if v := t.at(x, b.set.LevelAt(x)); v != 0 { // as most indicators are
 			floats.AddScaled(h[i:i+len(b.mixes[i])], v, b.mixes[i])
 		}
 	}
@@ -152,7 +169,7 @@ func (b *Basis) At(h, x []float64) {
 // Terms sets every stride-th element of dst to the value of a term at x.
 func (b *Basis) Terms(dst []float64, stride int, x []float64) {
 	for i := range b.terms {
-		dst[i*stride] = b.terms[i].at(x)
+		dst[i*stride] = b.terms[i].at(x, b.set.LevelAt(x))
 	}
 }
 
@@ -163,9 +180,11 @@ func (b *Basis) Mix(i int) []float64 { return b.mixes[i] }
 func (b *Basis) Slope(h, x []float64, column int) {
 	clear(h)
 	for i, t := range b.terms {
-		if t.own != nil {
+		switch {
+		case t.level != b.set.LevelAt(x):
+		case t.own != nil:
 			floats.AddScaled(h[i:], b.difference(t, x, column), b.mixes[i])
-		} else if t.column == column && t.spread > 0 {
+		case t.column == column && t.spread > 0:
 			floats.AddScaled(h[i:], 1/t.spread, b.mixes[i])
 		}
 	}
@@ -181,7 +200,7 @@ func (b *Basis) difference(t term, x []float64, column int) float64 {
 	above, below := slices.Clone(x), slices.Clone(x)
 	above[column] += step
 	below[column] -= step
-	return (t.at(above) - t.at(below)) / (above[column] - below[column])
+	return (t.at(above, t.level) - t.at(below, t.level)) / (above[column] - below[column])
 }
 
 // substitute solves with the rows of a lower triangle.

@@ -14,6 +14,8 @@ import (
 type Layout struct {
 	Levels    []int // how many categories each input has; zero for a number
 	Groups    []int // the inputs that label groups, and may take new values
+	Related   *int  // the label whose levels each have a trend of their own, if any
+	OwnUnits  bool  // whether they also have internal units of their own
 	Trend     Trend
 	Functions []func(x []float64) float64 // of the trend, besides those of Trend
 	Log       bool
@@ -32,8 +34,8 @@ type Set struct {
 	Layout
 	Basis *Basis
 
-	shift     float64 // taken off the target before scaling
-	logSum    float64 // Σ log y under the log transform
+	levels    []Scale // of the target in each Related level, and last in the whole table
+	logSum    float64 // the Jacobian of the log transform, and of the levels' own units
 	echoSum   float64 // its part from rows that, without noise, only repeat the first of their site
 	meanKnown float64 // of the known variances, in internal units
 	mostKnown float64 // that is not extreme
@@ -52,9 +54,7 @@ func New(rows Rows, layout Layout) *Set {
 	if layout.Scales == nil {
 		s.Scales = &Scales{Target: *cmp.Or(layout.Latent, new(s.measureTarget()))}
 	}
-	if s.Trend != Zero {
-		s.shift = s.Scales.Target.Centre
-	}
+	s.levels = s.measureLevels()
 	s.gather(0)
 	if layout.Scales == nil {
 		s.Scales.Inputs = s.measureInputs()
@@ -67,7 +67,8 @@ func New(rows Rows, layout Layout) *Set {
 // Standard returns the same sites, for a process with no trend whose unit is 1.
 func (s *Set) Standard() *Set {
 	other := *s
-	other.shift, other.Basis, other.Scales = 0, &Basis{}, &Scales{s.Scales.Inputs, Scale{Spread: 1}}
+	other.Basis, other.Scales = &Basis{}, &Scales{Inputs: s.Scales.Inputs, Target: Scale{Spread: 1}}
+	other.Related, other.OwnUnits, other.levels = nil, false, []Scale{other.Scales.Target}
 	return &other
 }
 
@@ -105,12 +106,16 @@ func (s *Set) gather(from int) {
 			s.sites.add(y, known)
 		}
 		s.first[len(s.first)-1] = int32(at + 1)
-		if !s.Log {
+		if !s.Log && s.Related == nil {
 			continue
 		}
-		s.logSum += math.Log(s.Y[i])
+		stretch := math.Log(s.UnitAt(s.Input(i)) / s.Unit())
+		if s.Log {
+			stretch += math.Log(s.Y[i])
+		}
+		s.logSum += stretch
 		if known == 0 && len(s.RowsAt(s.Sites()-1)) > 1 {
-			s.echoSum += math.Log(s.Y[i])
+			s.echoSum += stretch
 		}
 	}
 }
@@ -166,23 +171,27 @@ func (s *Set) AppendSites(x []float64, sites []int32) []float64 {
 
 // Internal returns a row's target and known variance in internal units.
 func (s *Set) Internal(row int) (y, known float64) {
-	y, known, unit := s.Y[row], s.known(row), s.Unit()
+	level := s.LevelAt(s.Input(row))
+	y, known, unit := s.Y[row], s.known(row), s.UnitOf(level)
 	if s.Log {
 		y, known = math.Log(y), known/(y*y) // to first order
 	}
-	return (y - s.shift) / unit, known / (unit * unit)
+	return (y - s.shift(level)) / unit, known / (unit * unit)
 }
 
 // MeanKnown is the mean of the rows' known variances, in internal units, but for extreme ones.
 func (s *Set) MeanKnown() float64 { return s.meanKnown }
 
-// Unit is the size of an internal unit of the target, or of its logarithm.
-func (s *Set) Unit() float64 { return s.Scales.Target.Spread }
+// Unit is the size of an internal unit of the target, or of its logarithm. It converts
+// parameters. Among Related levels it is the first's, so a prediction needs UnitAt.
+func (s *Set) Unit() float64 { return s.UnitOf(0) }
 
-// External converts a mean and a variance to the units of the target, or of
+// External converts a mean and a variance at the point x to the units of the target, or of
 // its logarithm.
-func (s *Set) External(mean, variance float64) (float64, float64) {
-	return s.shift + mean*s.Unit(), variance * s.Unit() * s.Unit()
+func (s *Set) External(x []float64, mean, variance float64) (float64, float64) {
+	level := s.LevelAt(x)
+	unit := s.UnitOf(level)
+	return s.shift(level) + mean*unit, variance * unit * unit
 }
 
 // Jacobian is what a negative log density of count rows gains on its way from

@@ -21,11 +21,12 @@ type Scale struct {
 type Scales struct {
 	Inputs []Scale `json:"inputs"`
 	Target Scale   `json:"target"`
+	Levels []Scale `json:"levels,omitempty"` // of the target, in each related level
 }
 
 // AllScales returns the Scales with every Spacing measured, for a part of the table to use.
 func (s *Set) AllScales() *Scales {
-	scales := &Scales{slices.Clone(s.Scales.Inputs), s.Scales.Target}
+	scales := &Scales{slices.Clone(s.Scales.Inputs), s.Scales.Target, slices.Clone(s.levels[:s.RelatedLevels()])}
 	for k := range scales.Inputs {
 		scales.Inputs[k].Spacing = s.Spacing(k)
 	}
@@ -68,11 +69,12 @@ func (s *Set) sortedValues(column int) []float64 {
 func (s *Set) measureTarget() Scale {
 	values := make([]float64, len(s.Y))
 	for at, i := range s.order {
-		values[at] = s.Y[i]
-		if s.Log {
-			values[at] = math.Log(s.Y[i])
-		}
+		values[at] = s.modelled(int(i))
 	}
+	return s.targetScale(values)
+}
+
+func (s *Set) targetScale(values []float64) Scale {
 	scale := s.moments(values)
 	if s.Trend == Zero || scale.Spread == 0 {
 		scale.Spread = scale.aboutZero()

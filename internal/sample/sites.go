@@ -79,11 +79,12 @@ type Observation struct {
 // their mean: a log-determinant and a quadratic form over Count rows.
 type Within struct {
 	LogDet, Quad, DLogDet, DQuad, Count float64
+	Level                               int // whose noise the derivatives are for
 }
 
 // Add accumulates other.
 func (w *Within) Add(other Within) {
-	*w = Within{w.LogDet + other.LogDet, w.Quad + other.Quad, w.DLogDet + other.DLogDet, w.DQuad + other.DQuad, w.Count + other.Count}
+	*w = Within{w.LogDet + other.LogDet, w.Quad + other.Quad, w.DLogDet + other.DLogDet, w.DQuad + other.DQuad, w.Count + other.Count, w.Level}
 }
 
 // Observe collapses a site into o, given the noise variance that all rows share.
@@ -118,7 +119,7 @@ func (o *Observation) collapse(batches []batch, noiseVar float64) {
 		w, d := 1/(b.known+noiseVar), b.mean-o.Y
 		scatter := b.squares + b.count*d*d
 		o.DY -= o.Var * b.count * w * w * d
-		o.Add(Within{-b.count * math.Log(w), w * scatter, b.count * w, -w * w * scatter, b.count})
+		o.Add(Within{-b.count * math.Log(w), w * scatter, b.count * w, -w * w * scatter, b.count, 0})
 	}
 }
 
