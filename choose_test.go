@@ -320,7 +320,7 @@ func TestAForecastOfAWanderingSlopeHoldsItsIntervals(t *testing.T) {
 		for score, name := range map[*gp.Score]string{&chosen: "month", &smooth: "position"} {
 			m, err := kernfit.Fit(t.Context(), past, y[:rows], gp.Options{Names: []string{name}})
 			require.NoError(t, err)
-			score.Add(predictionOf(t, m, future), y[rows:])
+			require.NoError(t, score.Add(predictionOf(t, m, future), y[rows:]))
 		}
 	}
 	assert.Greater(t, chosen.Coverage(), 0.88)

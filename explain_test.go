@@ -18,6 +18,7 @@ import (
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/diagnose"
 	"github.com/kernfit/kernfit/internal/fit"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/kernel"
@@ -44,12 +45,12 @@ func twoWaves(x []float64, z float64) float64 { return math.Sin(6*x[0]) + math.C
 // localModel has the large-table posterior, on few enough rows to be quick.
 func localModel(t *testing.T, x *mat.Dense, y []float64, params gp.Params, opts gp.Options) *gp.Model {
 	t.Helper()
-	spec, search := opts.Spec()
+	spec, search := fit.Stated(opts)
 	spec.Limits = model.Limits{WarmStart: 100, ExactFit: 100, ExactPredict: 100}
 	m, err := fit.New(t.Context(), spec, model.Inference{}, sample.Rows{X: x.RawMatrix().Data, Y: y}, params, search)
 	require.NoError(t, err)
 	require.False(t, m.IsExact())
-	return (*gp.Model)(diagnose.New(m))
+	return mirror.Wrap[gp.Model](diagnose.New(m))
 }
 
 // everyKind has a model of twoWaves for each way of predicting.

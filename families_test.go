@@ -20,7 +20,9 @@ import (
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/gradcheck"
 	"github.com/kernfit/kernfit/internal/fit"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/model"
+	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/objective"
@@ -108,7 +110,7 @@ func mustPredict(t *testing.T, m gp.Predictor, x mat.Matrix) *gp.Prediction {
 
 func scoreOf(t *testing.T, m gp.Predictor, x mat.Matrix, y []float64) (s gp.Score) {
 	t.Helper()
-	s.Add(mustPredict(t, m, x), y)
+	require.NoError(t, s.Add(mustPredict(t, m, x), y))
 	return s
 }
 
@@ -276,7 +278,7 @@ func TestFamiliesAddRowsAndMergeShards(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, whole.Params(), grown.Params())
 		assert.Less(t, scoreOf(t, grown, xMore, yMore).NLPD(), scoreOf(t, whole, xMore, yMore).NLPD())
-		assert.InDelta(t, whole.Inference().Pivot, grown.Inference().Pivot, 0)
+		assert.InDelta(t, mirror.Inside(whole).Fitted().Inference.Pivot, mirror.Inside(grown).Fitted().Inference.Pivot, 0)
 		if !math.IsInf(f.high, 1) {
 			_, err = whole.Add(xMore.Slice(0, 1, 0, 2), []float64{f.high + 1}, nil)
 			assert.ErrorContains(t, err, "the target is")
@@ -313,12 +315,12 @@ func TestFamiliesOnLargeTables(t *testing.T) {
 		}
 		xNew, _ := f.rows(9, 50, 1)
 		f.options.PlugIn, f.options.Restarts = true, 1
-		spec, search := f.options.Spec()
+		spec, search := fit.Stated(f.options)
 		spec.Limits = model.Limits{WarmStart: 150, ExactFit: 150, ExactPredict: 150}
 		large, err := fit.Fit(t.Context(), spec, sample.Rows{X: x.RawMatrix().Data, Y: y}, search)
 		require.NoError(t, err)
 		require.False(t, large.IsExact())
-		var got gp.Prediction
+		var got observe.Prediction
 		require.NoError(t, large.Predict(&got, xNew.RawMatrix().Data, nil))
 
 		exact, err := gp.New(x, y, large.Params, f.options)
@@ -334,7 +336,7 @@ func TestFamiliesOnLargeTables(t *testing.T) {
 		loaded, err := fit.Restore(saved)
 		require.NoError(t, err)
 		assert.Equal(t, large.Settled(), loaded.Settled(), "loading takes no sweep")
-		var again gp.Prediction
+		var again observe.Prediction
 		require.NoError(t, loaded.Predict(&again, xNew.RawMatrix().Data, nil))
 		assert.Equal(t, got, again)
 		saved.Data.Pseudo = saved.Data.Pseudo[1:]

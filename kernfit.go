@@ -32,6 +32,8 @@ import (
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/choose"
 	"github.com/kernfit/kernfit/internal/diagnose"
+	"github.com/kernfit/kernfit/internal/fit"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/kernel"
 )
@@ -77,9 +79,12 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts gp.Options) (*gp.M
 	if err != nil {
 		return nil, err
 	}
-	spec, search := opts.Spec()
+	spec, search := fit.Stated(opts)
 	fitted, err := choose.Fit(ctx, spec, rows.Clone(), search, choose.OpenIn(spec))
-	return (*gp.Model)(diagnose.New(fitted)), err
+	if fitted == nil {
+		return nil, err
+	}
+	return mirror.Wrap[gp.Model](diagnose.New(fitted)), err
 }
 
 // Load reads a model that its Save method wrote.

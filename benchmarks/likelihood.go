@@ -23,7 +23,7 @@ func Likelihood(ctx context.Context, name string, x mat.Matrix, y []float64, opt
 	if err != nil {
 		return Problem{}, err
 	}
-	spec, _ := opts.Spec()
+	spec := model.SpecOf(opts)
 	m, err := fit.Fit(ctx, spec, rows.Clone(), fit.Options{})
 	if err != nil {
 		return Problem{}, err

@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
 )
@@ -69,7 +71,7 @@ func BenchmarkRealData(b *testing.B) {
 			}
 			var score gp.Score
 			x, y = realData(b, name+".test.csv")
-			score.Add(predict(b, m, x), y)
+			require.NoError(b, score.Add(predict(b, m, x), y))
 			b.ReportMetric(float64(m.Count()), "experts")
 			b.ReportMetric(score.RMSE(), "rmse")
 			b.ReportMetric(score.NLPD(), "nlpd")

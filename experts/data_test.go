@@ -66,7 +66,7 @@ func (l law) observe(x *mat.Dense, seed uint64) []float64 {
 // score measures a model on fresh draws.
 func (l law) score(t testing.TB, m gp.Predictor) (s gp.Score) {
 	x, y := l.draw(1000, 99)
-	s.Add(predict(t, m, x), y)
+	require.NoError(t, s.Add(predict(t, m, x), y))
 	return s
 }
 

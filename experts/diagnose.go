@@ -6,22 +6,28 @@ import (
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/diagnose"
 	"github.com/kernfit/kernfit/internal/fit"
+	"github.com/kernfit/kernfit/internal/mirror"
+	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
-// Diagnose checks the fit, at a small fraction of its cost. It does so once:
-// every call returns the same Diagnosis, which must not be changed.
+// Diagnose checks the fit, at a small fraction of its cost. Only the first call does the work.
 func (m *Mixture) Diagnose(ctx context.Context) (*gp.Diagnosis, error) {
-	return m.diagnosis.Diagnose(ctx, m.subject)
+	d, err := m.diagnosis.Diagnose(ctx, m.subject)
+	return mirror.Of[*gp.Diagnosis](d), err
 }
 
 // Findings returns the findings of Diagnose. If that fails, as for lack of
 // memory, the first is gp.NotChecked.
-func (m *Mixture) Findings() []gp.Finding { return m.diagnosis.Findings(m.subject) }
+func (m *Mixture) Findings() []gp.Finding {
+	return mirror.Of[[]gp.Finding](m.diagnosis.Findings(m.subject))
+}
 
 func (m *Mixture) subject() diagnose.Subject {
-	spec, _ := m.opts.Spec()
-	return diagnose.Subject{Spec: spec, Inference: m.Inference(), History: m.Record(), Parts: m.partition(), Rows: m.data(), LeaveOneOut: m.LeaveOneOut, Centres: m.centres}
+	return diagnose.Subject{
+		Spec: model.SpecOf(m.opts), Inference: mirror.Of[model.Inference](m.Inference()), History: mirror.Of[fit.History](m.Record()),
+		Parts: m.partition(), Rows: m.data(), LeaveOneOut: m.leftOut, Centres: m.centres,
+	}
 }
 
 // centres returns the means on the scale that is modelled.

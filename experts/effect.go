@@ -5,6 +5,7 @@ import (
 
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/effect"
+	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
@@ -14,7 +15,7 @@ func (m *Mixture) Effect(ctx context.Context, input string, opts gp.EffectOption
 }
 
 func (m *Mixture) effects() effect.Model {
-	spec, _ := m.opts.Spec()
+	spec := model.SpecOf(m.opts)
 	rows := m.data()
 	return effect.Model{Spec: spec, Rows: rows, Order: rows.Order(), Route: func(x []float64) (claims []effect.Claim) {
 		for _, c := range m.gate.route(sample.Rows{X: x, Y: make([]float64, len(x)/rows.Dim())}) {

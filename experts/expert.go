@@ -19,11 +19,11 @@ type expert struct {
 	order   []int32 // as they were given
 	effort  effort
 	anchor  gp.Params // its own, or if it has few rows those of the region around
-	leftOut func() (*gp.LeftOut, error)
+	leftOut func() (*model.LeftOut, error)
 }
 
 func newExpert(ctx context.Context, m *fit.Model, rows []int32) *expert {
-	return &expert{Model: m, rows: rows, leftOut: sync.OnceValues(func() (*gp.LeftOut, error) {
+	return &expert{Model: m, rows: rows, leftOut: sync.OnceValues(func() (*model.LeftOut, error) {
 		return m.LeaveOneOut(ctx)
 	})}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/diagnose"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/sample"
 )
@@ -55,6 +56,6 @@ func (m *Mixture) Trend(ctx context.Context) (all []gp.Coefficient, err error) {
 
 // Sensitivity is as gp.Model.Sensitivity.
 func (m *Mixture) Sensitivity(ctx context.Context) (*gp.Sensitivity, error) {
-	spec, _ := m.opts.Spec()
-	return diagnose.Sobol(ctx, m, spec, model.Inference{}, m.data())
+	indices, err := diagnose.Sobol(ctx, m, model.SpecOf(m.opts), model.Inference{}, m.data())
+	return mirror.Of[*gp.Sensitivity](indices), err
 }

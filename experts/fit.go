@@ -30,7 +30,7 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts Options) (*Mixture
 	if err != nil {
 		return nil, err
 	}
-	spec, starts := opts.GP.Spec()
+	spec, starts := fit.Stated(opts.GP)
 	t, err := newTable(spec, rows)
 	if err != nil {
 		return nil, err

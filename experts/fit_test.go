@@ -56,7 +56,7 @@ func TestEveryModelCanBeMixedAndSaved(t *testing.T) {
 				t.Parallel()
 				m := fit(t, x, y, scheme)
 				p, score := predict(t, m, testX), gp.Score{}
-				score.Add(p, testY)
+				require.NoError(t, score.Add(p, testY))
 				if scheme.Gate != experts.CentroidGate {
 					assert.Less(t, score.RMSE(), 0.35, "the target's sd is 0.55, and the noise's 0.17")
 				}

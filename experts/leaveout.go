@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/mirror"
+	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/sample"
@@ -14,6 +16,11 @@ import (
 // LeaveOneOut predicts each training row from the others, at the mixture's
 // parameters, boundaries and gate. It skips a row that no expert can predict.
 func (m *Mixture) LeaveOneOut(ctx context.Context) (*gp.LeftOut, error) {
+	held, err := m.leftOut(ctx)
+	return mirror.Of[*gp.LeftOut](held), err
+}
+
+func (m *Mixture) leftOut(ctx context.Context) (*model.LeftOut, error) {
 	all := m.data()
 	var members []member
 	for _, c := range m.gate.route(all) {
@@ -32,7 +39,7 @@ type member struct {
 // leaveOut mixes the members' predictions of points, which are the given rows of
 // the table. An expert that holds a row predicts it from its other rows. The
 // result's Rows index the points.
-func leaveOut(ctx context.Context, workers int, points sample.Rows, rows []int32, members []member) (*gp.LeftOut, error) {
+func leaveOut(ctx context.Context, workers int, points sample.Rows, rows []int32, members []member) (*model.LeftOut, error) {
 	shares := make([]observe.Share, 2*len(members))
 	if err := parallel.For(ctx, workers, len(members), func(_, k int) (err error) {
 		shares[2*k], shares[2*k+1], err = members[k].predictLeftOut(points, rows)
@@ -47,7 +54,7 @@ func leaveOut(ctx context.Context, workers int, points sample.Rows, rows []int32
 			total[i] += s.Weights[at]
 		}
 	}
-	out, place := &gp.LeftOut{}, make([]int, len(rows))
+	out, place := &model.LeftOut{}, make([]int, len(rows))
 	for i, weight := range total {
 		place[i] = len(out.Rows)
 		if weight > 0 {
@@ -79,7 +86,7 @@ func (w member) predictLeftOut(points sample.Rows, rows []int32) (own, others ob
 		if err != nil {
 			return own, others, err
 		}
-		own.Prediction = &gp.Prediction{}
+		own.Prediction = &observe.Prediction{}
 		observe.Keep(own.Prediction, &held.Prediction, func(j int) bool {
 			at, ok := asked[held.Rows[j]]
 			if ok {

@@ -12,6 +12,7 @@ import (
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/diagnose"
 	"github.com/kernfit/kernfit/internal/fit"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/modelfile"
 	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/kernel"
@@ -46,10 +47,10 @@ type Expert struct {
 }
 
 func publish(fitted *fit.Model, rows []int) Expert {
-	return Expert{Model: (*gp.Model)(diagnose.New(fitted)), Rows: rows}
+	return Expert{Model: mirror.Wrap[gp.Model](diagnose.New(fitted)), Rows: rows}
 }
 
-func (e Expert) fitted() *fit.Model { return (*diagnose.Model)(e.Model).Fitted() }
+func (e Expert) fitted() *fit.Model { return mirror.Inside(e.Model).Fitted() }
 
 // assemble puts experts, which have only their Model and Rows, under a tree
 // whose leaves are in the same order, or under the centroid gate if it is nil.

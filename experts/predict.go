@@ -11,6 +11,7 @@ import (
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/memory"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/sample"
@@ -37,7 +38,7 @@ func (m *Mixture) PredictTo(dst *gp.Prediction, x mat.Matrix, noiseVar []float64
 	if err != nil {
 		return err
 	}
-	claims, predictions, err := askExperts(m, points, func(e Expert, x sample.Rows) (*gp.Prediction, error) { return predict(e.fitted(), x) })
+	claims, predictions, err := askExperts(m, points, func(e Expert, x sample.Rows) (*observe.Prediction, error) { return predict(e.fitted(), x) })
 	if err != nil {
 		return err
 	}
@@ -45,7 +46,10 @@ func (m *Mixture) PredictTo(dst *gp.Prediction, x mat.Matrix, noiseVar []float64
 	for k, c := range claims {
 		shares[k] = observe.Share{Points: c.points, Weights: c.weights, Prediction: predictions[k]}
 	}
-	observe.Mix(dst, len(points.Y), shares)
+	p := mirror.Ref(dst)
+	p.Mean, p.SD, p.SDObs = dst.Mean, dst.SD, dst.SDObs
+	observe.Mix(p, len(points.Y), shares)
+	dst.Mean, dst.SD, dst.SDObs = p.Mean, p.SD, p.SDObs
 	return nil
 }
 
@@ -124,11 +128,11 @@ func subset(points sample.Rows, some []int) sample.Rows {
 	return points.Select(sample.Indices(some))
 }
 
-func predict(m *fit.Model, points sample.Rows) (*gp.Prediction, error) {
+func predict(m *fit.Model, points sample.Rows) (*observe.Prediction, error) {
 	average, err := m.Average(context.Background())
 	if err != nil {
 		return nil, err
 	}
-	p := &gp.Prediction{}
+	p := &observe.Prediction{}
 	return p, average.Predict(p, points.X, points.NoiseVar)
 }

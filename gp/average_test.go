@@ -47,7 +47,7 @@ func (r dice) split(known, fresh, inputs int, f func([]float64) float64, noise f
 
 func (s trial) coverage(t *testing.T, m *gp.Model) float64 {
 	var score gp.Score
-	score.Add(predicted(t, m, s.x), s.y)
+	require.NoError(t, score.Add(predicted(t, m, s.x), s.y))
 	return score.Coverage()
 }
 

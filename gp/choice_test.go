@@ -9,7 +9,6 @@ import (
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/gp"
-	"github.com/kernfit/kernfit/internal/fit"
 )
 
 // A fifth of each table is kept from the fits, to judge them.
@@ -27,7 +26,7 @@ func TestHealthyTablesGetNoStructureThatTheyLack(t *testing.T) {
 			p, err := m.Predict(fresh.x)
 			require.NoError(t, err)
 			var score gp.Score
-			score.Add(p, fresh.y)
+			require.NoError(t, score.Add(p, fresh.y))
 			return score.NLPD() / float64(tables)
 		}
 		chosen, err := kernfit.Fit(t.Context(), known.x, known.y, known.opts)
@@ -35,7 +34,7 @@ func TestHealthyTablesGetNoStructureThatTheyLack(t *testing.T) {
 		chosenNLPD, plainNLPD = chosenNLPD+nlpd(chosen), plainNLPD+nlpd(known.fit(t))
 
 		// The bowls do have a trend, and a wave of one input does have a period.
-		steps := slices.DeleteFunc(chosen.Record().Steps, func(step fit.Step) bool {
+		steps := slices.DeleteFunc(chosen.Record().Steps, func(step gp.Step) bool {
 			return step.Move == "kernel" || step.Move == "trend" && s.shape != "process" || step.Move == "season" && s.shape == "waves"
 		})
 		if len(steps) > 0 {

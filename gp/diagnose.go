@@ -5,80 +5,105 @@ import (
 	"math"
 
 	"github.com/kernfit/kernfit/internal/diagnose"
-	"github.com/kernfit/kernfit/internal/model"
+	"github.com/kernfit/kernfit/internal/mirror"
+	"github.com/kernfit/kernfit/internal/validate"
 )
 
-// Finding is something about a fit that its user should know: its Code, the
-// Column that it concerns if any, a Message that says what was found and what to
-// do, and those changes as Remedies, each with an Action and a Value. Its Rows, if
-// any, are indices into the model's Data.
-type Finding = diagnose.Finding
+// Diagnosis says how far a fit can be trusted.
+type Diagnosis struct {
+	// Findings is empty for a healthy fit.
+	Findings []Finding
+	// Relevance ranks the inputs, the most relevant first.
+	Relevance []Relevance
 
-// The codes of findings.
-const (
-	ConstantTarget  = diagnose.ConstantTarget
-	NoSignal        = diagnose.NoSignal
-	FewRows         = diagnose.FewRows
-	Outlier         = diagnose.Outlier
-	IDLikeInput     = diagnose.IDLikeInput
-	ConstantInput   = diagnose.ConstantInput
-	IrrelevantInput = diagnose.IrrelevantInput
-	CollinearInputs = diagnose.CollinearInputs
-	TryLog          = diagnose.TryLog
-	TryModel        = diagnose.TryModel
-	PoorCoverage    = diagnose.PoorCoverage
-	NotConverged    = diagnose.NotConverged
-	NotConfirmed    = diagnose.NotConfirmed
-	AtBound         = diagnose.AtBound
-	RivalOptimum    = diagnose.RivalOptimum
-	CopiedRows      = diagnose.CopiedRows
-	Jitter          = diagnose.Jitter
-	Approximate     = diagnose.Approximate
-	NotChecked      = diagnose.NotChecked
-)
+	// Validation predicts training rows without all that a new point would lack.
+	Validation *Validation
+	// LeftOut predicts each training row from the others, and Score measures that.
+	// With too few rows to leave one out, Score.Rows is zero.
+	LeftOut *LeftOut
+	Score   Score
+	// R2 is the share of the target's variance that those predictions explain.
+	// It is zero for a constant target.
+	R2 float64
+	// Discounted lists the rows that the Student family all but ignores. The scores leave them out.
+	Discounted []int
 
-// Diagnosis says how far a fit can be trusted:
-//
-//   - Findings is empty for a healthy fit.
-//   - Relevance ranks the inputs, each with its Column, Effect and Share.
-//   - Validation predicts training rows without all that a new point would lack. Its
-//     Kind, Columns and Blocks say what was left out together, and it has a Score.
-//   - LeftOut predicts each training row from the others. Score measures that, and R2 is
-//     the share of the target's variance that it explains.
-//   - Discounted lists the rows that the Student family all but ignores. The scores
-//     leave them out.
-//   - Intervals is as Model.Intervals gives. A mixture of several experts has none.
-//   - Agreed counts those of the Starts that reached the best optimum.
-type Diagnosis = diagnose.Diagnosis
+	// Intervals is as Model.Intervals gives, from a sample of a large table. A mixture
+	// of several experts has none.
+	Intervals map[string]Interval
+	// Agreed counts those of the Starts that reached the best optimum. For a
+	// mixture they are sums over its experts.
+	Starts, Agreed int
+}
 
-// Diagnose checks the fit, at a small fraction of its cost. It does so once:
-// every call returns the same Diagnosis, which must not be changed.
+// Diagnose checks the fit, at a small fraction of its cost. Only the first call does the work.
 func (m *Model) Diagnose(ctx context.Context) (*Diagnosis, error) {
-	return (*diagnose.Model)(m).Diagnose(ctx)
+	d, err := mirror.Inside(m).Diagnose(ctx)
+	return mirror.Of[*Diagnosis](d), err
 }
 
 // Findings returns the findings of Diagnose. If that fails, as for lack of
 // memory, the first is NotChecked.
-func (m *Model) Findings() []Finding { return (*diagnose.Model)(m).Findings() }
+func (m *Model) Findings() []Finding { return mirror.Of[[]Finding](mirror.Inside(m).Findings()) }
 
-// LeftOut is a Prediction of training rows that did not see their targets. Its Rows
-// are indices into the model's Data, rising, and Y is their targets.
-type LeftOut = model.LeftOut
+// Relevance is how much the predictions depend on one input, alone or together with others.
+type Relevance struct {
+	Column string
+	// Effect is the standard deviation of the mean as this input alone varies,
+	// over the target's. Under LogTarget both are on the log scale.
+	Effect float64
+	// Share is Effect², as a share of the sum over all inputs.
+	Share float64
+}
+
+// Validation predicts training rows without all that a new point would lack.
+type Validation struct {
+	// Kind says what was left out together: "rows", "settings", "levels", "clusters",
+	// "groups", or "forecast" for the end of a series.
+	Kind string
+	// Columns are the inputs that define those blocks, if only some do.
+	Columns []string
+	Blocks  int
+	LeftOut *LeftOut
+	Score   Score
+	// Discounted lists the rows that the Student family all but ignores. LeftOut lacks them.
+	Discounted []int
+
+	validation
+}
+
+type validation = mirror.Box[validate.Validation]
+
+// Describe says in plain words what was left out.
+func (v *Validation) Describe() string { return mirror.Ref(v).Describe() }
+
+// LeftOut is a Prediction of training rows that did not see their targets.
+type LeftOut struct {
+	// Rows are indices into the model's Data, rising, and Y is their targets.
+	Rows []int
+	Y    []float64
+	Prediction
+}
 
 // LeaveOneOut predicts each training row from the others in closed form, and
 // corrects averaged hyperparameters for having seen it. It skips a row without which the trend cannot be
 // estimated. Past 10,000 distinct rows it takes a sample.
 func (m *Model) LeaveOneOut(ctx context.Context) (*LeftOut, error) {
-	return m.fitted().LeaveOneOut(ctx)
+	held, err := m.fitted().LeaveOneOut(ctx)
+	return mirror.Of[*LeftOut](held), err
 }
 
-// Interval is a 95% interval for a hyperparameter, from Low to High. It is not
-// Identified, and they are zero, if the data leave the parameter open by a factor
-// of more than 30 either way, or it lies on a bound.
-type Interval = diagnose.Interval
+// Interval is a 95% interval for a hyperparameter.
+type Interval struct {
+	// Identified is false if the data leave the parameter open by a factor of
+	// more than 30 either way, or it lies on a bound. Low and High are then zero.
+	Identified bool
+	Low, High  float64
+}
 
 // Intervals returns an interval for each parameter that is not fixed, from the draws
 // that predictions average over, or else from the likelihood's curvature.
 func (m *Model) Intervals(ctx context.Context) (map[string]Interval, error) {
-	return diagnose.Intervals(ctx, m.fitted(), math.MaxInt)
+	intervals, err := diagnose.Intervals(ctx, m.fitted(), math.MaxInt)
+	return mirror.Of[map[string]Interval](intervals), err
 }

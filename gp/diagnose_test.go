@@ -55,7 +55,9 @@ func TestCancelledDiagnosisIsNotKept(t *testing.T) {
 	_, err := m.Diagnose(ctx)
 	require.ErrorIs(t, err, context.Canceled)
 	assert.Len(t, m.Findings(), 1)
-	assert.Same(t, diagnosisOf(t, m), diagnosisOf(t, m))
+	kept, err := m.Diagnose(ctx) // needs no work now
+	require.NoError(t, err)
+	assert.Equal(t, diagnosisOf(t, m), kept)
 }
 
 func TestTryLogClaimsNoMoreThanARefitGains(t *testing.T) {

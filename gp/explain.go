@@ -6,14 +6,14 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/internal/diagnose"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/model"
 )
 
 // ComponentNames describes the columns of a model's Components: "trend", each term of
 // the kernel's sum, and the offsets of each group.
 func (o Options) ComponentNames() []string {
-	spec, _ := o.Spec()
-	return spec.ComponentNames()
+	return model.SpecOf(o).ComponentNames()
 }
 
 // Components splits the mean at each row of x into the parts that Options.ComponentNames
@@ -27,10 +27,14 @@ func (m *Model) Components(x mat.Matrix) (*mat.Dense, error) {
 	return average.Components(points, len(m.fitted().Spec.ComponentNames()))
 }
 
-// Coefficient is one of the trend's: its Value, and its 95% interval from Low to High.
-// Its Name is "intercept", "slope.COLUMN" or "slope.log(COLUMN)", "offset.COLUMN=LEVEL" for a level's distance
-// from the first, or "basis1" for the first of Options.Basis.
-type Coefficient = model.Coefficient
+// Coefficient is one of the trend's.
+type Coefficient struct {
+	// Name is "intercept", "slope.COLUMN" or "slope.log(COLUMN)", "offset.COLUMN=LEVEL" for
+	// a level's distance from the first, or "basis1" for the first of Options.Basis.
+	Name string
+	// Value has the 95% interval from Low to High.
+	Value, Low, High float64
+}
 
 // Trend returns the trend's coefficients, on the scale that is modelled. It leaves out a
 // function that earlier ones add up to.
@@ -39,21 +43,31 @@ func (m *Model) Trend(ctx context.Context) ([]Coefficient, error) {
 	if err != nil {
 		return nil, err
 	}
-	return average.Trend(ctx)
+	trend, err := average.Trend(ctx)
+	return mirror.Of[[]Coefficient](trend), err
 }
 
 // Sensitivity is Sobol's indices of the fitted function, as the inputs vary independently and evenly
-// over their training ranges or levels:
-//
-//   - Indices has, for each input's Column, the share of the variance that it makes
-//     alone, First, and with its interactions, Total. FirstError and TotalError are
-//     standard errors, which include the doubt about the function.
-//   - Caveat, unless it is empty, says why the training rows make them misleading.
-type Sensitivity = diagnose.Sensitivity
+// over their training ranges or levels.
+type Sensitivity struct {
+	Indices []Index // in the inputs' order
+	// Caveat, unless it is empty, says why the training rows make them misleading.
+	Caveat string
+}
+
+// Index is the share of the function's variance that one input makes.
+type Index struct {
+	Column string
+	// First is what it makes alone, and Total with its interactions.
+	First, Total float64
+	// FirstError and TotalError are standard errors, which include the doubt about the function.
+	FirstError, TotalError float64
+}
 
 // Sensitivity estimates the indices, from up to some 250,000 means.
 func (m *Model) Sensitivity(ctx context.Context) (*Sensitivity, error) {
-	return diagnose.Sobol(ctx, typical{m}, m.fitted().Spec, m.fitted().Inference, m.fitted().Set.Rows)
+	indices, err := diagnose.Sobol(ctx, typical{m}, m.fitted().Spec, m.fitted().Inference, m.fitted().Set.Rows)
+	return mirror.Of[*Sensitivity](indices), err
 }
 
 // typical is a model whose Mean needs no variance.

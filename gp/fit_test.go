@@ -61,7 +61,7 @@ func reloaded(t testing.TB, m *gp.Model) *gp.Model {
 func scoreOf(t *testing.T, m gp.Predictor, x mat.Matrix, y []float64) (s gp.Score) {
 	p, err := m.Predict(x)
 	require.NoError(t, err)
-	s.Add(p, y)
+	require.NoError(t, s.Add(p, y))
 	return s
 }
 

@@ -8,17 +8,23 @@ import (
 
 	"github.com/kernfit/kernfit/internal/diagnose"
 	"github.com/kernfit/kernfit/internal/fit"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
 // Model is a Gaussian process conditioned on its training data.
-type Model diagnose.Model
+type Model struct{ process }
 
-func (m *Model) fitted() *fit.Model { return (*diagnose.Model)(m).Fitted() }
+type process = mirror.Box[*diagnose.Model]
+
+func (m *Model) fitted() *fit.Model { return mirror.Inside(m).Fitted() }
 
 func newModel(fitted *fit.Model, err error) (*Model, error) {
-	return (*Model)(diagnose.New(fitted)), err
+	if fitted == nil {
+		return nil, err
+	}
+	return mirror.Wrap[Model](diagnose.New(fitted)), err
 }
 
 // Fit finds the hyperparameters of greatest marginal likelihood for y at the
@@ -32,7 +38,7 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts Options) (*Model, 
 	if err != nil {
 		return nil, err
 	}
-	spec, search := opts.Spec()
+	spec, search := fit.Stated(opts)
 	return newModel(fit.Fit(ctx, spec, rows.Clone(), search))
 }
 
@@ -43,7 +49,7 @@ func New(x mat.Matrix, y []float64, params Params, opts Options) (*Model, error)
 	if err != nil {
 		return nil, err
 	}
-	spec, search := opts.Spec()
+	spec, search := fit.Stated(opts)
 	return newModel(fit.New(context.Background(), spec, model.Inference{}, rows.Clone(), params, search))
 }
 
@@ -81,37 +87,3 @@ func (m *Model) Data() (x *mat.Dense, y, noiseVar []float64) {
 	rows := m.fitted().Set.Clone()
 	return rows.Matrix(), rows.Y, rows.NoiseVar
 }
-
-// Inference is where a model departs from the plain formula:
-//
-//   - Pooled holds the lengths of a wide table that were not fitted one by one.
-//     They are one multiple of their inputs' spreads, or objective.Unused.
-//   - Jitter is whether objective.NoiseFloor·sigma_f² was added to the diagonal.
-//   - Neighbors is zero if the likelihood is exact. Terms is how many of its terms
-//     were evaluated if that was not all of them, so that NLL is an estimate.
-//   - Block is how many rows share their neighbours, and Inducing how many carry the
-//     global part. Both are zero if Options.Neighbors was given.
-type Inference = model.Inference
-
-// Inference returns that of the model.
-func (m *Model) Inference() Inference { return m.fitted().Inference.Clone() }
-
-// Record tells how a model's parameters were found:
-//
-//   - Searches holds the search of each kernel that was tried, the best first, and
-//     Auto is whether kernel.Auto chose among them. Each Search has its Kernel, its
-//     Score (the best NLL plus 1 for each free parameter), its Starts and its Optima.
-//   - Evaluations counts the values of the likelihood that were taken.
-//   - Interrupted is whether the context ended the fit.
-//   - AtLower and AtUpper name the parameters that ended on a bound.
-//   - Chosen is whether kernfit.Fit chose the model. Each of its Steps has a Move, a
-//     Description, and the Gain in likelihood.
-//   - Copies is the number of rows left out as copies of others.
-type Record = fit.History
-
-// Start is where one search ended: its Index, NLL, Params, Stop, Error, Cost and
-// Trace, and the number of its Optimum, from 0 for the best, or −1 if it failed.
-type Start = fit.Start
-
-// Record returns how the parameters were found.
-func (m *Model) Record() Record { return fit.CloneHistory(m.fitted().History) }

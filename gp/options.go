@@ -9,47 +9,72 @@
 package gp
 
 import (
-	"github.com/kernfit/kernfit/internal/fit"
+	"cmp"
+
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/kernel"
-	"github.com/kernfit/kernfit/objective"
 	"github.com/kernfit/kernfit/optim"
 	"github.com/kernfit/kernfit/restarts"
 )
-
-// Params holds hyperparameters by name: "sigma_f", "length.COLUMN", "noise".
-type Params = objective.Params
 
 // Options describe a model and its search. The zero value is a
 // squared-exponential kernel, a constant trend, learned noise, and BFGS from as
 // many starts as it takes to confirm the best optimum.
 type Options struct {
-	// These fields are as in objective.Options. Kernel may also be kernel.Auto().
-	Names        []string
-	Levels       map[string][]string
-	LogInputs    []string
-	Kernel       kernel.Kernel
-	Trend        objective.Trend
-	Basis        []func(x []float64) float64
-	LogTarget    bool
-	Family       objective.Family
-	VaryingNoise bool
-	Range        *objective.Bound
-	NoiseVar     []float64
-	LearnNoise   bool
-	Fix, Start   Params
-	Bounds       map[string]objective.Bound
-	Priors       map[string]objective.Prior
-	Restricted   bool
-	LeaveOneOut  bool
-
-	// Group and Groups are as in objective.Options. Validation leaves out one group at a time.
-	Group  string
+	// Names label the inputs. The default is x1, x2, and so on.
+	Names []string
+	// Levels makes the named inputs categorical. They hold indices of their levels.
+	Levels map[string][]string
+	// LogInputs names the inputs whose natural logarithms the kernel and the trend see.
+	// Their lengths are on that scale, and their values must be positive.
+	LogInputs []string
+	// Group names an input that only labels the rows. Those with one value share an
+	// offset, whose standard deviation is "sigma_group", and validation leaves them out
+	// together. A new point may have any value there: one that no row has is a new group.
+	Group string
+	// Groups names several such inputs, each with its own "sigma_group.COLUMN".
 	Groups []string
 
-	// Neighbors, if positive, forces the nearest-neighbour likelihood, and Exact
-	// forces the exact one. By default the likelihood is exact up to 4,000 rows
-	// with distinct inputs, and predictions up to 10,000.
+	// Kernel is the covariance function. It may be kernel.Auto().
+	Kernel kernel.Kernel
+	Trend  Trend
+	// Basis adds functions of your own to the Trend, each with a coefficient. They
+	// take a row of x, which they must not change, and must be safe for concurrent
+	// use. A model that has them cannot be saved.
+	Basis []func(x []float64) float64
+	// LogTarget models the target's logarithm. sigma_f and noise are then on
+	// that scale; the likelihood and NoiseVar stay in the data's units.
+	LogTarget bool
+	// NoTransform keeps kernfit.Fit from choosing LogTarget.
+	NoTransform bool
+	// Family, VaryingNoise and Range each replace even Gaussian noise. With
+	// VaryingNoise, the noise's logarithm is a second smooth process. With a Range,
+	// whose ends may be infinite, no prediction leaves it; targets may lie on its ends.
+	Family       Family
+	VaryingNoise bool
+	Range        *Bound
+
+	// NoiseVar is each row's known noise variance. With it, the parameter
+	// "noise" is 0, unless LearnNoise is set or "noise" is fixed.
+	NoiseVar   []float64
+	LearnNoise bool
+
+	// Fix holds parameters at values, and Start is where a search begins.
+	Fix, Start Params
+	Bounds     map[string]Bound
+	Priors     map[string]Prior
+
+	// Restricted selects the restricted likelihood, which allows for the
+	// trend's being estimated.
+	Restricted bool
+	// LeaveOneOut selects, in place of the likelihood, the sum of the negative log
+	// densities of each row given the others. Rows with the same inputs are left out together.
+	LeaveOneOut bool
+	// Neighbors, if positive, forces the nearest-neighbour likelihood: each row given
+	// that many of those before it, in an order that Seed draws. Exact forces the
+	// exact one. By default the likelihood is exact up to 4,000 rows with distinct
+	// inputs, and predictions up to 10,000.
 	Neighbors int
 	Exact     bool
 	// KeepCopies counts every row. By default, Fit counts identical rows once if
@@ -80,43 +105,69 @@ type Options struct {
 	Source Source
 }
 
-// Source describes the table that the data came from, so that the kernfit
-// command can read new rows for a saved model: its Target, the Dates that hold
-// days since 1970, the column of known Noise, with NoiseIsSD, the labels of two Classes,
-// and the table's own spellings of a Missing value.
-type Source = model.Source
-
 // AllGroups lists the inputs that Group and Groups name.
 func (o Options) AllGroups() []string { return model.JoinGroups(o.Group, o.Groups) }
-
-// Spec returns the options in the form that this module's packages work on.
-func (o Options) Spec() (model.Spec, fit.Options) {
-	spec := model.Spec{
-		Names: o.Names, Levels: o.Levels, Source: o.Source,
-		Kernel: o.Kernel, Trend: o.Trend, LogTarget: o.LogTarget, LearnNoise: o.LearnNoise, Restricted: o.Restricted,
-		LogInputs: o.LogInputs, Groups: o.AllGroups(), Family: o.Family, VaryingNoise: o.VaryingNoise, Range: o.Range,
-		Basis: o.Basis, PlugIn: o.PlugIn, LeaveOneOut: o.LeaveOneOut,
-		Exact: o.Exact, KeepCopies: o.KeepCopies, AllLengths: o.AllLengths, Neighbors: o.Neighbors,
-		Fix: o.Fix, Start: o.Start, Bounds: o.Bounds, Priors: o.Priors, Seed: o.Seed, Workers: o.Workers,
-	}
-	return spec.Clone(), fit.Options{Method: o.Method, Restarts: o.Restarts, Shard: o.Shard, Progress: o.Progress, Refit: true}
-}
 
 // Options returns the model's options, with the inputs' names and the chosen
 // kernel filled in. NoiseVar is left to Data.
 func (m *Model) Options() Options {
-	s, search := m.fitted().Spec.Clone(), m.fitted().Options
-	var group string
-	if len(s.Groups) == 1 {
-		group, s.Groups = s.Groups[0], nil
+	o, search := mirror.Of[Options](m.fitted().Spec), m.fitted().Options
+	o.Method, o.Restarts, o.Shard = search.Method, search.Restarts, search.Shard
+	o.Family = cmp.Or(o.Family, Gaussian)
+	if len(o.Groups) == 1 {
+		o.Group, o.Groups = o.Groups[0], nil
 	}
-	return Options{
-		Names: s.Names, Levels: s.Levels, Source: s.Source,
-		Kernel: s.Kernel, Trend: s.Trend, LogTarget: s.LogTarget, LearnNoise: s.LearnNoise, Restricted: s.Restricted,
-		LogInputs: s.LogInputs, Group: group, Groups: s.Groups, Family: s.Family, VaryingNoise: s.VaryingNoise, Range: s.Range,
-		Basis: s.Basis, PlugIn: s.PlugIn, LeaveOneOut: s.LeaveOneOut,
-		Exact: s.Exact, KeepCopies: s.KeepCopies, AllLengths: s.AllLengths, Neighbors: s.Neighbors,
-		Fix: s.Fix, Start: s.Start, Bounds: s.Bounds, Priors: s.Priors, Seed: s.Seed, Workers: s.Workers,
-		Method: search.Method, Restarts: search.Restarts, Shard: search.Shard,
-	}
+	return o
+}
+
+// Params holds hyperparameters by name, in the data's units.
+//
+// The names are "sigma_f", "noise" (both standard deviations), "length.COLUMN",
+// and for some kernels "period.COLUMN" and "alpha". In a sum or product each
+// name but "noise" starts with the kernel's position, as in "k3.period.year".
+// Wherever you give a name, you may leave out the position or the column to
+// address all that match; the more specific name wins.
+type Params map[string]float64
+
+// Trend is the form of the prior mean. Its coefficients are generalised least
+// squares estimates.
+type Trend string
+
+// The trends. The zero value stands for ConstantTrend, and lets kernfit.Fit choose.
+const (
+	ConstantTrend Trend = "constant"
+	ZeroTrend     Trend = "zero"
+	LinearTrend   Trend = "linear"
+)
+
+// Family is the distribution of an observation, given the function.
+type Family string
+
+// The families. The zero value stands for Gaussian, and lets kernfit.Fit choose.
+const (
+	Gaussian Family = "gaussian"
+	// Student has heavy tails, and so discounts outliers.
+	Student Family = "student"
+	// Binary is for a target of 0 and 1. The function is the chance of 1.
+	Binary Family = "binary"
+	// Count is for whole numbers from 0: Poisson, or more dispersed if the rows are.
+	Count Family = "count"
+)
+
+// Bound limits a parameter. Low may be 0, and High may be +Inf.
+type Bound struct{ Low, High float64 }
+
+// Prior is log-normal: the parameter's logarithm has mean log(Median) and
+// standard deviation LogSD.
+type Prior struct{ Median, LogSD float64 }
+
+// Source describes the table that the data came from, so that the kernfit
+// command can read new rows for a saved model.
+type Source struct {
+	Target    string
+	Dates     []string // the columns that hold days since 1970
+	Noise     string   // the column of known noise
+	NoiseIsSD bool     // whether that holds standard deviations, and not variances
+	Classes   []string // the labels of a target of 0 and 1
+	Missing   []string // the table's own spellings of a missing value
 }

@@ -267,7 +267,7 @@ func TestSlopesMatchFiniteDifferences(t *testing.T) {
 	} {
 		s := newSpecimen(t, seed, 23)
 		s.opts.Kernel, s.opts.LogTarget = k, seed%3 == 0
-		if k.Has(kind.Periodic) {
+		if kind.Has(k, kind.Periodic) {
 			s.opts.Start = gp.Params{"period": 0.7}
 		}
 		obj, err := objective.New(s.oracle.X, s.oracle.Y, objective.Options{

@@ -15,7 +15,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernfit/kernfit/gp"
-	"github.com/kernfit/kernfit/internal/diagnose"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/objective"
 	"github.com/kernfit/kernfit/restarts"
@@ -48,7 +47,7 @@ func TestWideTablesKeepHonestIntervals(t *testing.T) {
 			for score, opts := range map[*gp.Score]gp.Options{&pooled: {}, &plain: {AllLengths: true, Restarts: 2}} {
 				p, err := fitted(t, x, y, opts).Predict(xNew)
 				require.NoError(t, err)
-				score.Add(p, yNew)
+				require.NoError(t, score.Add(p, yNew))
 			}
 		}
 		t.Logf("%s: RMSE %.3f and coverage %.2f; with all lengths, %.3f and %.2f", law, pooled.RMSE(), pooled.Coverage(), plain.RMSE(), plain.Coverage())
@@ -109,7 +108,7 @@ func TestPooledInputsAreRankedAsOthersAre(t *testing.T) {
 	require.NoError(t, err)
 	want := diagnosisOf(t, rebuilt).Relevance
 	for _, r := range diagnosisOf(t, m).Relevance {
-		at := slices.IndexFunc(want, func(w diagnose.Relevance) bool { return w.Column == r.Column })
+		at := slices.IndexFunc(want, func(w gp.Relevance) bool { return w.Column == r.Column })
 		require.InEpsilon(t, want[at].Effect, r.Effect, 0.02, r.Column)
 	}
 }

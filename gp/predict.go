@@ -9,27 +9,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/model"
-	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/restarts"
 )
-
-// Prediction is the predictive distribution at some points. Its lists Mean and SD
-// are of the function, which is an observation's expected value. SDObs is of a new
-// observation, so it includes the noise, and so do its methods for point i:
-//
-//	Quantile(i int, q float64) float64
-//	Interval(i int, level float64) (lower, upper float64)
-//	CDF(i int, y float64) float64
-//	Above(i int, y float64) float64
-//	LogDensity(i int, y float64) float64
-type Prediction = observe.Prediction
-
-// Score measures predictions against observations. The zero value is empty.
-// Add(p, y) counts y[i] against point i of p; Rows, RMSE, NLPD and Coverage, which
-// is that of the 95% intervals, give the result. For two classes, so do Accuracy and Brier.
-type Score = observe.Score
 
 // Predictor is a fitted model of any kind.
 type Predictor interface {
@@ -94,7 +78,11 @@ func (m *Model) PredictTo(dst *Prediction, x mat.Matrix, noiseVar []float64) err
 	if err := sample.CheckNoise(noiseVar, len(points)/m.fitted().Set.Dim()); err != nil {
 		return err
 	}
-	return average.Predict(dst, points, noiseVar)
+	p := mirror.Ref(dst)
+	p.Mean, p.SD, p.SDObs = dst.Mean, dst.SD, dst.SDObs
+	err = average.Predict(p, points, noiseVar)
+	dst.Mean, dst.SD, dst.SDObs = p.Mean, p.SD, p.SDObs
+	return err
 }
 
 // Mean implements Predictor. Under LogTarget, a Range, Binary or Count the mean
@@ -107,9 +95,13 @@ func (m *Model) Mean(x mat.Matrix) ([]float64, error) {
 	return average.Mean(points)
 }
 
-// Slope is the function's Mean and SD at one point, with their gradients DMean and
-// DSD. Those are zero for categorical inputs, and DSD where SD is lost in rounding.
-type Slope = model.Slope
+// Slope is the prediction at one point, with its gradients.
+type Slope struct {
+	// Mean and SD are of the function.
+	Mean, SD float64
+	// DMean and DSD are zero for categorical inputs, and DSD where SD is lost in rounding.
+	DMean, DSD []float64
+}
 
 // SlopeTo sets dst to the prediction at x and its gradients with respect to x,
 // reusing dst's memory.
@@ -121,7 +113,7 @@ func (m *Model) SlopeTo(dst *Slope, x []float64) error {
 	if err != nil {
 		return err
 	}
-	return average.Slope(dst, x)
+	return average.Slope((*model.Slope)(dst), x)
 }
 
 // MeanSlope returns the mean at x and sets grad to its gradient. Unlike SlopeTo
@@ -134,7 +126,7 @@ func (m *Model) MeanSlope(grad, x []float64) (float64, error) {
 	if m.fitted().IsLinear() {
 		return average.CentreSlope(grad, x)
 	}
-	s := Slope{DMean: grad}
+	s := model.Slope{DMean: grad}
 	err = average.Slope(&s, x)
 	return s.Mean, err
 }

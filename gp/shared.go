@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernfit/kernfit/internal/diagnose"
 	"github.com/kernfit/kernfit/internal/fit"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
@@ -41,14 +42,14 @@ func FitShared(ctx context.Context, tables []Table, opts Options) (*Shared, erro
 		}
 		all = append(all, rows.Clone())
 	}
-	spec, search := opts.Spec()
+	spec, search := fit.Stated(opts)
 	fitted, err := fit.Shared(ctx, spec, all, search)
 	if fitted == nil {
 		return nil, err
 	}
 	s := &Shared{}
 	for _, m := range fitted {
-		s.models = append(s.models, (*Model)(diagnose.New(m)))
+		s.models = append(s.models, mirror.Wrap[Model](diagnose.New(m)))
 	}
 	return s, err
 }
@@ -74,11 +75,12 @@ func (s *Shared) Record() Record { return s.models[0].Record() }
 // Diagnose checks the fit on the rows of all the tables, in their order. It is
 // otherwise as Model.Diagnose.
 func (s *Shared) Diagnose(ctx context.Context) (*Diagnosis, error) {
-	return s.diagnosis.Diagnose(ctx, s.subject)
+	d, err := s.diagnosis.Diagnose(ctx, s.subject)
+	return mirror.Of[*Diagnosis](d), err
 }
 
 // Findings returns the findings of Diagnose.
-func (s *Shared) Findings() []Finding { return s.diagnosis.Findings(s.subject) }
+func (s *Shared) Findings() []Finding { return mirror.Of[[]Finding](s.diagnosis.Findings(s.subject)) }
 
 func (s *Shared) subject() diagnose.Subject {
 	var parts []*fit.Model

@@ -81,7 +81,7 @@ func CheckRows(s Scalar, x mat.Matrix) error {
 }
 
 func check(s Scalar, centre, spread []float64, draw func(*rand.Rand) [][]float64) error {
-	s, params, err := Custom(s).Bind(centre, spread)
+	s, params, err := node{scalar: s}.Bind(centre, spread)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/kernfit/kernfit/internal/kind"
 )
@@ -14,19 +15,17 @@ const customPrefix = string(kind.Custom) + "."
 // Custom is a kernel of your own. A model that uses one can be saved if it is
 // Named, and an expression then spells it custom.NAME.
 func Custom(s Scalar, columns ...string) Kernel {
-	k := leaf(kind.Custom, columns)
-	k.scalar = s
-	return k
+	return node{kind: kind.Custom, columns: slices.Clone(columns), scalar: s}.kernel()
 }
 
 // Scalar returns the function behind a Custom kernel.
-func (k Kernel) Scalar() Scalar { return k.scalar }
+func (n node) Scalar() Scalar { return n.scalar }
 
 // Bind returns the Scalar and its parameters, for inputs with these means and
 // standard deviations.
-func (k Kernel) Bind(centre, spread []float64) (s Scalar, params []Param, err error) {
-	switch d, ok := k.scalar.(*defined); {
-	case k.scalar == nil:
+func (n node) Bind(centre, spread []float64) (s Scalar, params []Param, err error) {
+	switch d, ok := n.scalar.(*defined); {
+	case n.scalar == nil:
 		return nil, nil, errors.New("the custom kernel is nil")
 	case ok && d.Value == nil:
 		return nil, nil, errors.New("the custom kernel's definition has no Value")
@@ -34,19 +33,19 @@ func (k Kernel) Bind(centre, spread []float64) (s Scalar, params []Param, err er
 		bound := d.bind(centre, spread)
 		s, params = bound, bound.params
 	default:
-		s, params = k.scalar, k.scalar.Params(spread)
+		s, params = n.scalar, n.scalar.Params(spread)
 	}
 	for _, p := range params {
-		if err := p.Validate(); err != nil {
+		if err := p.validate(); err != nil {
 			return nil, nil, err
 		}
 	}
 	return s, params, nil
 }
 
-// name is empty, unless k is Custom and Named.
-func (k Kernel) name() string {
-	if named, ok := k.scalar.(Named); ok {
+// name is empty, unless the kernel is Custom and Named.
+func (n node) name() string {
+	if named, ok := n.scalar.(Named); ok {
 		return named.Name()
 	}
 	return ""

@@ -12,6 +12,7 @@ import (
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/oracle"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/objective"
@@ -51,7 +52,10 @@ func TestChecksRefuseBadArguments(t *testing.T) {
 	require.ErrorContains(t, kernel.CheckRows(cauchy{}, nil), "x is nil")
 	require.ErrorContains(t, kernel.CheckRows(cauchy{}, &mat.Dense{}), "x is empty")
 	require.ErrorContains(t, kernel.CheckRows(cauchy{}, mat.NewDense(2, 1, []float64{0, math.NaN()})), "not finite")
-	require.ErrorContains(t, kernel.Param{Low: 1, High: 1, Signed: true}.Validate(), "not finite and rising")
+	require.ErrorContains(t, kernel.Check(kernel.Define(kernel.Definition{
+		Params: func(_, _ []float64) []kernel.Param { return []kernel.Param{{Low: 1, High: 1, Signed: true}} },
+		Value:  func(_, _, _ []float64) float64 { return 1 },
+	}), 1), "not finite and rising")
 }
 
 func TestCheckAllowsOverflowFarOutButNotNearby(t *testing.T) {
@@ -97,7 +101,7 @@ func TestASignedParameterFitsWithOrWithoutItsGradient(t *testing.T) {
 		})
 		for _, origin := range []float64{0, -2e6} {
 			x, y := bent(origin)
-			require.NoError(t, kernel.CheckRows(k.Scalar(), x))
+			require.NoError(t, kernel.CheckRows(mirror.Inside(k).Scalar(), x))
 			require.InDelta(t, origin-0.5, fit(t, x, y, gp.Options{Kernel: k}).Params()["at"], 0.03)
 		}
 	}

@@ -9,16 +9,23 @@
 package kernel
 
 import (
+	"cmp"
 	"go/token"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/kernfit/kernfit/internal/kind"
+	"github.com/kernfit/kernfit/internal/mirror"
 )
 
 // Kernel describes a covariance function. The zero value is SE().
-type Kernel struct {
+type Kernel struct{ description }
+
+type description = mirror.Box[node]
+
+// node is what a Kernel holds. Its exported methods are for this module's packages.
+type node struct {
 	kind    kind.Kind
 	columns []string
 	shared  bool
@@ -27,8 +34,10 @@ type Kernel struct {
 	scalar  Scalar
 }
 
+func (n node) kernel() Kernel { return *mirror.Wrap[Kernel](n) }
+
 func leaf(form kind.Kind, columns []string) Kernel {
-	return Kernel{kind: form, columns: slices.Clone(columns)}
+	return node{kind: form, columns: slices.Clone(columns)}.kernel()
 }
 
 // SE is the squared exponential, exp(−r²/2).
@@ -72,12 +81,12 @@ func Levels(label string) Kernel { return leaf(kind.Levels, []string{label}) }
 // three numeric inputs. With zₖ = (xₖ − x'ₖ)/ℓₖ, for two inputs
 // r² = z₁² + z₂² − 2·tanh(tilt)·z₁·z₂. Three have a tilt for each pair. A tilt has
 // no units, and is 0 for the plain kernel. Categorical inputs are not rotated.
-func Rotated(k Kernel) Kernel { return Kernel{kind: kind.Rotated, inner: &k} }
+func Rotated(k Kernel) Kernel { return node{kind: kind.Rotated, inner: &k}.kernel() }
 
 // Sphere puts k, which is SE, a Matérn kernel or RQ, on the globe. Its two inputs
 // are the longitude and then the latitude, in degrees. Then r is the straight
 // distance between two places, over one length in km.
-func Sphere(k Kernel) Kernel { return Kernel{kind: kind.Sphere, inner: &k} }
+func Sphere(k Kernel) Kernel { return node{kind: kind.Sphere, inner: &k}.kernel() }
 
 // Auto asks gp.Fit to try SE, the three Matérn kernels and RQ.
 func Auto() Kernel { return leaf(kind.Auto, nil) }
@@ -92,99 +101,95 @@ func combine(form kind.Kind, first Kernel, rest []Kernel) Kernel {
 	if len(rest) == 0 {
 		return first
 	}
-	k := Kernel{kind: form}
+	n := node{kind: form}
 	for _, part := range append([]Kernel{first}, rest...) {
-		if part.kind == form {
-			k.parts = append(k.parts, part.parts...)
+		if kind.Of(part) == form {
+			n.parts = append(n.parts, part.Parts()...)
 		} else {
-			k.parts = append(k.parts, part)
+			n.parts = append(n.parts, part)
 		}
 	}
-	return k
+	return n.kernel()
 }
 
 // Shared returns k with one length for all inputs, in each of its parts. That
 // suits inputs in the same units, such as map coordinates.
 func Shared(k Kernel) Kernel {
-	if k.inner != nil {
-		inner := Shared(*k.inner)
-		k.inner = &inner
-		return k
+	n := mirror.Inside(k)
+	if n.inner != nil {
+		n.inner = new(Shared(*n.inner))
+		return n.kernel()
 	}
-	k.shared = len(k.parts) == 0
-	k.parts = k.Parts() // a copy
-	for i, part := range k.parts {
-		k.parts[i] = Shared(part)
+	n.shared = len(n.parts) == 0
+	n.parts = k.Parts() // a copy
+	for i, part := range n.parts {
+		n.parts[i] = Shared(part)
 	}
-	return k
-}
-
-// Kind returns the kernel's form.
-func (k Kernel) Kind() kind.Kind {
-	if k.kind == "" {
-		return kind.SE
-	}
-	return k.kind
+	return n.kernel()
 }
 
 // Columns returns the inputs that the kernel was given; none means all.
-func (k Kernel) Columns() []string { return slices.Clone(k.Inner().columns) }
+func (k Kernel) Columns() []string { return slices.Clone(mirror.Inside(k).innermost().columns) }
 
-// Inner returns the kernel that Rotated or Sphere was given, or else k.
-func (k Kernel) Inner() Kernel {
-	if k.inner != nil {
-		return *k.inner
+// Parts returns the terms of a sum or the factors of a product.
+func (k Kernel) Parts() []Kernel { return slices.Clone(mirror.Inside(k).parts) }
+
+// Kind returns the kernel's form.
+func (n node) Kind() kind.Kind { return cmp.Or(n.kind, kind.SE) }
+
+// Inner returns the kernel that Rotated or Sphere was given, or else this one.
+func (n node) Inner() Kernel { return n.innermost().kernel() }
+
+func (n node) innermost() node {
+	if n.inner != nil {
+		return mirror.Inside(*n.inner)
 	}
-	return k
+	return n
 }
 
 // IsShared reports whether the kernel has one length for all its inputs.
-func (k Kernel) IsShared() bool { return k.Inner().shared }
+func (n node) IsShared() bool { return n.innermost().shared }
 
-// Parts returns the terms of a sum or the factors of a product.
-func (k Kernel) Parts() []Kernel { return slices.Clone(k.parts) }
-
-// Has reports whether k or any part of it is of that kind.
-func (k Kernel) Has(form kind.Kind) bool {
-	if k.inner != nil && k.inner.Has(form) {
-		return true
-	}
-	return k.Kind() == form || slices.ContainsFunc(k.parts, func(part Kernel) bool { return part.Has(form) })
+// Has reports whether the kernel or any part of it is of that kind.
+func (n node) Has(form kind.Kind) bool {
+	has := func(k Kernel) bool { return mirror.Inside(k).Has(form) }
+	return n.Kind() == form || n.inner != nil && has(*n.inner) || slices.ContainsFunc(n.parts, has)
 }
 
 // String returns the expression that Parse reads back.
 func (k Kernel) String() string {
-	if k.inner != nil {
-		return string(k.kind) + "(" + k.inner.String() + ")"
+	n := mirror.Inside(k)
+	if n.inner != nil {
+		return string(n.kind) + "(" + n.inner.String() + ")"
 	}
 	var words []string
-	for _, part := range k.parts {
+	for _, part := range n.parts {
 		word := part.String()
-		if part.kind == kind.Sum {
+		if kind.Of(part) == kind.Sum {
 			word = "(" + word + ")"
 		}
 		words = append(words, word)
 	}
-	switch k.kind {
+	switch n.kind {
 	case kind.Sum:
 		return strings.Join(words, " + ")
 	case kind.Product:
 		return strings.Join(words, "*")
 	}
-	for _, name := range k.columns {
+	for _, name := range n.columns {
 		if !token.IsIdentifier(name) {
 			name = strconv.Quote(name)
 		}
 		words = append(words, name)
 	}
-	text := string(k.Kind())
-	if name := k.name(); name != "" {
+	text := string(n.Kind())
+	if name := n.name(); name != "" {
 		text = customPrefix + name
 	}
 	if len(words) > 0 {
 		text += "(" + strings.Join(words, ",") + ")"
 	}
-	if k.shared {
+	if n.shared {
 		text = "shared(" + text + ")"
 	}
 	return text

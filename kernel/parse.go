@@ -105,20 +105,20 @@ func (r reader) wrapped(wrap func(Kernel) Kernel, call *ast.CallExpr, depth int)
 }
 
 // bare is the kernel of that name, without its columns.
-func (r reader) bare(name ast.Expr) (Kernel, error) {
+func (r reader) bare(name ast.Expr) (node, error) {
 	if word, ok := strings.CutPrefix(r.source(name), customPrefix); ok {
 		s, err := supplied(r.custom, word)
-		return Custom(s), err
+		return node{kind: kind.Custom, scalar: s}, err
 	}
 	form := kind.Kind(strings.ToLower(r.source(name)))
 	if !slices.Contains(builtIn, form) {
-		return Kernel{}, r.fault(r.offset(name.Pos()), fmt.Sprintf("%.40q is not a kernel", r.source(name)))
+		return node{}, r.fault(r.offset(name.Pos()), fmt.Sprintf("%.40q is not a kernel", r.source(name)))
 	}
-	return Kernel{kind: form}, nil
+	return node{kind: form}, nil
 }
 
 func (r reader) leaf(name ast.Expr, arguments []ast.Expr) (Kernel, error) {
-	k, err := r.bare(name)
+	n, err := r.bare(name)
 	if err != nil {
 		return Kernel{}, err
 	}
@@ -132,7 +132,7 @@ func (r reader) leaf(name ast.Expr, arguments []ast.Expr) (Kernel, error) {
 		if err != nil {
 			return Kernel{}, r.fault(r.offset(argument.Pos()), "expected a column name")
 		}
-		k.columns = append(k.columns, column)
+		n.columns = append(n.columns, column)
 	}
-	return k, nil
+	return n.kernel(), nil
 }

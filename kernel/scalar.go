@@ -34,8 +34,8 @@ type Param struct {
 	Signed bool
 }
 
-// Validate reports a starting range that no search can use.
-func (p Param) Validate() error {
+// validate reports a starting range that no search can use.
+func (p Param) validate() error {
 	switch {
 	case p.Signed && !(p.Low < p.High && p.High-p.Low <= math.MaxFloat64):
 		return fmt.Errorf("parameter %s: the starting range %v to %v is not finite and rising", p.Name, p.Low, p.High)

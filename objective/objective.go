@@ -32,7 +32,7 @@ func New(x mat.Matrix, y []float64, opts Options) (*Objective, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := model.Inference{Neighbors: opts.Neighbors}.Compile(opts.spec(), rows.Clone())
+	c, err := model.Inference{Neighbors: opts.Neighbors}.Compile(model.SpecOf(opts), rows.Clone())
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/observe"
 )
 
@@ -24,7 +25,7 @@ type centre struct {
 }
 
 // lawOf tells how the observations of a prediction arise.
-func lawOf(p *gp.Prediction) observe.Law { return observe.Components(p, 0)[0].Law }
+func lawOf(p *gp.Prediction) observe.Law { return observe.Components(mirror.Ref(p), 0)[0].Law }
 
 func newCentre(d *domain, model aligned, maximize bool) (*centre, error) {
 	p, err := model.predict(d.inputs(d.nearest(d.x.RawRowView(0)), (*axis).value))

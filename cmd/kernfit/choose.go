@@ -1,16 +1,12 @@
 package main
 
 import (
-	"context"
 	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit/gp"
-	"github.com/kernfit/kernfit/internal/choose"
-	"github.com/kernfit/kernfit/internal/diagnose"
-	"github.com/kernfit/kernfit/internal/sample"
 )
 
 // statingFlags say what the model or its search is. The others only describe the data.
@@ -21,20 +17,6 @@ var statingFlags = []string{
 
 func statesModel(cmd *cobra.Command) bool {
 	return slices.ContainsFunc(statingFlags, cmd.Flags().Changed)
-}
-
-// choose is kernfit.Fit, for flags that can also state the absence of a transform.
-func (f *modelFlags) choose(ctx context.Context, t *training) (*gp.Model, error) {
-	rows, err := sample.NewRows(t.x, t.y, t.options.NoiseVar)
-	if err != nil {
-		return nil, err
-	}
-	spec, search := t.options.Spec()
-	open := choose.OpenIn(spec)
-	open.LogTarget = open.LogTarget && f.transform == ""
-	open.Family = open.Family && !f.mixture
-	fitted, err := choose.Fit(ctx, spec, rows, search, open)
-	return (*gp.Model)(diagnose.New(fitted)), err
 }
 
 // withStructure gives o the parts of a chosen model that no given flag states.

@@ -75,7 +75,12 @@ func runFit(cmd *cobra.Command, flags *modelFlags, result *resultFlags, path str
 // fit returns a model, which may be an interrupted one, or else an error.
 func (f *modelFlags) fit(ctx context.Context, t *training) (kernfit.Model, error) {
 	if f.auto {
-		chosen, err := f.choose(ctx, t)
+		stated := t.options
+		stated.NoTransform = f.transform == "none"
+		if f.mixture { // experts need even Gaussian noise
+			stated.Family = cmp.Or(stated.Family, gp.Gaussian)
+		}
+		chosen, err := kernfit.Fit(ctx, t.x, t.y, stated)
 		if chosen == nil {
 			return nil, err
 		}

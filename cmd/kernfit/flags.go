@@ -191,7 +191,7 @@ func (f *modelFlags) requireOneLikelihood(cmd *cobra.Command) error {
 	switch {
 	case f.mixture:
 		return usageError{fmt.Errorf("%s works on one likelihood, and each expert has its own: leave out --experts", cmd.Name())}
-	case f.options.Kernel.Kind() == kind.Auto:
+	case kind.Of(f.options.Kernel) == kind.Auto:
 		return usageError{fmt.Errorf("%s works on one likelihood: name a kernel in place of auto", cmd.Name())}
 	}
 	return nil

@@ -87,10 +87,7 @@ func (s *targetScore) add(cmd *cobra.Command, p points) error {
 		out := &predicted{y: b.Y}
 		return out, p.models[0].PredictTo(&out.Prediction, b.x, b.NoiseVar)
 	}
-	err := eachBatch(cmd.Context(), p, predict, func(out *predicted) error {
-		s.Add(&out.Prediction, out.y)
-		return nil
-	})
+	err := eachBatch(cmd.Context(), p, predict, func(out *predicted) error { return s.Add(&out.Prediction, out.y) })
 	switch {
 	case err != nil:
 		return err

@@ -11,7 +11,9 @@ import (
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/diagnose"
+	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/kind"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/model"
 )
 
@@ -53,9 +55,9 @@ func (f *modelFlags) recordAdopted(m *gp.Model) *gp.Model {
 	if !f.adopted.Chosen {
 		return m
 	}
-	fitted := *(*diagnose.Model)(m).Fitted()
-	fitted.History.Chosen, fitted.History.Steps = true, f.adopted.Steps
-	return (*gp.Model)(diagnose.New(&fitted))
+	fitted := *mirror.Inside(m).Fitted()
+	fitted.History.Chosen, fitted.History.Steps = true, mirror.Of[[]fit.Step](f.adopted.Steps)
+	return mirror.Wrap[gp.Model](diagnose.New(&fitted))
 }
 
 // startFrom completes o.Start from the model at path.
@@ -69,7 +71,7 @@ func startFrom(cmd *cobra.Command, path string, model kernfit.Model, o gp.Option
 
 // startingParams returns the parameters of a saved model, or of its largest expert.
 func startingParams(cmd *cobra.Command, path string, model kernfit.Model) gp.Params {
-	if k := model.Options().Kernel; k.Kind() != kind.SE && !cmd.Flags().Changed("kernel") && !model.Record().Chosen {
+	if k := model.Options().Kernel; kind.Of(k) != kind.SE && !cmd.Flags().Changed("kernel") && !model.Record().Chosen {
 		notef(cmd, "--start-from takes only parameters: for the kernel of %s, add --kernel %q", inputName(path), k)
 	}
 	if mixture, ok := model.(*experts.Mixture); ok {
@@ -82,7 +84,7 @@ func startingParams(cmd *cobra.Command, path string, model kernfit.Model) gp.Par
 // dropUnknown deletes and lists the parameters that o's model lacks, so that a
 // model of other inputs or another kernel can still give a start.
 func dropUnknown(params gp.Params, o gp.Options) (dropped []string) {
-	spec, _ := o.Spec()
+	spec := model.SpecOf(o)
 	names, err := spec.ParamNames()
 	if err != nil {
 		return nil // the fit reports it

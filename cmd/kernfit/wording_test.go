@@ -9,7 +9,6 @@ import (
 
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/cli/report"
-	"github.com/kernfit/kernfit/internal/diagnose"
 )
 
 // constants returns the first group of each match in some files of the repository.
@@ -27,7 +26,7 @@ func constants(t *testing.T, files, pattern string) (values []string) {
 func TestEveryRemedyIsSpelledAsFlagsOfFit(t *testing.T) {
 	flags := fitCommand().Flags()
 	for _, action := range constants(t, "internal/diagnose/*.go", ` Action = "(.*)"`) {
-		finding := gp.Finding{Remedies: []diagnose.Remedy{{Action: diagnose.Action(action)}}}
+		finding := gp.Finding{Remedies: []gp.Remedy{{Action: gp.Action(action)}}}
 		spelled := regexp.MustCompile(`--([a-z-]+)`).FindAllStringSubmatch(report.WithFlags([]gp.Finding{finding})[0].Message, -1)
 		assert.NotEmpty(t, spelled, action)
 		for _, flag := range spelled {

@@ -22,7 +22,7 @@ func OpenIn(spec model.Spec) Open {
 	scatter := spec.IsGaussian() && !spec.LogTarget
 	return Open{
 		Kernel: reflect.ValueOf(spec.Kernel).IsZero(), Trend: spec.Trend == "", LogInputs: spec.LogInputs == nil && spec.Basis == nil,
-		LogTarget: scatter, Family: scatter && spec.Family == "",
+		LogTarget: scatter && !spec.NoTransform, Family: scatter && spec.Family == "",
 	}
 }
 
@@ -115,7 +115,7 @@ func Fit(ctx context.Context, spec model.Spec, rows sample.Rows, opts fit.Option
 func (c *chooser) record() (steps []fit.Step) {
 	form := c.formOf()()
 	for _, s := range c.steps {
-		if s.part != kernelPart || s.Description == describeKernel(form) && form.Kind() != kind.SE {
+		if s.part != kernelPart || s.Description == describeKernel(form) && kind.Of(form) != kind.SE {
 			steps = append(steps, s.Step)
 		}
 	}

@@ -37,7 +37,7 @@ func (c *chooser) startFrom(m *fit.Model, terms []term) {
 func (c *chooser) score(m *candidate) float64 {
 	params := len(m.Free) + m.Set.Basis.Len()
 	criterion := m.NLL + float64(params)*math.Log(float64(len(m.Set.Y)))/2
-	form := m.terms[0].kernel.Kind()
+	form := kind.Of(m.terms[0].kernel)
 	if c.open.Kernel && c.isTimeSeries() && (form == kind.SE || form == kind.RQ) {
 		return criterion + clearGain
 	}

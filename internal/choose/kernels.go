@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kernfit/kernfit/internal/kind"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/kernel"
 )
@@ -14,13 +15,13 @@ func describeKernel(k kernel.Kernel) string { return "the " + k.String() + " ker
 
 // withForm returns k with another stationary kernel in each of its leaves.
 func withForm(k kernel.Kernel, form func(...string) kernel.Kernel) kernel.Kernel {
-	switch parts := k.Parts(); k.Kind() {
+	switch parts := k.Parts(); kind.Of(k) {
 	case kind.Product:
 		return kernel.Product(withForm(parts[0], form), withForm(parts[1], form))
 	case kind.Rotated:
-		return kernel.Rotated(withForm(k.Inner(), form))
+		return kernel.Rotated(withForm(mirror.Inside(k).Inner(), form))
 	case kind.Sphere:
-		return kernel.Sphere(withForm(k.Inner(), form))
+		return kernel.Sphere(withForm(mirror.Inside(k).Inner(), form))
 	}
 	return form(k.Columns()...)
 }
@@ -31,7 +32,9 @@ func (c *chooser) formOf() func(...string) kernel.Kernel {
 	if parts := k.Parts(); len(parts) > 0 {
 		k = parts[0]
 	}
-	at := slices.IndexFunc(model.Stationary, func(form func(...string) kernel.Kernel) bool { return form().Kind() == k.Inner().Kind() })
+	at := slices.IndexFunc(model.Stationary, func(form func(...string) kernel.Kernel) bool {
+		return kind.Of(form()) == kind.Of(mirror.Inside(k).Inner())
+	})
 	return model.Stationary[max(at, 0)]
 }
 
@@ -41,7 +44,7 @@ func changeKernel(c *chooser) (proposals []proposal) {
 		return nil
 	}
 	for _, form := range model.Stationary {
-		if form().Kind() != c.formOf()().Kind() {
+		if kind.Of(form()) != kind.Of(c.formOf()()) {
 			p := c.propose(kernelMove, describeKernel(form()))
 			p.part = kernelPart
 			p.terms[0].kernel = withForm(p.terms[0].kernel, form)

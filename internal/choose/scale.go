@@ -34,7 +34,7 @@ func addScale(c *chooser) []proposal {
 		smoothed.terms[0].kernel, smoothed.terms[0].start = kernel.Matern52(), c.longStart()
 	}
 	kept.terms, smoothed.terms = append(kept.terms, rough), append(smoothed.terms, rough)
-	if first.kernel.Kind() == kind.SE && !c.isSeries() {
+	if kind.Of(first.kernel) == kind.SE && !c.isSeries() {
 		return []proposal{kept}
 	}
 	return []proposal{kept, smoothed}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kernfit/kernfit/internal/kind"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/kernel"
 )
 
@@ -52,13 +53,13 @@ func New(k kernel.Kernel, inputs []Input) (*Kernel, error) {
 
 // build adds k's nodes. If own is false, another factor holds k's amplitude.
 func (c *Kernel) build(k kernel.Kernel, own bool, role Role) (*node, error) {
-	n := &node{kind: k.Inner().Kind(), geometry: k.Kind(), id: c.nodes, amplitude: -1}
+	n := &node{kind: kind.Of(mirror.Inside(k).Inner()), geometry: kind.Of(k), id: c.nodes, amplitude: -1}
 	c.nodes++
 	parts := k.Parts()
 	if len(parts) == 0 {
 		return n, c.buildLeaf(n, k, own, role)
 	}
-	holder := max(0, slices.IndexFunc(parts, func(p kernel.Kernel) bool { return p.Kind() == kind.Sum }))
+	holder := max(0, slices.IndexFunc(parts, func(p kernel.Kernel) bool { return kind.Of(p) == kind.Sum }))
 	for i, part := range parts {
 		partOwn, partRole := own || i > 0, role
 		if n.kind == kind.Product && i != holder {
@@ -110,7 +111,7 @@ func (c *Kernel) addFeatures(n *node, k kernel.Kernel, columns []int) error {
 	}
 	switch n.geometry {
 	case kind.Rotated:
-		return c.addRotated(n, columns, k.IsShared())
+		return c.addRotated(n, columns, mirror.Inside(k).IsShared())
 	case kind.Sphere:
 		return c.addSphere(n, columns)
 	case kind.Custom:
@@ -120,10 +121,10 @@ func (c *Kernel) addFeatures(n *node, k kernel.Kernel, columns []int) error {
 	case kind.Same:
 		c.addUnscaled(n, columns, highBits, lowBits)
 	case kind.Periodic:
-		c.addLengths(n, columns, k.IsShared())
+		c.addLengths(n, columns, mirror.Inside(k).IsShared())
 		c.addPeriods(n)
 	default:
-		c.addLengths(n, columns, k.IsShared())
+		c.addLengths(n, columns, mirror.Inside(k).IsShared())
 	}
 	return nil
 }
@@ -139,7 +140,7 @@ func (c *Kernel) addShapes(n *node, k kernel.Kernel, columns []int) error {
 			centre, spread = append(centre, c.inputs[column].Centre), append(spread, c.inputs[column].Spread)
 		}
 		var err error
-		n.scalar, shapes, err = k.Bind(centre, spread)
+		n.scalar, shapes, err = mirror.Inside(k).Bind(centre, spread)
 		if err != nil {
 			return err
 		}
@@ -198,17 +199,17 @@ func (c *Kernel) addPeriods(n *node) {
 }
 
 func (c *Kernel) columnsOf(k kernel.Kernel) ([]int, error) {
-	if k.Kind() == kind.Auto {
+	if kind.Of(k) == kind.Auto {
 		return nil, errors.New("kernel auto stands alone, and is for a fit: name one kernel here")
 	}
-	if k.Kind() == kind.Levels && len(k.Columns()) == 0 {
+	if kind.Of(k) == kind.Levels && len(k.Columns()) == 0 {
 		return nil, errors.New("kernel levels takes one label, as in se*levels(mesh)")
 	}
-	numeric := k.Kind() == kind.Periodic || k.Kind() == kind.Linear
+	numeric := kind.Of(k) == kind.Periodic || kind.Of(k) == kind.Linear
 	var columns []int
 	names := c.Names()
 	for i, in := range c.inputs {
-		hidden := in.Group || in.Related != nil && k.Kind() != kind.Same
+		hidden := in.Group || in.Related != nil && kind.Of(k) != kind.Same
 		if !hidden && (!numeric || in.Levels == 0) {
 			columns = append(columns, i)
 		}

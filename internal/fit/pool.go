@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat/combin"
 
 	"github.com/kernfit/kernfit/internal/cov"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/optim"
 	"github.com/kernfit/kernfit/restarts"
@@ -36,7 +37,7 @@ var poolLengths = []float64{math.Inf(1), 16, 4, 1}
 
 // poolable lists the free lengths, if the table is wide and nothing else steadies them.
 func (f *fitter) poolable() (lengths []*model.Param) {
-	if f.spec.AllLengths || !f.spec.IsGaussian() || len(f.spec.Priors) > 0 || !f.spec.IsStationary() || f.spec.Kernel.IsShared() {
+	if f.spec.AllLengths || !f.spec.IsGaussian() || len(f.spec.Priors) > 0 || !f.spec.IsStationary() || mirror.Inside(f.spec.Kernel).IsShared() {
 		return nil
 	}
 	for _, i := range f.data.Free {

@@ -1,6 +1,8 @@
 // Package kind names the forms of a kernel, as an expression spells them.
 package kind
 
+import "github.com/kernfit/kernfit/internal/mirror"
+
 // Kind is the form of a kernel.
 type Kind string
 
@@ -26,4 +28,18 @@ const (
 // IsStationary reports whether the kernel is a function of the distance r alone.
 func (k Kind) IsStationary() bool {
 	return k == SE || k == Matern12 || k == Matern32 || k == Matern52 || k == RQ
+}
+
+// node is what a kernel.Kernel holds. mirror.Inside gives it, with its other methods.
+type node interface {
+	Kind() Kind
+	Has(Kind) bool
+}
+
+// Of returns the form of a kernel.Kernel.
+func Of[N node, Kernel mirror.Holder[N]](k Kernel) Kind { return mirror.Inside(k).Kind() }
+
+// Has reports whether a kernel.Kernel, or any part of it, has that form.
+func Has[N node, Kernel mirror.Holder[N]](k Kernel, form Kind) bool {
+	return mirror.Inside(k).Has(form)
 }

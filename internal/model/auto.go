@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/kernfit/kernfit/internal/kind"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/kernel"
 )
 
@@ -12,11 +13,11 @@ import (
 var Stationary = []func(columns ...string) kernel.Kernel{kernel.SE, kernel.Matern52, kernel.Matern32, kernel.Matern12, kernel.RQ}
 
 // IsAuto reports whether s leaves the kernel to a fit.
-func (s Spec) IsAuto() bool { return s.Kernel.Kind() == kind.Auto }
+func (s Spec) IsAuto() bool { return kind.Of(s.Kernel) == kind.Auto }
 
 // IsStationary reports whether the kernel is kernel.Auto, or of a kind that it tries.
 func (s Spec) IsStationary() bool {
-	return s.IsAuto() || s.Kernel.Kind().IsStationary()
+	return s.IsAuto() || kind.Of(s.Kernel).IsStationary()
 }
 
 // Candidates lists the models that s stands for: itself, unless it IsAuto.
@@ -27,7 +28,7 @@ func (s Spec) Candidates() []Spec {
 	var candidates []Spec
 	for _, form := range Stationary {
 		k := form()
-		if s.Kernel.IsShared() {
+		if mirror.Inside(s.Kernel).IsShared() {
 			k = kernel.Shared(k)
 		}
 		candidates = append(candidates, s.Candidate(k))
@@ -45,7 +46,7 @@ func (s Spec) Widest() Spec {
 // said of alpha, unless that kernel has one.
 func (s Spec) Candidate(k kernel.Kernel) Spec {
 	s.Kernel = k
-	if k.Kind() != kind.RQ {
+	if kind.Of(k) != kind.RQ {
 		s.Fix, s.Start = withoutAlpha(s.Fix), withoutAlpha(s.Start)
 		s.Bounds, s.Priors = withoutAlpha(s.Bounds), withoutAlpha(s.Priors)
 	}

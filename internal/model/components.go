@@ -16,7 +16,7 @@ import (
 // ComponentNames describes the columns of Average.Components.
 func (s Spec) ComponentNames() []string {
 	names, terms := []string{"trend"}, []kernel.Kernel{s.Kernel}
-	if s.Kernel.Kind() == kind.Sum {
+	if kind.Of(s.Kernel) == kind.Sum {
 		terms = s.Kernel.Parts()
 	}
 	for _, name := range s.Names {

@@ -19,7 +19,7 @@ func (c *Compiled) CheckPoints(x []float64, columns int) error {
 
 // checkDomain finds the first of some points that the kernel cannot take.
 func (c *Compiled) checkDomain(x []float64) error {
-	if !c.Spec.Kernel.Has(kind.Sphere) {
+	if !kind.Has(c.Spec.Kernel, kind.Sphere) {
 		return nil
 	}
 	d := c.Set.Dim()

@@ -57,7 +57,7 @@ func (s Spec) About() observe.About { return s.observation(sample.Scale{}, 0).Ab
 
 // grows reports whether the latent process is meant to go on rising beyond the rows.
 func (s Spec) grows() bool {
-	return s.Trend == sample.Linear || len(s.Basis) > 0 || s.Kernel.Has(kind.Linear)
+	return s.Trend == sample.Linear || len(s.Basis) > 0 || kind.Has(s.Kernel, kind.Linear)
 }
 
 // checkFamily refuses what has no meaning together.

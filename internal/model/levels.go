@@ -17,7 +17,7 @@ const noiseScaleLogSD = 3.0
 
 // relatedLabels lists the inputs of k's leaves of kind Levels.
 func relatedLabels(k kernel.Kernel) (names []string) {
-	if k.Kind() == kind.Levels {
+	if kind.Of(k) == kind.Levels {
 		return k.Columns()
 	}
 	for _, part := range k.Parts() {

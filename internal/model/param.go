@@ -12,7 +12,7 @@ import (
 )
 
 // Params holds hyperparameters by name.
-type Params map[string]float64
+type Params = map[string]float64
 
 // Unused is the length of an input that never varies. It is so long that
 // predictions ignore the input.

@@ -142,7 +142,7 @@ func (p *Posterior) Extend(ctx context.Context, more sample.Rows) *Posterior {
 	exact := p.predictsExactly(p.Set.Sites()+len(more.Y)) && spec.Neighbors == 0 && !p.Inference.Jitter
 	// New rows move a linear kernel's centre and related levels' units, and may add to a linear trend's rank.
 	// They also spoil the orthonormal trend that the restricted likelihood assumes.
-	moves := spec.Kernel.Has(kind.Linear) || p.Set.Related != nil || len(spec.Basis) > 0 || basis.Dropped > 0 || spec.Restricted && basis.Len() > 1
+	moves := kind.Has(spec.Kernel, kind.Linear) || p.Set.Related != nil || len(spec.Basis) > 0 || basis.Dropped > 0 || spec.Restricted && basis.Len() > 1
 	if !exact || moves || !spec.IsGaussian() {
 		return nil
 	}

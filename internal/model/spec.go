@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/kernfit/kernfit/internal/sample"
@@ -31,6 +30,7 @@ type Spec struct {
 	Trend        sample.Trend                `json:"trend"`
 	Basis        []func(x []float64) float64 `json:"-"`
 	LogTarget    bool                        `json:"log_target,omitempty"`
+	NoTransform  bool                        `json:"no_transform,omitempty"`
 	Family       Family                      `json:"family,omitempty"`
 	VaryingNoise bool                        `json:"varying_noise,omitempty"`
 	Range        *Bound                      `json:"range,omitempty"`
@@ -69,23 +69,6 @@ type Source struct {
 	Classes   []string `json:"classes,omitempty"` // the labels of a target of 0 and 1
 	Missing   []string `json:"missing,omitempty"` // the table's own spellings of a missing value
 	NoiseIsSD bool     `json:"noise_is_sd,omitempty"`
-}
-
-// Clone returns a Spec that shares nothing that a user could change.
-func (s Spec) Clone() Spec {
-	s.Names, s.Source.Dates = slices.Clone(s.Names), slices.Clone(s.Source.Dates)
-	s.Basis, s.Source.Classes = slices.Clone(s.Basis), slices.Clone(s.Source.Classes)
-	s.LogInputs, s.Source.Missing = slices.Clone(s.LogInputs), slices.Clone(s.Source.Missing)
-	s.Groups = slices.Clone(s.Groups)
-	if s.Range != nil {
-		s.Range = new(*s.Range)
-	}
-	s.Fix, s.Start = maps.Clone(s.Fix), maps.Clone(s.Start)
-	s.Bounds, s.Priors, s.Levels = maps.Clone(s.Bounds), maps.Clone(s.Priors), maps.Clone(s.Levels)
-	for name, levels := range s.Levels {
-		s.Levels[name] = slices.Clone(levels)
-	}
-	return s
 }
 
 // withDefaults fills in what zero values stand for, in a table of dim inputs.

@@ -6,6 +6,7 @@ import (
 	"go/token"
 
 	"github.com/kernfit/kernfit/internal/kind"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/kernel"
 )
 
@@ -22,8 +23,8 @@ func CheckKernel(k kernel.Kernel) error {
 }
 
 func customKernels(k kernel.Kernel) (all []kernel.Named, err error) {
-	if k.Kind() == kind.Custom {
-		named, ok := k.Scalar().(kernel.Named)
+	if kind.Of(k) == kind.Custom {
+		named, ok := mirror.Inside(k).Scalar().(kernel.Named)
 		switch {
 		case !ok || named.Name() == "":
 			return nil, errors.New("a custom kernel cannot be saved without a name: give it one, by kernel.Definition or kernel.Named")

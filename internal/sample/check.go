@@ -22,6 +22,16 @@ func (f *Fault) Error() string {
 	return fmt.Sprintf("rows %d and %d: %s", f.Rows[0], f.Rows[1], f.Cause)
 }
 
+// As lets errors.As give a Fault as a gp.RowError, which has the same fields.
+func (f *Fault) As(target any) bool {
+	to, from := reflect.ValueOf(target).Elem(), reflect.ValueOf(f)
+	if !from.CanConvert(to.Type()) {
+		return false
+	}
+	to.Set(from.Convert(to.Type()))
+	return true
+}
+
 func fault(row int, cause string) error { return &Fault{[]int{row}, cause} }
 
 func notFinite(row int, what string, v float64) error {

@@ -60,7 +60,7 @@ func likelihood(x mat.Matrix, y []float64, opts gp.Options) (*model.Likelihood, 
 	if err != nil {
 		return nil, err
 	}
-	spec, _ := opts.Spec()
+	spec := model.SpecOf(opts)
 	if noise, given := spec.Start["noise"]; given && noise == 0 {
 		// Zero has no logarithm, so a search would start elsewhere.
 		spec.Fix = model.Params{"noise": 0}

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/kernfit/kernfit/internal/kind"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/kernel"
 )
 
@@ -26,7 +27,7 @@ func (f *fit) orient(a, b input) (across, up input, stretch float64) {
 	for _, pair := range [][2]input{{a, b}, {b, a}} {
 		across, up = pair[0], pair[1]
 		onSphere := slices.ContainsFunc(all, func(k kernel.Kernel) bool {
-			return k.Kind() == kind.Sphere && (slices.Equal(k.Columns(), []string{across.name, up.name}) || len(k.Columns()) == 0 && across.index < up.index)
+			return kind.Of(k) == kind.Sphere && (slices.Equal(k.Columns(), []string{across.name, up.name}) || len(k.Columns()) == 0 && across.index < up.index)
 		})
 		switch {
 		case onSphere || hasWord(across.name, "lon|long|lng|longitude") && hasWord(up.name, "lat|latitude") && max(-up.low, up.high) <= 90:
@@ -35,7 +36,7 @@ func (f *fit) orient(a, b input) (across, up input, stretch float64) {
 			return across, up, 1
 		}
 	}
-	if slices.ContainsFunc(all, kernel.Kernel.IsShared) {
+	if slices.ContainsFunc(all, func(k kernel.Kernel) bool { return mirror.Inside(k).IsShared() }) {
 		return a, b, 1
 	}
 	return a, b, 0

@@ -13,7 +13,6 @@ import (
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
-	"github.com/kernfit/kernfit/internal/diagnose"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/objective"
 )
@@ -94,7 +93,7 @@ func (f *fit) nll() string {
 		text += ", restricted"
 	}
 	// A family's likelihood takes a sample of the rows, unless neighbours were asked for.
-	if spec, _ := f.opts.Spec(); f.inference.Neighbors > 0 && (spec.IsGaussian() || spec.Neighbors > 0) {
+	if spec := model.SpecOf(f.opts); f.inference.Neighbors > 0 && (spec.IsGaussian() || spec.Neighbors > 0) {
 		text += fmt.Sprintf(", from %d neighbours a row", f.inference.Neighbors)
 	}
 	if f.inference.Terms > 0 {
@@ -129,7 +128,7 @@ func (f *fit) rankable() bool {
 		!slices.ContainsFunc(f.Findings, func(g gp.Finding) bool { return g.Code == gp.ConstantTarget || g.Code == gp.NoSignal })
 }
 
-func (f *fit) share(r diagnose.Relevance) string {
+func (f *fit) share(r gp.Relevance) string {
 	if f.unused[r.Column] {
 		return "unused"
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kernfit/kernfit/internal/diagnose"
+	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/objective"
 )
 
@@ -30,8 +30,8 @@ func (f *fit) trend() []grid {
 }
 
 // indices lists Sobol's, the largest total first.
-func (f *fit) indices() []diagnose.Index {
-	return slices.SortedStableFunc(slices.Values(f.subject.Sensitivity.Indices), func(a, b diagnose.Index) int { return cmp.Compare(b.Total, a.Total) })
+func (f *fit) indices() []gp.Index {
+	return slices.SortedStableFunc(slices.Values(f.subject.Sensitivity.Indices), func(a, b gp.Index) int { return cmp.Compare(b.Total, a.Total) })
 }
 
 func (f *fit) indexTable() grid {

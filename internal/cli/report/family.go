@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/objective"
 )
@@ -30,7 +31,7 @@ func (f *fit) predicted() string {
 }
 
 func (f *fit) about() observe.About {
-	spec, _ := f.opts.Spec()
+	spec := model.SpecOf(f.opts)
 	return spec.About()
 }
 

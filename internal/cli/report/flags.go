@@ -10,37 +10,36 @@ import (
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
-	"github.com/kernfit/kernfit/internal/diagnose"
 	"github.com/kernfit/kernfit/objective"
 )
 
 // flagOf names the flag of fit that takes each action.
-var flagOf = map[diagnose.Action]string{
-	diagnose.ChooseTarget:   "--target",
-	diagnose.DropInput:      "--ignore",
-	diagnose.DropValue:      "--missing",
-	diagnose.ChooseInputs:   "--inputs",
-	diagnose.TakeAsLabels:   "--categorical",
-	diagnose.LogTarget:      "--transform",
-	diagnose.LogInputs:      "--log-inputs",
-	diagnose.UseFamily:      "--family",
-	diagnose.UseRange:       "--range",
-	diagnose.VaryNoise:      "--varying-noise",
-	diagnose.WithStart:      "--start",
-	diagnose.UseKernel:      "--kernel",
-	diagnose.UseTrend:       "--mean",
-	diagnose.UseExperts:     "--experts",
-	diagnose.LearnNoise:     "--learn-noise",
-	diagnose.FixParam:       "--fix",
-	diagnose.BoundParam:     "--bound",
-	diagnose.StartParam:     "--start",
-	diagnose.Refit:          "--start-from",
-	diagnose.MoreStarts:     "--restarts",
-	diagnose.OtherMethod:    "--method",
-	diagnose.KeepCopies:     "--keep-copies",
-	diagnose.AllLengths:     "--all-lengths",
-	diagnose.MoreNeighbors:  "--neighbors",
-	diagnose.ExactInference: "--exact",
+var flagOf = map[gp.Action]string{
+	gp.ChooseTarget:   "--target",
+	gp.DropInput:      "--ignore",
+	gp.DropValue:      "--missing",
+	gp.ChooseInputs:   "--inputs",
+	gp.TakeAsLabels:   "--categorical",
+	gp.LogTarget:      "--transform",
+	gp.LogInputs:      "--log-inputs",
+	gp.UseFamily:      "--family",
+	gp.UseRange:       "--range",
+	gp.VaryNoise:      "--varying-noise",
+	gp.WithStart:      "--start",
+	gp.UseKernel:      "--kernel",
+	gp.UseTrend:       "--mean",
+	gp.UseExperts:     "--experts",
+	gp.LearnNoise:     "--learn-noise",
+	gp.FixParam:       "--fix",
+	gp.BoundParam:     "--bound",
+	gp.StartParam:     "--start",
+	gp.Refit:          "--start-from",
+	gp.MoreStarts:     "--restarts",
+	gp.OtherMethod:    "--method",
+	gp.KeepCopies:     "--keep-copies",
+	gp.AllLengths:     "--all-lengths",
+	gp.MoreNeighbors:  "--neighbors",
+	gp.ExactInference: "--exact",
 }
 
 // Flags lists the arguments of fit that state a model, apart from those for its table.
@@ -51,40 +50,40 @@ func Flags(m kernfit.Model) (args []string) {
 		}
 	}
 	o := m.Options()
-	add(m.Record().Auto, flagOf[diagnose.UseKernel], "auto")
-	add(!m.Record().Auto, flagOf[diagnose.UseKernel], o.Kernel.String())
-	add(o.Trend != objective.ConstantTrend, flagOf[diagnose.UseTrend], string(o.Trend))
-	add(o.LogTarget, flagOf[diagnose.LogTarget], "log")
-	add(o.Family != "" && o.Family != objective.Gaussian, flagOf[diagnose.UseFamily], string(o.Family))
+	add(m.Record().Auto, flagOf[gp.UseKernel], "auto")
+	add(!m.Record().Auto, flagOf[gp.UseKernel], o.Kernel.String())
+	add(o.Trend != objective.ConstantTrend, flagOf[gp.UseTrend], string(o.Trend))
+	add(o.LogTarget, flagOf[gp.LogTarget], "log")
+	add(o.Family != "" && o.Family != objective.Gaussian, flagOf[gp.UseFamily], string(o.Family))
 	if o.Range != nil {
-		args = append(args, flagOf[diagnose.UseRange], exactBound(*o.Range))
+		args = append(args, flagOf[gp.UseRange], exactBound(*o.Range))
 	}
 	for _, name := range o.LogInputs {
-		args = append(args, flagOf[diagnose.LogInputs], listItem(name))
+		args = append(args, flagOf[gp.LogInputs], listItem(name))
 	}
 	for _, name := range o.AllGroups() {
 		args = append(args, "--group", name)
 	}
-	add(o.AllLengths, flagOf[diagnose.AllLengths])
-	add(o.Exact, flagOf[diagnose.ExactInference])
-	add(o.KeepCopies, flagOf[diagnose.KeepCopies])
-	add(o.LearnNoise, flagOf[diagnose.LearnNoise])
+	add(o.AllLengths, flagOf[gp.AllLengths])
+	add(o.Exact, flagOf[gp.ExactInference])
+	add(o.KeepCopies, flagOf[gp.KeepCopies])
+	add(o.LearnNoise, flagOf[gp.LearnNoise])
 	add(o.LeaveOneOut, "--leave-one-out")
 	add(o.PlugIn, "--plug-in")
 	add(o.Restricted, "--restricted")
-	add(o.VaryingNoise, flagOf[diagnose.VaryNoise])
-	args = appendNamed(args, flagOf[diagnose.FixParam], o.Fix, exact)
-	args = appendNamed(args, flagOf[diagnose.BoundParam], o.Bounds, exactBound)
+	add(o.VaryingNoise, flagOf[gp.VaryNoise])
+	args = appendNamed(args, flagOf[gp.FixParam], o.Fix, exact)
+	args = appendNamed(args, flagOf[gp.BoundParam], o.Bounds, exactBound)
 	args = appendNamed(args, "--prior", o.Priors, func(p objective.Prior) string { return exact(p.Median) + ":" + exact(p.LogSD) })
-	args = appendNamed(args, flagOf[diagnose.StartParam], o.Start, exact)
+	args = appendNamed(args, flagOf[gp.StartParam], o.Start, exact)
 	if mixture, ok := m.(*experts.Mixture); ok {
-		add(mixture.Chosen(), flagOf[diagnose.UseExperts], "auto")
-		add(!mixture.Chosen(), flagOf[diagnose.UseExperts], strconv.Itoa(mixture.Count()))
+		add(mixture.Chosen(), flagOf[gp.UseExperts], "auto")
+		add(!mixture.Chosen(), flagOf[gp.UseExperts], strconv.Itoa(mixture.Count()))
 		add(mixture.Gate() != experts.TreeGate, "--gate", string(mixture.Gate()))
 	}
-	add(o.Neighbors > 0, flagOf[diagnose.MoreNeighbors], strconv.Itoa(o.Neighbors))
-	add(o.Method.Name != "", flagOf[diagnose.OtherMethod], o.Method.Name)
-	add(o.Restarts > 0, flagOf[diagnose.MoreStarts], strconv.Itoa(o.Restarts))
+	add(o.Neighbors > 0, flagOf[gp.MoreNeighbors], strconv.Itoa(o.Neighbors))
+	add(o.Method.Name != "", flagOf[gp.OtherMethod], o.Method.Name)
+	add(o.Restarts > 0, flagOf[gp.MoreStarts], strconv.Itoa(o.Restarts))
 	add(o.Seed != 0, "--seed", strconv.FormatUint(o.Seed, 10))
 	return args
 }
@@ -110,7 +109,7 @@ func WithFlags(findings []gp.Finding) []gp.Finding {
 	for i, f := range findings {
 		var flags []string
 		for _, r := range f.Remedies {
-			if last := len(flags) - 1; r.Action == diagnose.WithStart && last >= 0 {
+			if last := len(flags) - 1; r.Action == gp.WithStart && last >= 0 {
 				flags[last] += " " + flagFor(r)
 			} else {
 				flags = append(flags, flagFor(r))
@@ -125,18 +124,18 @@ func WithFlags(findings []gp.Finding) []gp.Finding {
 }
 
 // flagFor spells a remedy for a shell. Capitals stand for what the user must supply.
-func flagFor(r diagnose.Remedy) string {
+func flagFor(r gp.Remedy) string {
 	flag, value := flagOf[r.Action], shellWord(r.Value)
 	switch r.Action {
-	case diagnose.DropValue:
+	case gp.DropValue:
 		return flag + "=" + value + " --drop-missing"
-	case diagnose.DropInput, diagnose.TakeAsLabels:
+	case gp.DropInput, gp.TakeAsLabels:
 		value = shellWord(listItem(r.Value))
-	case diagnose.LogTarget:
+	case gp.LogTarget:
 		value = "log"
-	case diagnose.FixParam, diagnose.StartParam:
+	case gp.FixParam, gp.StartParam:
 		value += "=V"
-	case diagnose.BoundParam:
+	case gp.BoundParam:
 		value += "=LO:HI"
 	}
 	return strings.TrimSpace(flag + " " + value)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/observe"
 )
 
@@ -16,7 +17,7 @@ const maxOutliers = 8
 // ranks are the chances of less than left-out row i, and of no more. They differ for a whole number, or on a bound.
 func ranks(held *gp.LeftOut, i int) (below, upTo float64) {
 	upTo = held.CDF(i, held.Y[i])
-	return 2*observe.Rank(&held.Prediction, i, held.Y[i]) - upTo, upTo
+	return 2*observe.Rank(mirror.Ref(held), i, held.Y[i]) - upTo, upTo
 }
 
 // tail is the chance of a value at least as far out as left-out row i, on either side.

@@ -59,7 +59,7 @@ func (f *fit) value(params gp.Params, name string) string {
 	if role == "length" && !periodic && slices.Contains(f.opts.LogInputs, column) {
 		return number(v) + " on the log scale"
 	}
-	if role == "length" && column == "" && f.leafAt(position).Kind() == kind.Sphere {
+	if role == "length" && column == "" && kind.Of(f.leafAt(position)) == kind.Sphere {
 		return number(v) + " km"
 	}
 	return number(v)
@@ -94,7 +94,7 @@ func (f *fit) expertParams() grid {
 			}
 		}
 	}
-	table, chosen := grid{Header: append([]string{"Expert"}, names...)}, f.opts.Kernel.Kind() == kind.Auto
+	table, chosen := grid{Header: append([]string{"Expert"}, names...)}, kind.Of(f.opts.Kernel) == kind.Auto
 	if chosen {
 		table.Header = append(table.Header, "Kernel")
 	}

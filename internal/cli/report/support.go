@@ -9,14 +9,16 @@ import (
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/diagnose"
+	"github.com/kernfit/kernfit/internal/mirror"
+	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
 // SupportOf returns the region that a model's training rows cover.
-func SupportOf(model kernfit.Model) *diagnose.Support {
-	spec, _ := model.Options().Spec()
-	x, y, _ := model.Data()
+func SupportOf(m kernfit.Model) *diagnose.Support {
+	spec := model.SpecOf(m.Options())
+	x, y, _ := m.Data()
 	return diagnose.SupportOf(spec, sample.Rows{X: x.RawMatrix().Data, Y: y})
 }
 
@@ -55,10 +57,10 @@ func (t *trainingView) support(p plane, pred *gp.Prediction) []float64 {
 // latent returns the mean and standard deviation of the process itself at point i.
 func latent(p *gp.Prediction, i int) (mean, sd float64) {
 	var variance float64
-	for _, c := range observe.Components(p, i) {
+	for _, c := range observe.Components(mirror.Ref(p), i) {
 		mean += c.Weight * c.Mean
 	}
-	for _, c := range observe.Components(p, i) {
+	for _, c := range observe.Components(mirror.Ref(p), i) {
 		variance += c.Weight * (c.Variance + square(c.Mean-mean))
 	}
 	return mean, math.Sqrt(variance)

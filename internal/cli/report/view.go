@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/observe"
 )
 
@@ -176,7 +177,7 @@ func (t *trainingView) slice(in input, at []float64) (chart, error) {
 func functionInterval(p *gp.Prediction, i int) (low, high float64) {
 	mean, sd := latent(p, i)
 	reach := normal95 * sd
-	for _, c := range observe.Components(p, i) {
+	for _, c := range observe.Components(mirror.Ref(p), i) {
 		below, _, _ := c.Law.Moments(observe.Latent{Mean: mean - reach, Noise: c.Noise})
 		above, _, _ := c.Law.Moments(observe.Latent{Mean: mean + reach, Noise: c.Noise})
 		low, high = low+c.Weight*below, high+c.Weight*above
