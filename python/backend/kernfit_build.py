@@ -4,7 +4,7 @@ It needs only the standard library, so pip has nothing to fetch for a build. As 
 
     kernfit_build.py VERSION OS/ARCH FOLDER OUT
 
-writes into OUT the wheel for the command and the licences in FOLDER.
+adds the licences of other people's code to FOLDER, and writes into OUT the wheel for the command there.
 """
 
 import base64
@@ -12,6 +12,7 @@ import email
 import hashlib
 import io
 import os
+import platform
 import re
 import shutil
 import stat
@@ -28,6 +29,8 @@ ROOT = Path(__file__).resolve().parents[2]
 SOURCE = ROOT / "python" / "src"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 COMMAND_FOLDER = "kernfit/bin"
+NOTICES = "THIRD_PARTY_LICENSES.txt"
+MANIFEST = "SOURCES.txt"  # lists an sdist's files, as git does a checkout's
 
 # The command is linked statically, so it suits any C library. Go 1.26 needs macOS 12.
 PLATFORM_TAGS = {
@@ -39,12 +42,26 @@ PLATFORM_TAGS = {
     "windows/arm64": "win_arm64",
 }
 
+# Words that may follow a version's numbers, as PEP 440 spells them.
+STAGES = {"alpha": "a", "a": "a", "beta": "b", "b": "b", "rc": "rc", "pre": "rc", "dev": ".dev", "post": ".post"}
+VERSION = re.compile(
+    rf"""
+    (?P<numbers> v?\d+(?:\.\d+)++ | v\d+ | 0 )
+    (?: [-.]? (?P<stage> {"|".join(STAGES)} ) (?: [-.]? (?P<count> \d+ ) (?! \d*-g[0-9a-f] ) )? )?
+    (?P<other> [-_.] [^+]*? )??
+    (?P<local> (?: -\d+-g[0-9a-f]+ )? (?: -dirty )? (?: \+.* )? )  # what git describe adds, or a build's label
+    """,
+    re.VERBOSE,
+)
+
 
 def build_wheel(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
     version = source_version()
-    with tempfile.TemporaryDirectory() as folder:
-        build_command(version, Path(folder))
-        return write_wheel(Path(wheel_directory), version, host_tag(), package_files(Path(folder)), [ROOT / "LICENSE"])
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        build_command(version, folder)
+        licences = [ROOT / "LICENSE", write_notices(folder, host_target())]
+        return write_wheel(Path(wheel_directory), version, host_tag(), package_files(folder), licences)
 
 
 def build_editable(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
@@ -55,55 +72,98 @@ def build_editable(wheel_directory: str, config_settings: object = None, metadat
 
 
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
-    """Archives the files that git tracks."""
     version = python_version(source_version())
-    stem = f"kernfit-{version}"
+    stem, names = f"kernfit-{version}", source_files()
     with tarfile.open(Path(sdist_directory, f"{stem}.tar.gz"), "w:gz") as archive:
-        for name in git("ls-files", "-z").split("\0")[:-1]:
+        for name in names:
             archive.add(ROOT / name, f"{stem}/{name}")
-        content = metadata(version)
-        entry = tarfile.TarInfo(f"{stem}/PKG-INFO")
-        entry.size = len(content)
-        archive.addfile(entry, io.BytesIO(content))
+        for name, content in {"PKG-INFO": metadata(version), MANIFEST: lines(*names)}.items():
+            entry = tarfile.TarInfo(f"{stem}/{name}")
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
     return f"{stem}.tar.gz"
 
 
-def git(*args: str) -> str:
-    return subprocess.run(["git", *args], cwd=ROOT, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
+def git(*args: str) -> str | None:
+    """Returns None if this is no checkout, or git is missing or will not read it."""
+    if not (ROOT / ".git").exists() or shutil.which("git") is None:
+        return None
+    result = subprocess.run(["git", *args], cwd=ROOT, stdout=subprocess.PIPE, encoding="utf-8")
+    return result.stdout if result.returncode == 0 else None
+
+
+def source_files() -> list[str]:
+    """Lists the project's own files. Whatever else is in the folder may be private."""
+    if (ROOT / MANIFEST).exists():
+        names = (ROOT / MANIFEST).read_text("utf-8").splitlines()
+    elif tracked := git("ls-files", "-z"):
+        names = tracked.split("\0")[:-1]
+    else:
+        sys.exit("kernfit: an sdist holds the files that git tracks, so it needs git and a checkout; a wheel does not")
+    return [name for name in names if (ROOT / name).exists()]
 
 
 def source_version() -> str:
-    if (ROOT / ".git").exists():
-        return git("describe", "--tags", "--always", "--dirty").strip()
     if (ROOT / "PKG-INFO").exists():
         return str(email.message_from_bytes((ROOT / "PKG-INFO").read_bytes())["Version"])
-    return "unknown"
+    return (git("describe", "--tags", "--always", "--dirty") or "unknown").strip()
 
 
 def python_version(version: str) -> str:
     """Spells a version as PEP 440 does. What has no place there becomes a local label, as in 1.2.0+3.gabc1234."""
     release, rest = "0", version.lower()
-    parts = re.fullmatch(r"v?(\d+(?:\.\d+)+|0)(?:-?(alpha|beta|a|b|rc)\.?(\d+))?([-+_.].*)?", rest)
-    if parts:
-        numbers, stage, count, rest = parts.groups("")
-        release = numbers + {"alpha": "a", "beta": "b"}.get(stage, stage) + count
+    if match := VERSION.fullmatch(rest):
+        parts = match.groupdict("")
+        release, rest = parts["numbers"].removeprefix("v"), parts["other"] + parts["local"]
+        if parts["stage"]:
+            release += f"{STAGES[parts['stage']]}{int(parts['count'] or 0)}"
+        elif parts["other"]:  # such as -nightly, which comes before the release too
+            release += ".dev0"
     label = ".".join(str(int(word)) if word.isdigit() else word for word in re.findall(r"[a-z0-9]+", rest))
     return f"{release}+{label}" if label else release
 
 
+def host_target() -> str:
+    """Returns the OS/ARCH to build for, or "/" to leave both to Go. A Mac runs programs for either processor."""
+    if not sysconfig.get_platform().startswith("macosx"):
+        return "/"
+    machine = sysconfig.get_platform().rpartition("-")[2]
+    if machine not in ("arm64", "x86_64"):  # a universal Python
+        machine = platform.machine()
+    return "darwin/arm64" if machine == "arm64" else "darwin/amd64"
+
+
 def host_tag() -> str:
-    return re.sub(r"[-.]", "_", sysconfig.get_platform())
+    """On macOS, Python's own platform names the release that it was built on, which is not a valid tag."""
+    return PLATFORM_TAGS.get(host_target(), re.sub(r"[-.]", "_", sysconfig.get_platform()))
+
+
+def go(target: str, *args: str) -> str:
+    program = shutil.which("go")
+    if program is None:
+        sys.exit("kernfit: building from source needs Go on PATH; install Go, or install a release's wheel")
+    system, processor = target.split("/")
+    env = os.environ | {"CGO_ENABLED": "0", "GOOS": system, "GOARCH": processor}
+    return subprocess.check_output([program, *args], cwd=ROOT, env=env, encoding="utf-8")
 
 
 def build_command(version: str, folder: Path) -> None:
-    go = shutil.which("go")
-    if go is None:
-        sys.exit("kernfit: building from source needs Go on PATH; install Go, or install a release's wheel")
     flags = ["-trimpath", "-buildvcs=false", "-ldflags", f"-s -w -X main.version={version}"]
-    for_host = os.environ | {"CGO_ENABLED": "0", "GOOS": "", "GOARCH": ""}
-    subprocess.run(
-        [go, "build", *flags, "-o", f"{folder}{os.sep}", "./cmd/kernfit"], cwd=ROOT, env=for_host, check=True
-    )
+    go(host_target(), "build", *flags, "-o", f"{folder}{os.sep}", "./cmd/kernfit")
+
+
+def write_notices(folder: Path, target: str) -> Path:
+    """Gathers the licences of Go and of each module in the command, with those that a module keeps in a folder."""
+    template = "{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}"
+    listed = go(target, "list", "-buildvcs=false", "-deps", "-f", template, "./cmd/kernfit").splitlines()
+    text = b""
+    for line in [f"Go {go(target, 'env', 'GOROOT').strip()}", *sorted(set(listed) - {""})]:
+        module, _, root = line.partition(" ")
+        for path in sorted(path for path in Path(root).glob("*") if re.search("(?i)licen[cs]e|^notice", path.name)):
+            for file in sorted(path.iterdir()) if path.is_dir() else [path]:
+                text += lines("", f"== {module}: {file.relative_to(root).as_posix()}", "") + file.read_bytes()
+    (folder / NOTICES).write_bytes(text)
+    return folder / NOTICES
 
 
 def package_files(command_folder: Path) -> dict[str, bytes]:
@@ -158,12 +218,12 @@ def digest(content: bytes) -> str:
     return base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=").decode()
 
 
-def main(version: str, platform: str, folder: str, out: str) -> None:
-    if platform not in PLATFORM_TAGS:
-        print(f"no wheel for {platform}: there, pip builds from source", file=sys.stderr)
+def main(version: str, target: str, folder: str, out: str) -> None:
+    licences = [ROOT / "LICENSE", write_notices(Path(folder), target)]
+    if target not in PLATFORM_TAGS:
+        print(f"no wheel for {target}: there, pip builds from source", file=sys.stderr)
         return
-    licences = sorted(Path(folder).glob("*LICENSE*"))
-    write_wheel(Path(out), version, PLATFORM_TAGS[platform], package_files(Path(folder)), licences)
+    write_wheel(Path(out), version, PLATFORM_TAGS[target], package_files(Path(folder)), licences)
 
 
 if __name__ == "__main__":
