@@ -134,10 +134,12 @@ def test_known_noise_matches_scikit_learn() -> None:
         ({"kernel": "se", "target_range": (-1, np.inf)}, "--kernel se --range=-1:inf"),
         ({"kernel": "se", "categorical": [2]}, "--kernel se --categorical site"),
         ({"kernel": "se", "group": "site"}, "--kernel se --group site"),
+        ({"kernel": "se", "group": ["site", 3]}, "--kernel se --group site --group day"),
     ],
 )
 def test_parameters_give_the_model_file_of_their_flags(params: dict[str, object], flags: str, tmp_path: Path) -> None:
-    table = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "site": np.arange(40) % 4, "y": np.round(10 * Y + 20)})
+    labels = {"site": np.arange(40) % 4, "day": np.arange(40) % 5}
+    table = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], **labels, "y": np.round(10 * Y + 20)})
     table.to_csv(tmp_path / "train.csv", index=False)
     command("fit", tmp_path / "train.csv", "-o", tmp_path / "command.json", *flags.split())
     KernfitRegressor(**params).fit(table.drop(columns="y"), table["y"]).save(tmp_path / "python.json")

@@ -3,7 +3,7 @@
 import json
 import os
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
 from pathlib import Path
@@ -37,7 +37,7 @@ class _Estimator(BaseEstimator):
     mean: str | None = None
     restarts: int | None = None
     categorical: Sequence[Column] | None = None
-    group: Column | None = None
+    group: Column | Sequence[Column] | None = None
     flags: Sequence[str] = ()
     workers: int | None = None
     random_state: Seed = 0
@@ -74,8 +74,7 @@ class _Estimator(BaseEstimator):
         return self._named(columns), target
 
     def _label_columns(self) -> list[Column]:
-        categorical = [] if self.categorical is None else list(self.categorical)
-        return categorical if self.group is None else [*categorical, self.group]
+        return [*_listed(self.categorical), *_listed(self.group)]
 
     def _name_of(self, column: Column) -> str:
         if isinstance(column, str) and column.strip() in self._names:
@@ -101,17 +100,17 @@ class _Estimator(BaseEstimator):
     def _fit(self, columns: Columns, targets: Columns, flags: Sequence[str]) -> None:
         """Runs `kernfit fit`. The columns are the inputs, and any others that the flags name."""
         stated = _flags(
+            target=list(targets),
             kernel=self.kernel,
             mean=self.mean,
             restarts=self.restarts,
             categorical=",".join(map(_table.quote, self._labels)) or None,
-            group=None if self.group is None else self._name_of(self.group),
+            group=[self._name_of(column) for column in _listed(self.group)],
             workers=self.workers,
             seed=_seed(self.random_state),
         )
         with scratch_file() as model:
             plumbing = [*_table.FORMAT, "--exact-levels", "--json", f"--output={model.path}"]
-            plumbing += [f"--target={name}" for name in targets]
             table = _table.write({**columns, **targets})
             result = run(["fit", "-", *plumbing, *stated, *flags, *self.flags], table, model.descriptors)
             self.summary_: dict[str, Any] = json.loads(result.output)
@@ -148,7 +147,7 @@ class KernfitRegressor(RegressorMixin, _Estimator):
     varying_noise : let the noise be a smooth function of the inputs.
     restarts : run exactly this many starts.
     categorical : the names or positions of columns that hold labels, besides those of text or categories.
-    group : a column whose rows with one label share an offset.
+    group : a column whose rows with one label share an offset, or a list of such columns.
     flags : further arguments of `kernfit fit`, such as ["--fix", "noise=0.1"].
     workers : the cores that a fit may use; all by default.
     random_state : the seed of the search.
@@ -281,7 +280,14 @@ class KernfitClassifier(ClassifierMixin, _Estimator):
 
 
 def _flags(**values: object) -> list[str]:
-    return [f"--{name.replace('_', '-')}={value}" for name, value in values.items() if value is not None]
+    """Leaves out a flag whose value is None, and repeats one whose value is a list."""
+    return [f"--{name.replace('_', '-')}={each}" for name, value in values.items() for each in _listed(value)]
+
+
+def _listed(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def _seed(state: Seed) -> int:
