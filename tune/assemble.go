@@ -1,13 +1,14 @@
 package tune
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 )
 
 // acquisition assembles the surface from a model of each output, given that
-// nothing is to be learnt where trials are pending or have failed. It also
+// nothing is to be learnt where trials are pending, failed or lack the output. It also
 // returns the leading trials, near which the surface has narrow peaks.
 func (p *proposal) acquisition(models []*surrogate, trials []trial, sdShare float64) (*acquisition, []candidate, error) {
 	a := &acquisition{sdShare: sdShare}
@@ -25,23 +26,24 @@ func (p *proposal) acquisition(models []*surrogate, trials []trial, sdShare floa
 	}
 	models = pick(models, outputs)
 	believed := uninformative(p.pending, p.bad)
-	for _, model := range models {
-		believer, err := model.believing(believed)
+	for i, model := range models {
+		unmeasured, _ := columns(spread(where(p.good, func(t trial) bool { return math.IsNaN(t.scores[outputs[i]]) }), modelRows/2))
+		believer, err := model.believing(slices.Concat(believed, unmeasured))
 		if err != nil {
 			return nil, nil, err
 		}
 		a.models, a.noise = append(a.models, believer), append(a.noise, model.Params()["noise"])
 	}
 
-	incumbents, feasible := p.incumbents(trials)
+	incumbents := p.incumbents(trials)
 	pending, _ := columns(where(modelledPending(p.pending), func(t trial) bool { return t.inside }))
 	means, err := meansAt(models, slices.Concat(incumbents, pending))
 	if err != nil {
 		return nil, nil, err
 	}
 	var attained [][]float64
-	for i, mean := range means {
-		if i < len(incumbents) && feasible || i >= len(incumbents) && a.violation(mean) == 0 {
+	for _, mean := range means {
+		if a.violation(mean) == 0 { // a trial may have kept its bounds only by luck
 			attained = append(attained, mean[:objectives])
 		}
 	}
@@ -49,7 +51,7 @@ func (p *proposal) acquisition(models []*surrogate, trials []trial, sdShare floa
 		// A trial that explores also looks far past the front, for parts that are missing.
 		a.open = openRegion(attained, sdShare == 1)
 	}
-	leaders := a.leaders(incumbents, means[:len(incumbents)], feasible)
+	leaders := a.leaders(incumbents, means[:len(incumbents)])
 	if len(p.bad) > 0 {
 		a.chances = append(a.chances, chance{model: len(a.models), sign: -1, noise: p.success.Params()["noise"], power: successPower})
 		a.models = append(a.models, p.success.Model)
@@ -71,19 +73,13 @@ func meansAt(models []*surrogate, us [][]float64) ([][]float64, error) {
 }
 
 // incumbents returns the points that a trial has to improve on: the feasible trials
-// or, if all that keep their bounds lie outside the space, the nearest points
-// inside. If none does, it returns the others, and false.
-func (p *proposal) incumbents(trials []trial) (us [][]float64, feasible bool) {
-	us, _ = columns(thin(where(trials, isFeasible), modelRows))
-	if len(us) > 0 {
-		return us, true
+// or, if there are none, the nearest points of the space to the others.
+func (p *proposal) incumbents(trials []trial) [][]float64 {
+	us, _ := columns(thin(preferring(trials, isFeasible), modelRows))
+	if us = p.space.repairAll(us); len(us) > 0 {
+		return us
 	}
-	us, _ = columns(thin(trials, modelRows))
-	us = p.space.repairAll(us)
-	if len(us) == 0 {
-		us = p.draws
-	}
-	return us, len(p.goals.limits) == 0
+	return p.draws
 }
 
 // violation sums how far the means of the outputs pass their bounds.
@@ -94,20 +90,18 @@ func (a *acquisition) violation(means []float64) (sum float64) {
 	return sum
 }
 
-// leaders orders points by their objective or, if they are not feasible, by their
-// violation. With several objectives it returns the front.
-func (a *acquisition) leaders(us, means [][]float64, feasible bool) (leaders []candidate) {
-	values, points := make([]float64, len(us)), make([][]float64, len(us))
+// leaders orders points by their violation, and then by their objective. With several
+// objectives it returns the front of those that keep their bounds, if any does.
+func (a *acquisition) leaders(us, means [][]float64) (leaders []candidate) {
+	points := make([][]float64, len(us))
 	for i, mean := range means {
-		values[i], points[i] = mean[0], mean[:len(a.open.cuts)]
-		if !feasible {
-			values[i] = a.violation(mean)
-		}
+		points[i] = append([]float64{a.violation(mean)}, mean[:len(a.open.cuts)]...)
 	}
-	if !feasible || len(a.open.cuts) == 1 {
-		return ranked(us, values)
+	order := lexical(points)
+	if len(a.open.cuts) > 1 {
+		order = preferring(undominated(points), func(i int) bool { return points[i][0] == 0 })
 	}
-	for _, i := range undominated(points) {
+	for _, i := range order {
 		leaders = append(leaders, candidate{u: us[i]})
 	}
 	return leaders

@@ -16,8 +16,9 @@ type axis struct {
 	decimals     int       // of the values of a grid
 	numbers      []float64 // what the levels stand for, if they are all numbers
 
-	parent  int    // the axis that When names
-	enabled []bool // for each of the parent's levels; nil if there is no condition
+	parent   int                       // the axis that When names
+	enabled  func(parent float64) bool // nil if there is no condition
+	isParent bool
 }
 
 // gridSlack is the share of a step that rounding may put a value off its grid.
@@ -104,8 +105,8 @@ func (a *axis) count() float64 {
 	case a.Step > 0:
 		return math.Round((a.High-a.Low)/a.Step) + 1
 	case a.categorical():
-		return a.High + 1
-	case a.span == 0:
+		return a.High - a.Low + 1
+	case a.span == 0 || a.Low == a.High:
 		return 1
 	}
 	return math.Inf(1)
@@ -178,7 +179,7 @@ func (a *axis) value(u float64) float64 {
 
 // snap moves a coordinate to that of an allowed value.
 func (a *axis) snap(u float64) float64 {
-	if a.discrete() || a.span == 0 {
+	if finite(a.count()) {
 		return a.coordinate(a.value(u))
 	}
 	return min(max(u, 0), 1)

@@ -3,17 +3,13 @@ package tune
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // Result is the trial that a study recommends.
 type Result struct {
 	// Trial is the one with the best value or, if Noisy, the best posterior mean.
+	// Bounds on outputs then go by the posterior too.
 	Trial
 	// Noisy is whether trials at one point have given different values. Nothing
 	// else shows noise: a rough function scatters about a smooth one just as much.
@@ -37,70 +33,21 @@ func (s *Study) Best(ctx context.Context) (*Result, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.sort()
-	feasible := where(s.succeeded, isFeasible)
+	feasible, noisy, err := s.recommendable(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if len(feasible) == 0 {
 		return nil, ErrNoResult
 	}
-	seen := feasible[0]
-	r := &Result{Trial: seen.clone(), Mean: seen.Value, Seen: seen.clone()}
-	good := s.succeeded
-	if s.informative() {
-		good, _ = s.splitPenalties()
+	j := s.goals.objectives[0]
+	best := scoring(j, feasible)[0]
+	r := &Result{Trial: best.clone(), Noisy: noisy, Mean: best.Value}
+	r.Seen = append(where(s.succeeded, isFeasible), best)[0].clone()
+	if noisy {
+		r.Mean, r.SD = s.goals.value(j, best.y), best.sds[j]/scoreUnit
 	}
-	noise, freedom := pooledNoise(good)
-	if noise == 0 {
-		return r, nil
-	}
-	r.Noisy = true
-	reach := noiseBound(noise, freedom)
-	contenders := where(feasible, func(t trial) bool { return t.y-seen.y <= reach })
-	objective := s.goals.objectives[0]
-	if len(good) < leastResults || !slices.ContainsFunc(contenders, func(t trial) bool { return t.key != seen.key }) {
-		_, ys := columns(where(feasible, func(t trial) bool { return t.key == seen.key }))
-		r.Mean = s.goals.value(objective, stat.Mean(ys, nil))
-		r.SD = noise / scoreUnit / math.Sqrt(float64(len(ys)))
-		return r, nil
-	}
-	// A model made afresh gives the same answer however the trials arrived.
-	model, err := s.refit(ctx, nil, good)
-	if err != nil {
-		return nil, err
-	}
-	contenders = thin(contenders, modelRows)
-	us, _ := columns(contenders)
-	p, err := model.Predict(matrix(us))
-	if err != nil {
-		return nil, err
-	}
-	i := floats.MinIdx(p.Mean)
-	mean, sd := p.Mean[i], p.SD[i]
-	r.Trial = contenders[i].clone()
-	r.Mean = s.goals.value(objective, model.invert(mean))
-	r.SD = (model.invert(mean+sd) - model.invert(mean-sd)) / (2 * scoreUnit)
 	return r, nil
-}
-
-// pooledNoise returns the standard deviation among trials at one point, and its
-// degrees of freedom.
-func pooledNoise(trials []trial) (sd, freedom float64) {
-	type group struct{ count, mean float64 }
-	groups := map[string]group{}
-	for _, t := range trials {
-		g := groups[t.key]
-		if g.count > 0 {
-			sd = math.Hypot(sd, (t.y-g.mean)*math.Sqrt(g.count/(g.count+1)))
-			freedom++
-		}
-		groups[t.key] = group{g.count + 1, g.mean + (t.y-g.mean)/(g.count+1)}
-	}
-	return sd / math.Sqrt(max(freedom, 1)), freedom
-}
-
-// noiseBound is the most that measured noise plausibly puts between two equal trials.
-// A model may not overrule a greater difference: it takes roughness for noise too.
-func noiseBound(noise, freedom float64) float64 {
-	const confidence = 0.995
-	return math.Sqrt2 * noise * distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(confidence)
 }
 
 // faintNoise is the noise, in standard deviations of the values, below which a
@@ -108,12 +55,12 @@ func noiseBound(noise, freedom float64) float64 {
 const faintNoise = 1e-3
 
 // askRepeat returns the best point, as pending, if running it again would settle
-// whether the scatter that the model sees is noise. Otherwise it returns nil.
+// whether the scatter that a model sees is noise. Otherwise it returns nil.
 func (s *Study) askRepeat() []float64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	model := s.models[s.goals.objectives[0]]
-	if len(s.goals.objectives) > 1 || len(s.queue) > 0 || model == nil || model.Params()["noise"] < faintNoise {
+	scattered := func(model *surrogate) bool { return model != nil && model.Params()["noise"] >= faintNoise }
+	if len(s.queue) > 0 || !slices.ContainsFunc(s.models, scattered) {
 		return nil
 	}
 	s.sort()

@@ -131,7 +131,7 @@ func (c *centre) withGradient() gradientFunc {
 // within the ranges. All the points go to the model in one call, which is far faster.
 func (c *centre) differences(grad, u []float64) (float64, error) {
 	const h = 1e-5 // about the cube root of the rounding error
-	us, free := [][]float64{u}, c.movable(u, true)
+	us, free := [][]float64{u}, c.movable(c.domain.values(u), true)
 	for _, k := range free {
 		a := &c.axes[k]
 		up, down := slices.Clone(u), slices.Clone(u)

@@ -88,7 +88,7 @@ func (p *proposal) sdShare() float64 {
 // chooseAmongBasins explores as if the basins whose floors are known were not there.
 func (p *proposal) chooseAmongBasins(ctx context.Context, sdShare float64) ([]float64, error) {
 	objective := p.goals.objectives[0]
-	filled, err := p.space.fill(p.models[objective], where(p.good, func(t trial) bool { return p.goals.met(t.scores) }))
+	filled, err := p.space.fill(p.models[objective], where(p.good, func(t trial) bool { return !t.Partial && p.goals.met(t.scores) }))
 	if err != nil {
 		return nil, err
 	}

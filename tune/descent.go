@@ -26,7 +26,7 @@ func (s *search) descend(ctx context.Context, starts []candidate, relax bool) ([
 	}
 	ends := slices.Clone(starts)
 	err := parallel.For(ctx, parallel.Cores(s.workers), len(starts), func(_, i int) error {
-		if free := s.space.movable(starts[i].u, relax); len(free) > 0 {
+		if free := s.space.movable(s.space.values(starts[i].u), relax); len(free) > 0 {
 			ends[i] = method(ctx, starts[i], free)
 		}
 		return nil

@@ -112,9 +112,9 @@ func (d *domain) choices(k int, opts OptimumOptions) ([]float64, error) {
 		return nil, fmt.Errorf("the list of values for input %q is empty", input.Name)
 	}
 	// The list of a numeric input may hold any finite numbers.
-	whole := space{axes: []axis{newAxis(input)}}
+	whole := newAxis(input)
 	for _, v := range choices {
-		if err := whole.check([]float64{v}); err != nil {
+		if err := whole.check(v); err != nil {
 			return nil, err
 		}
 	}

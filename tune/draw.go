@@ -43,7 +43,7 @@ func (s *space) enclose(us [][]float64, rng *rand.Rand) [][]float64 {
 		for range s.axes {
 			s.hitAndRun(at, rng)
 		}
-		for _, k := range s.movable(u, true) {
+		for _, k := range s.movable(s.values(u), true) {
 			if a := &s.axes[k]; s.polytope.involves(k) {
 				u[k] = a.coordinate(max(at[k], a.Low))
 			}

@@ -30,15 +30,19 @@ type Param struct {
 	// Dropped are levels that earlier trials have, but that are no longer to be
 	// chosen. Their indices follow those of Levels.
 	Dropped []string
-	// When, if set, makes the parameter exist only at some levels of another.
+	// When, if set, makes the parameter exist only at some values of another.
 	// Where it does not exist, its value in a point is NaN.
 	When Condition
 }
 
-// Condition holds where the parameter of that name is at one of the levels.
+// Condition holds where the parameter of that name is at one of the Levels or,
+// if none are listed, where it has the Relation to the Bound. That needs a
+// parameter of whole numbers, a grid, or levels that are all numbers.
 type Condition struct {
-	Param  string
-	Levels []string
+	Param    string
+	Levels   []string
+	Relation Relation
+	Bound    float64
 }
 
 // Validate reports a parameter that describes no values.
@@ -69,8 +73,8 @@ func (p Param) Validate() error {
 		problem = "a step between whole numbers must be whole"
 	case p.Step > 0 && max(-p.Low, p.High) > maxWhole*p.Step:
 		problem = fmt.Sprintf("its step is too small: the range must lie within %g steps of zero", maxWhole)
-	case (p.When.Param == "") != (len(p.When.Levels) == 0):
-		problem = "its condition needs both a parameter and some levels"
+	case p.When.Param == "" && (len(p.When.Levels) > 0 || p.When.Relation != AtMost || p.When.Bound != 0):
+		problem = "its condition needs a parameter"
 	default:
 		return nil
 	}

@@ -72,14 +72,10 @@ func (s *Study) likelyToSucceed(u []float64) bool {
 // informative reports whether the results so far can guide a model: some
 // objective varies, and so does every output that has never kept its bound.
 func (s *Study) informative() bool {
-	if len(s.succeeded) < leastResults {
-		return false
+	differs := func(j int) bool { return varies(scoring(j, s.succeeded)) }
+	neverKept := func(l limit) bool {
+		return !slices.ContainsFunc(s.succeeded, func(t trial) bool { return l.allows(t.scores[l.output]) }) && !differs(l.output)
 	}
-	first := s.succeeded[0].scores
-	differs := func(j int) bool {
-		return slices.ContainsFunc(s.succeeded, func(t trial) bool { return t.scores[j] != first[j] })
-	}
-	neverKept := func(l limit) bool { return !l.allows(first[l.output]) && !differs(l.output) }
 	return slices.ContainsFunc(s.goals.objectives, differs) && !slices.ContainsFunc(s.goals.limits, neverKept)
 }
 
@@ -87,7 +83,7 @@ func (s *Study) informative() bool {
 // modelling, and those that failed or as good as failed. A lone output may stand for
 // a failure by a penalty; among several, the extremes are wanted.
 func (s *Study) splitPenalties() (good, bad []trial) {
-	if len(s.goals.outputs) > 1 {
+	if len(s.goals.outputs) > 1 || len(s.succeeded) == 0 {
 		return s.succeeded, s.failed
 	}
 	limit := ceiling(s.space.typical(s.succeeded))

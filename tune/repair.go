@@ -184,7 +184,7 @@ func (s *space) repair(u []float64, held int) []float64 {
 func (s *space) repairWith(u []float64, k int, coordinate float64) []float64 {
 	w := slices.Clone(u)
 	w[k] = coordinate
-	if !s.axes[k].categorical() && !s.polytope.involves(k) && s.exists(k, u) {
+	if !s.axes[k].isParent && !s.polytope.involves(k) && s.existsAt(k, u) {
 		return w // nothing else depends on it
 	}
 	return s.repair(w, k)

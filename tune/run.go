@@ -43,7 +43,7 @@ func Minimize(ctx context.Context, f Func, params []Param, trials int, opts Opti
 // Run asks, evaluates and tells so many more trials, Options.Jobs at a time.
 // After an error or the time limit it starts no more, but waits for those that
 // are running and records them. If the values seem noisy and no point has been
-// tried twice, one trial near the end repeats the best, for Best to judge by.
+// tried twice, one trial near the end repeats the best, for Best and Front to judge by.
 func (s *Study) Run(ctx context.Context, f Func, trials int) error {
 	if n := len(s.goals.outputs); n > 1 {
 		return fmt.Errorf("the function gives one value, but there are %d outputs", n)
@@ -158,6 +158,6 @@ func (s *Study) evaluate(ctx context.Context, f outputsFunc, number int, x []flo
 	var values []float64
 	values, err = f(ctx, number, slices.Clone(x))
 	if err == nil {
-		err = s.TellOutputs(x, values)
+		err = s.tell(number, x, values, false)
 	}
 }

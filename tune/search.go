@@ -167,7 +167,7 @@ func (s *space) neighbors(u []float64) (near [][]float64) {
 	x := s.values(u)
 	add := func(k int, v float64) {
 		a := &s.axes[k]
-		if !s.exists(k, u) || v == x[k] || v < a.Low-a.Step/2 || v > a.High+a.Step/2 {
+		if math.IsNaN(x[k]) || v == x[k] || v < a.Low-a.Step/2 || v > a.High+a.Step/2 {
 			return
 		}
 		if w := s.repairWith(u, k, a.coordinate(a.nearest(v))); w != nil {
@@ -179,7 +179,7 @@ func (s *space) neighbors(u []float64) (near [][]float64) {
 			add(k, float64(level))
 		}
 	}
-	grids := s.movable(u, true)
+	grids := s.movable(x, true)
 	for steps, moves := 1.0, 0; len(grids) > 0 && moves < enoughGridMoves; steps *= 2 {
 		grids = where(grids, func(k int) bool { return s.axes[k].Step > 0 && steps < s.axes[k].count() })
 		for _, k := range grids {

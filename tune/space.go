@@ -3,6 +3,7 @@ package tune
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 )
@@ -38,41 +39,20 @@ func (s *space) index(name string) int {
 	return slices.IndexFunc(s.axes, func(a axis) bool { return a.Name == name })
 }
 
-// link resolves an axis's condition.
-func (s *space) link(a *axis) error {
-	if a.When.Param == "" {
-		return nil
-	}
-	a.parent = s.index(a.When.Param)
-	if a.parent < 0 || !s.axes[a.parent].categorical() {
-		return fmt.Errorf("its condition names %q, which is not a parameter with levels", a.When.Param)
-	}
-	levels := s.axes[a.parent].allLevels()
-	a.enabled = make([]bool, len(levels))
-	for _, level := range a.When.Levels {
-		i := slices.Index(levels, level)
-		if i < 0 {
-			return fmt.Errorf("its condition names the level %q, which %q does not have", level, a.When.Param)
+// hold leaves parameters only one value each. Their coordinates stay as they were.
+func (s *space) hold(at map[string]float64) error {
+	for _, name := range slices.Sorted(maps.Keys(at)) {
+		k := s.index(name)
+		if k < 0 {
+			return fmt.Errorf("there is no parameter %q to hold at a value", name)
 		}
-		a.enabled[i] = true
-	}
-	// The last axis of a cycle to be linked finds the way back to itself.
-	for above := &s.axes[a.parent]; above.enabled != nil; above = &s.axes[above.parent] {
-		if above == a {
-			return fmt.Errorf("its condition leads back to itself, through %q", a.When.Param)
+		a := &s.axes[k]
+		if err := a.check(at[name]); err != nil {
+			return err
 		}
+		a.Low, a.High, a.decimals = at[name], at[name], max(a.decimals, decimalsOf(at[name]))
 	}
 	return nil
-}
-
-// exists reports whether parameter k exists at a point, or at its coordinates.
-func (s *space) exists(k int, x []float64) bool {
-	a := &s.axes[k]
-	if a.enabled == nil {
-		return true
-	}
-	level := x[a.parent]
-	return s.exists(a.parent, x) && 0 <= level && level < float64(len(a.enabled)) && a.enabled[int(level)]
 }
 
 // each applies a function of one axis to all of them.
@@ -84,23 +64,13 @@ func (s *space) each(f func(*axis, float64) float64, from []float64) []float64 {
 	return to
 }
 
-// blank sets the parameters that do not exist at x to NaN, and returns x.
-func (s *space) blank(x []float64) []float64 {
-	for k := range x {
-		if !s.exists(k, x) {
-			x[k] = math.NaN()
-		}
-	}
-	return x
-}
-
 func (s *space) coordinates(x []float64) []float64 { return s.each((*axis).coordinate, x) }
 
 // snap returns the coordinates of allowed values near u, whatever the constraints.
 func (s *space) snap(u []float64) []float64 {
 	u = s.each((*axis).snap, u)
 	for k := range u {
-		if !s.exists(k, u) {
+		if !s.existsAt(k, u) {
 			u[k] = s.axes[k].absent()
 		}
 	}
@@ -132,9 +102,9 @@ func (s *space) count() float64 {
 
 func (s *space) constrained() bool { return len(s.polytope.faces) > 0 }
 
-// hasLevels reports whether any parameter offers a choice of levels.
+// hasLevels reports whether any parameter has several levels.
 func (s *space) hasLevels() bool {
-	return slices.ContainsFunc(s.axes, func(a axis) bool { return len(a.Levels) > 1 })
+	return slices.ContainsFunc(s.axes, func(a axis) bool { return len(a.Levels)+len(a.Dropped) > 1 })
 }
 
 // ErrMissingValue is wrapped by the error for a NaN where a parameter exists.
@@ -146,18 +116,23 @@ func (s *space) check(x []float64) error {
 		return fmt.Errorf("the point has %d values, but there are %d parameters", len(x), len(s.axes))
 	}
 	for k, v := range x {
-		a := &s.axes[k]
-		switch levels := len(a.Levels) + len(a.Dropped); {
-		case !s.exists(k, x):
-		case math.IsNaN(v):
-			return fmt.Errorf("parameter %q %w", a.Name, ErrMissingValue)
-		case !finite(v):
-			return fmt.Errorf("parameter %q is %v, which is not finite", a.Name, v)
-		case a.categorical() && (v != math.Round(v) || v < 0 || v >= float64(levels)):
-			return fmt.Errorf("parameter %q is %v, which is not the index of one of its %d levels", a.Name, v, levels)
-		case a.Log && v <= 0:
-			return fmt.Errorf("parameter %q is %v, but its scale is logarithmic", a.Name, v)
+		if err := s.axes[k].check(v); err != nil && s.exists(k, x) {
+			return err
 		}
+	}
+	return nil
+}
+
+func (a *axis) check(v float64) error {
+	switch levels := len(a.Levels) + len(a.Dropped); {
+	case math.IsNaN(v):
+		return fmt.Errorf("parameter %q %w", a.Name, ErrMissingValue)
+	case !finite(v):
+		return fmt.Errorf("parameter %q is %v, which is not finite", a.Name, v)
+	case a.categorical() && (v != math.Round(v) || v < 0 || v >= float64(levels)):
+		return fmt.Errorf("parameter %q is %v, which is not the index of one of its %d levels", a.Name, v, levels)
+	case a.Log && v <= 0:
+		return fmt.Errorf("parameter %q is %v, but its scale is logarithmic", a.Name, v)
 	}
 	return nil
 }

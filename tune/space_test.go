@@ -78,3 +78,65 @@ func TestADroppedLevelGuidesButIsNotChosen(t *testing.T) {
 	require.NoError(t, err)
 	assert.InDeltaSlice(t, []float64{0.3, 0.6, 0}, best.X, 0.05)
 }
+
+// Each stage has a gain, and every stage helps once its gain is right.
+func TestParametersThatDependOnAWholeNumber(t *testing.T) {
+	params := []tune.Param{
+		{Name: "stages", Low: 1, High: 3, Int: true},
+		{Name: "gain1", High: 10},
+		{Name: "gain2", High: 10, When: tune.Condition{Param: "stages", Relation: tune.AtLeast, Bound: 2}},
+		{Name: "gain3", High: 10, When: tune.Condition{Param: "stages", Relation: tune.AtLeast, Bound: 3}},
+	}
+	var bests []float64
+	for seed := range uint64(5) {
+		bests = append(bests, minimize(t, func(x []float64) float64 {
+			loss := (3 - x[0]) / 2
+			for i, want := range []float64{3, 7, 1} {
+				if assert.Equal(t, i >= int(x[0]), math.IsNaN(x[i+1]), x); i < int(x[0]) {
+					loss += (x[i+1] - want) * (x[i+1] - want) / 10
+				}
+			}
+			return loss
+		}, params, 50, tune.Options{Seed: seed}).Value)
+	}
+	assert.Less(t, median(bests), 0.01)
+}
+
+func TestEveryPointOfASpaceWithBoundedConditions(t *testing.T) {
+	for _, parent := range []tune.Param{{Name: "n", Low: 1, High: 4, Int: true, Log: true}, {Name: "n", Levels: []string{"1", "2", "3", "4"}}} {
+		s := newStudy(t, []tune.Param{
+			parent,
+			{Name: "few", High: 1, Int: true, When: tune.Condition{Param: "n", Relation: tune.AtMost, Bound: 2}},
+			{Name: "nested", Levels: levels(3), When: tune.Condition{Param: "few", Relation: tune.Equal, Bound: 1}},
+		}, tune.Options{})
+		ask(t, s, 2*(1+3)+2)
+		_, err := s.Ask(t.Context())
+		assert.ErrorIs(t, err, tune.ErrAllPending)
+	}
+	_, err := tune.NewStudy([]tune.Param{{Name: "a", High: 1}, {Name: "b", High: 1, When: tune.Condition{Param: "a", Bound: 0.5}}}, tune.Options{})
+	assert.ErrorContains(t, err, "whole numbers or a grid")
+}
+
+// The best a follows the humidity, and each batch adds an offset far greater than a's effect.
+func TestHeldParametersAreModelledButNotChosen(t *testing.T) {
+	params := []tune.Param{{Name: "a", High: 1}, {Name: "humidity", High: 1}, {Name: "batch", Levels: levels(4)}}
+	for _, humidity := range []float64{0.2, 0.7} {
+		s := newStudy(t, params, tune.Options{At: terms{"humidity": humidity, "batch": 3}})
+		f := func(x []float64) float64 { return (x[0]-x[1])*(x[0]-x[1]) + []float64{0, 2, -1, 1}[int(x[2])] }
+		for i, trial := range scatter(45, bowl) {
+			x := append(trial.X, float64(i%3))
+			require.NoError(t, s.Tell(x, f(x)))
+		}
+		require.NoError(t, s.Run(t.Context(), plain(f), 3))
+		for _, trial := range s.Trials()[45:] {
+			assert.Equal(t, []float64{humidity, 3}, trial.X[1:])
+		}
+		best, err := s.Best(t.Context())
+		require.NoError(t, err)
+		assert.InDeltaSlice(t, []float64{humidity, humidity, 3}, best.X, 0.05)
+	}
+	for want, at := range map[string]terms{"no parameter": {"z": 1}, "not the index": {"batch": 4}} {
+		_, err := tune.NewStudy(params, tune.Options{At: at})
+		assert.ErrorContains(t, err, want)
+	}
+}

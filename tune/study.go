@@ -11,6 +11,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,13 @@ type Options struct {
 	// three of them are objectives, and constraints bound the others.
 	Outputs     []Output
 	Constraints []Constraint
+	// At holds parameters at values, a level as its index. Such a one, like the batch
+	// of material, is modelled over its range but not chosen.
+	At map[string]float64
+	// OnTrial, if set, is called with each trial that the study has been told of, one
+	// call at a time, and with the trial's number. It may call any method but those
+	// that tell. Its error is that of Tell, and ends a run; the trial stays recorded.
+	OnTrial func(number int, t Trial) error
 	// Seed decides every random choice: the same calls give the same points.
 	Seed uint64
 	// Jobs is how many trials a run evaluates at once. With more than one, the
@@ -43,23 +51,6 @@ type Options struct {
 	Workers int
 }
 
-// Trial is a point and what it gave.
-type Trial struct {
-	X []float64
-	// Value is that of the first objective, or NaN if the trial failed.
-	Value float64
-	// Outputs has a value for each of Options.Outputs.
-	Outputs []float64
-	// Feasible is whether the trial could be recommended: it succeeded, lies within
-	// the ranges and meets every constraint.
-	Feasible bool
-}
-
-func (t Trial) clone() Trial {
-	t.X, t.Outputs = slices.Clone(t.X), slices.Clone(t.Outputs)
-	return t
-}
-
 // ErrAllPending is Ask's error when every point of a finite space is pending.
 var ErrAllPending = errors.New("every point of the space is pending")
 
@@ -70,6 +61,7 @@ type Study struct {
 	goals goals
 	opts  Options
 
+	telling sync.Mutex // held, before mu, until OnTrial returns
 	mu      sync.Mutex
 	seed    uint64
 	history []Trial
@@ -94,6 +86,9 @@ func NewStudy(params []Param, opts Options) (*Study, error) {
 	}
 	space, err := newSpace(params)
 	if err != nil {
+		return nil, err
+	}
+	if err := space.hold(opts.At); err != nil {
 		return nil, err
 	}
 	goals, linear, err := newGoals(space, opts)
@@ -222,7 +217,14 @@ func (s *Study) Tell(x []float64, value float64) error { return s.TellOutputs(x,
 
 // TellOutputs is Tell with a value for each of Options.Outputs. The trial failed
 // if there are no values, or any is not finite.
-func (s *Study) TellOutputs(x, values []float64) error {
+func (s *Study) TellOutputs(x, values []float64) error { return s.tell(0, x, values, false) }
+
+// TellPartial is TellOutputs for a trial at which some outputs, given as NaN, were not
+// measured. It informs the models of the others, but is not recommended.
+func (s *Study) TellPartial(x, values []float64) error { return s.tell(0, x, values, true) }
+
+// tell records a trial. Without a number, it gets its place among those that were told.
+func (s *Study) tell(number int, x, values []float64, allowGaps bool) error {
 	if err := s.space.check(x); err != nil {
 		return err
 	}
@@ -233,26 +235,34 @@ func (s *Study) TellOutputs(x, values []float64) error {
 	if len(values) != outputs {
 		return fmt.Errorf("the trial has %d values, but there are %d outputs", len(values), outputs)
 	}
-	t := s.newTrial(x)
+	t, list, measured := s.newTrial(x), &s.failed, values
 	if len(s.opts.Outputs) > 0 {
 		t.Outputs = slices.Clone(values)
 	}
-	list := &s.failed
-	if !slices.ContainsFunc(values, not(finite)) {
+	if allowGaps {
+		measured = where(values, not(math.IsNaN))
+	}
+	if len(measured) > 0 && !slices.ContainsFunc(measured, not(finite)) {
 		for j, v := range values {
 			t.scores = append(t.scores, s.goals.score(j, v))
 		}
 		first := s.goals.objectives[0]
-		t.Value, t.y = values[first], t.scores[first]
-		t.Feasible = t.inside && s.goals.met(t.scores)
+		t.Value, t.y, t.Partial = values[first], t.scores[first], len(measured) < outputs
+		t.Feasible = t.eligible() && s.goals.met(t.scores)
 		list = &s.succeeded
 	}
+	s.telling.Lock()
+	defer s.telling.Unlock()
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	s.release(t.key)
 	s.add(list, t)
 	s.history = append(s.history, t.Trial)
-	return nil
+	number = cmp.Or(number, len(s.history))
+	s.mu.Unlock()
+	if s.opts.OnTrial == nil {
+		return nil
+	}
+	return s.opts.OnTrial(number, t.clone())
 }
 
 // Trials returns a copy of the trials, in the order that they were told.

@@ -1,7 +1,10 @@
 package tune_test
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -297,4 +300,52 @@ func TestAnyStudyStaysInsideItsSpace(t *testing.T) {
 	for seed := range 12 {
 		property.Example(seed)
 	}
+}
+
+// No trial has both outputs.
+func TestPartialTrialsInformTheModels(t *testing.T) {
+	s := newStudy(t, square, tune.Options{
+		Outputs: []tune.Output{{Name: "bowl"}, {Name: "cost"}}, Constraints: []tune.Constraint{{Terms: terms{"cost": 1}, Relation: tune.AtLeast, Bound: 0.5}},
+	})
+	for i, trial := range scatter(30, bowl) {
+		values := []float64{trial.Value, trial.X[0]}
+		values[i%2] = math.NaN()
+		require.NoError(t, s.TellPartial(trial.X, values))
+	}
+	_, err := s.Best(t.Context())
+	require.ErrorIs(t, err, tune.ErrNoResult)
+	assert.InDeltaSlice(t, []float64{0.5, 0.6}, ask(t, s, 1)[0], 0.05)
+}
+
+func TestTheCallbackSeesEachTrialAndCanEndTheRun(t *testing.T) {
+	enough := errors.New("enough")
+	var s *tune.Study
+	var seen []tune.Trial
+	var numbers []int
+	s = newStudy(t, square, tune.Options{Jobs: 3, OnTrial: func(number int, trial tune.Trial) error {
+		seen, numbers = append(seen, trial), append(numbers, number)
+		if best, err := s.Best(t.Context()); err != nil || best.Value < 0.01 {
+			return cmp.Or(err, enough)
+		}
+		return nil
+	}})
+	require.NoError(t, s.Tell([]float64{1, 1}, 5))
+	require.ErrorIs(t, s.Run(t.Context(), plain(bowl), 1000), enough)
+	assert.Equal(t, s.Trials(), seen)
+	for i, number := range slices.Sorted(slices.Values(numbers)) {
+		assert.Equal(t, i+1, number)
+	}
+}
+
+func TestTrialsAndResultsGoThroughJSON(t *testing.T) {
+	nan := math.NaN()
+	want := tune.Result{Trial: tune.Trial{X: []float64{1, nan}, Value: 2, Feasible: true}, Noisy: true, Mean: 3, SD: 4,
+		Seen: tune.Trial{X: []float64{5, 6}, Value: nan, Outputs: []float64{nan, 7}, Partial: true}}
+	text, err := json.Marshal(want)
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"X": [1, null], "Value": 2, "Outputs": null, "Feasible": true, "Noisy": true, "Mean": 3, "SD": 4,
+		"Seen": {"X": [5, 6], "Value": null, "Outputs": [null, 7], "Partial": true, "Feasible": false}}`, string(text))
+	var got tune.Result
+	require.NoError(t, json.Unmarshal(text, &got))
+	assert.Equal(t, fmt.Sprint(want), fmt.Sprint(got))
 }

@@ -7,16 +7,42 @@ import (
 	"slices"
 )
 
+// Trial is a point and what it gave. In JSON, null stands for NaN.
+type Trial struct {
+	X []float64
+	// Value is that of the first objective, or NaN if the trial failed.
+	Value float64
+	// Outputs has a value for each of Options.Outputs. If Partial, NaN stands for
+	// those that were not measured.
+	Outputs []float64
+	Partial bool
+	// Means estimates the Outputs without their noise. Only the trials that a noisy
+	// study recommends have them.
+	Means []float64
+	// Feasible is whether the trial could be recommended: it has every output, lies
+	// within the ranges and meets every constraint, by its Means if it has them.
+	Feasible bool
+}
+
+func (t Trial) clone() Trial {
+	t.X, t.Outputs = slices.Clone(t.X), slices.Clone(t.Outputs)
+	return t
+}
+
 // trial is a Trial as models see it.
 type trial struct {
 	Trial
 	u      []float64
 	scores []float64 // of each output
+	sds    []float64 // of the scores, once they are estimates
 	y      float64   // the score that is being modelled; at first, the first objective's
 	key    string
 	inside bool // whether the space contains it
 	asked  bool // whether it is pending because the study proposed it
 }
+
+// eligible reports whether only its values could keep a successful trial from being recommended.
+func (t trial) eligible() bool { return t.inside && !t.Partial }
 
 // key identifies a point.
 func key(x []float64) string {
@@ -30,9 +56,9 @@ func key(x []float64) string {
 	return string(b)
 }
 
-// scoring returns the trials with output j as their y, in its order.
+// scoring returns the trials that have output j, with that as their y, in its order.
 func scoring(j int, trials []trial) []trial {
-	trials = slices.Clone(trials)
+	trials = where(trials, func(t trial) bool { return !math.IsNaN(t.scores[j]) })
 	for i := range trials {
 		trials[i].y = trials[i].scores[j]
 	}
@@ -42,8 +68,10 @@ func scoring(j int, trials []trial) []trial {
 
 func isFeasible(t trial) bool { return t.Feasible }
 
-// varies reports whether ascending trials differ in y.
-func varies(trials []trial) bool { return len(trials) > 0 && trials[0].y < trials[len(trials)-1].y }
+// varies reports whether ascending trials are enough to model, and differ in y.
+func varies(trials []trial) bool {
+	return len(trials) >= leastResults && trials[0].y < trials[len(trials)-1].y
+}
 
 func byScore(a, b trial) int {
 	if order := cmp.Compare(a.y, b.y); order != 0 {
