@@ -17,7 +17,9 @@ const repeatDelay = 250 * time.Millisecond
 func untilStopped() context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
 	interrupts, others := make(chan os.Signal, 1), make(chan os.Signal, 1)
-	signal.Notify(interrupts, os.Interrupt)
+	if !signal.Ignored(os.Interrupt) { // as it is in a script's background job
+		signal.Notify(interrupts, os.Interrupt)
+	}
 	signal.Notify(others, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signal.Notify(others, syscall.SIGHUP)

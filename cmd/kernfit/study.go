@@ -32,7 +32,7 @@ func (f *studyFlags) register(cmd *cobra.Command) {
 		f.params = append(f.params, p)
 		return err
 	})
-	listFlag(cmd, &f.conditions, "when", "CONDITION", "a parameter that exists only at some levels of another (repeatable), as in gamma:model=svm,krr")
+	listFlag(cmd, &f.conditions, "when", "CONDITION", "a parameter that exists only at some values of another (repeatable): gamma:model=svm,krr or 'width2:layers>=2'")
 	listFlag(cmd, &f.outputs, "outputs", "A,B:max", "the numbers that a trial gives; those that no --require names are objectives")
 	listFlag(cmd, &f.required, "require", "RULE", "a bound on an output, or a linear constraint on parameters (repeatable): 'cost<=3', 'a+b+c=1'")
 	cmd.Flags().BoolVar(&f.maximize, "maximize", false, "seek the highest value, not the lowest")
@@ -56,7 +56,7 @@ func (f *studyFlags) resolve(cmd *cobra.Command, target string) (*tune.Study, er
 	if err := f.addOutputs(); err != nil {
 		return nil, usageError{fmt.Errorf("--outputs: %w", err)}
 	}
-	constraints, err := parseRequired(f.required, slices.Concat(trials.Names(f.params), f.outputNames()))
+	constraints, err := parseRequired(f.required, slices.Concat(trials.Names(f.params), trials.OutputNames(f.options.Outputs)))
 	if err != nil {
 		return nil, err
 	}
@@ -73,24 +73,38 @@ func (f *studyFlags) resolve(cmd *cobra.Command, target string) (*tune.Study, er
 	return study, nil
 }
 
-// addCondition reads NAME:PARENT=a,b, where either name may hold a colon.
-func (f *studyFlags) addCondition(text string) (err error) {
-	names, levels, _ := strings.Cut(text, "=")
+// addCondition reads NAME:PARENT=a,b or NAME:PARENT>=N, where either name may hold a colon.
+func (f *studyFlags) addCondition(text string) error {
 	for k := range f.params {
 		p := &f.params[k]
-		parent, ok := strings.CutPrefix(strings.TrimSpace(names), p.Name+":")
-		parent = strings.TrimSpace(parent)
-		if !ok || levels == "" || !slices.Contains(trials.Names(f.params), parent) {
+		rest, isNamed := strings.CutPrefix(strings.TrimSpace(text), p.Name+":")
+		when, ok := parseCondition(rest, f.params)
+		switch {
+		case !isNamed || !ok:
 			continue
-		}
-		if p.When.Param != "" {
+		case p.When.Param != "":
 			return fmt.Errorf("%s has a condition already", p.Name)
 		}
-		p.When.Param = parent
-		p.When.Levels, err = parseLevels(levels)
-		return err
+		p.When = when
+		return nil
 	}
-	return fmt.Errorf("write it as NAME:OTHER=a,b, with two of the parameters %q", trials.Names(f.params))
+	return fmt.Errorf("write it as NAME:OTHER=a,b for levels, or NAME:OTHER>=N or <=N for whole numbers, with two of the parameters %q", trials.Names(f.params))
+}
+
+func parseCondition(text string, params []tune.Param) (when tune.Condition, ok bool) {
+	name, list, _ := strings.Cut(text, "=")
+	for _, parent := range params {
+		when.Param = parent.Name
+		if levels, err := parseLevels(list); err == nil && parent.Levels != nil && strings.TrimSpace(name) == parent.Name {
+			when.Levels = levels
+			return when, true
+		}
+		if c, err := trials.ParseConstraints(text, []string{parent.Name}); err == nil && len(c) == 1 && c[0].Terms[parent.Name] == 1 {
+			when.Relation, when.Bound = c[0].Relation, c[0].Bound
+			return when, true
+		}
+	}
+	return when, false
 }
 
 // addOutputs lets --maximize decide for each output that has neither :max nor :min.
@@ -108,12 +122,4 @@ func (f *studyFlags) addOutputs() error {
 		f.options.Outputs = append(f.options.Outputs, tune.Output{Name: strings.TrimSpace(name), Maximize: direction == "max" || !directed && f.maximize})
 	}
 	return err
-}
-
-// outputNames is empty without --outputs.
-func (f *studyFlags) outputNames() (names []string) {
-	for _, o := range f.options.Outputs {
-		names = append(names, o.Name)
-	}
-	return names
 }

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +23,7 @@ type suggestFlags struct {
 	studyFlags
 	format                         table.Format
 	target                         string
+	held                           []string
 	count                          int
 	explore, ignoreRelations, json bool
 }
@@ -43,6 +47,7 @@ ignored. The suggestions are printed as CSV, and TRIALS is not changed.`,
 	cmd.Flags().StringVar(&f.target, "target", "", "the column `COL` of results (default: value, or else the last)")
 	completeWith(cmd, "target", cobra.NoFileCompletions)
 	cmd.MarkFlagsMutuallyExclusive("target", "outputs")
+	listFlag(cmd, &f.held, "at", "COL=V", "a column that is modelled but not chosen, such as the batch, and its value from now on (repeatable)")
 	countFlag(cmd, &f.count, "count", "Q", "suggest Q points, to be tried side by side (default 1)")
 	cmd.Flags().BoolVar(&f.explore, "explore", false, "suggest the runs that most improve a model everywhere, and not the most promising")
 	relationsFlag(cmd, &f.ignoreRelations)
@@ -55,10 +60,14 @@ func (f *suggestFlags) run(cmd *cobra.Command, path string) error {
 	if f.count > maxBatch {
 		return usageError{fmt.Errorf("--count can be at most %d", maxBatch)}
 	}
+	chosen := len(f.params)
+	if err := f.addHeld(); err != nil {
+		return usageError{err}
+	}
 	if _, err := f.resolve(cmd, f.target); err != nil {
 		return err
 	}
-	outputs := f.outputNames()
+	outputs := trials.OutputNames(f.options.Outputs)
 	if f.target != "" {
 		outputs = []string{f.target}
 	}
@@ -67,6 +76,10 @@ func (f *suggestFlags) run(cmd *cobra.Command, path string) error {
 	})
 	if err != nil {
 		return err
+	}
+	trials.NoteDropped(earlier.Params[:chosen], notesOf(cmd))
+	for k := chosen; k < len(f.params); k++ {
+		widen(&earlier.Params[k], k, earlier.Rows)
 	}
 	var relations []tune.Constraint
 	if !f.ignoreRelations {
@@ -91,6 +104,40 @@ func (f *suggestFlags) run(cmd *cobra.Command, path string) error {
 		return err
 	}
 	return f.print(cmd, points, earlier.Counts(), kept)
+}
+
+// addHeld reads each --at. A column that no --param describes becomes a further
+// parameter: a number if its value is one, and otherwise a label.
+func (f *suggestFlags) addHeld() (err error) {
+	f.options.At = map[string]float64{}
+	for _, text := range f.held {
+		name, value, _ := strings.Cut(text, "=")
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if _, twice := f.options.At[name]; twice || name == "" || value == "" {
+			return fmt.Errorf("--at %q: write it as COL=V, once for each column", text)
+		}
+		if !slices.Contains(trials.Names(f.params), name) {
+			p := tune.Param{Name: name, Levels: []string{value}}
+			if v, err := parseNumber(value); err == nil {
+				p = tune.Param{Name: name, Low: v, High: v}
+			}
+			f.params = append(f.params, p)
+		}
+		column := trials.Columns(f.params)[slices.Index(trials.Names(f.params), name)]
+		if f.options.At[name], err = column.Parse(value); err != nil {
+			return fmt.Errorf("--at: %w", err)
+		}
+	}
+	return nil
+}
+
+// widen makes the range of parameter k, if it is a number, span the rows.
+func widen(p *tune.Param, k int, rows []trials.Row) {
+	for _, row := range rows {
+		if v := row.X[k]; p.Levels == nil && !math.IsNaN(v) {
+			p.Low, p.High = min(p.Low, v), max(p.High, v)
+		}
+	}
 }
 
 func (f *suggestFlags) suggest(cmd *cobra.Command, study *tune.Study) (points [][]float64, err error) {

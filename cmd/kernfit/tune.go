@@ -16,12 +16,13 @@ import (
 	"github.com/kernfit/kernfit/internal/cli/report"
 	"github.com/kernfit/kernfit/internal/cli/trials"
 	"github.com/kernfit/kernfit/tune"
+	"github.com/kernfit/kernfit/tune/triallog"
 )
 
 type tuneFlags struct {
 	studyFlags
 	trials         int
-	log, page      string
+	path, page     string
 	timeout        time.Duration
 	tries, ignored []string
 	json           bool
@@ -52,7 +53,7 @@ with the same log.`,
 	}
 	f.register(cmd)
 	countFlag(cmd, &f.trials, "trials", "N", "run until the log holds N finished trials")
-	cmd.Flags().StringVar(&f.log, "log", "", "the CSV file `TRIALS` that trials are added to, and resumed from")
+	cmd.Flags().StringVar(&f.path, "log", "", "the CSV file `TRIALS` that trials are added to, and resumed from")
 	listFlag(cmd, &f.tries, "try", "A=1,B=2", "a trial to run first (repeatable)")
 	countFlag(cmd, &f.options.Jobs, "jobs", "J", "run J trials at once (default 1)")
 	durationFlag(cmd, &f.timeout, "timeout", "fail a trial that takes longer than this, such as 90s or 2h30m")
@@ -71,40 +72,43 @@ func (f *tuneFlags) run(cmd *cobra.Command, command []string) (err error) {
 	if err := cmp.Or(f.check(cmd, command), f.enqueue(fresh)); err != nil {
 		return err
 	}
-	r := &tuningRun{tuneFlags: f, cmd: cmd, command: command, layout: f.layout(command)}
-	r.file, err = trials.OpenLog(f.log, r.layout, notesOf(cmd))
+	r := &tuningRun{tuneFlags: f, cmd: cmd, command: command}
+	r.log, err = triallog.Open(f.path, f.params, triallog.Options{
+		Study: f.options, Trials: f.trials, Numbered: mentions(command, trials.NumberColumn), Ignore: f.ignored,
+		Note: func(message string) { notef(cmd, "%s", message) },
+	})
 	if err != nil {
-		return inFile(f.log, err)
+		return inFile(f.path, err)
 	}
-	defer func() { err = cmp.Or(err, r.file.Close()) }()
-	if err := f.checkPage(); err != nil { // again, now that the log surely exists
+	defer func() { err = cmp.Or(err, r.log.Close()) }()
+	f.params = r.log.Params
+	// The page is checked again, now that the log surely exists.
+	if err := cmp.Or(f.checkPage(), f.enqueue(r.log.Study)); err != nil {
 		return err
-	}
-	err = r.file.Resume(func(earlier *trials.Table) error { return r.resume(earlier, fresh.DesignSize()) })
-	if err != nil {
-		return inFile(f.log, err)
 	}
 
 	ctx, stop := signal.NotifyContext(cmd.Context(), slices.DeleteFunc(slices.Clone(trials.StopSignals), signal.Ignored)...)
-	err = r.study.RunOutputs(ctx, r.evaluate, max(cmp.Or(f.trials, trials.Max)-r.done, 0))
+	err = r.log.Study.RunOutputs(ctx, r.evaluate, r.log.Remaining())
 	stop()
 	switch {
 	case errors.Is(err, context.Canceled):
-		err = fmt.Errorf("%w: %s holds %s, and the same command resumes the run", errInterrupted, f.log, report.Plural(len(r.history()), "trial"))
+		err = fmt.Errorf("%w: %s holds %s, and the same command resumes the run", errInterrupted, f.path, report.Plural(len(r.log.Trials()), "trial"))
 	case errors.Is(err, tune.ErrAllFailed):
 		err = fmt.Errorf("stopped, since %w; the last: %v. Mend the command and run this again: these failures will not count. "+
 			"If only the settings are at fault, narrow the ranges, or give one that works with --try", err, r.lastFailure)
-	case err == nil && r.done < f.trials:
-		notef(cmd, "the time limit was reached after %d of %s; the same command resumes the run", r.done, report.Plural(f.trials, "trial"))
+	case errors.Is(err, triallog.ErrWrite):
+		err = errors.New("stopped, since trials cannot be logged")
+	case err == nil && f.trials > 0 && r.log.Remaining() > 0:
+		notef(cmd, "the time limit was reached after %d of %s; the same command resumes the run", f.trials-r.log.Remaining(), report.Plural(f.trials, "trial"))
 	}
 	return cmp.Or(err, r.conclude(context.WithoutCancel(ctx)))
 }
 
 func (f *tuneFlags) check(cmd *cobra.Command, command []string) error {
 	switch {
-	case f.trials == 0 && f.options.TimeLimit == 0 || f.log == "":
+	case f.trials == 0 && f.options.TimeLimit == 0 || f.path == "":
 		return usageError{errors.New("give --log, and --trials or --time-limit")}
-	case isStream(f.log):
+	case isStream(f.path):
 		return usageError{errors.New("--log must be a file of its own, so that the run can be resumed")}
 	case f.trials > trials.Max || f.options.Jobs > maxBatch:
 		return usageError{fmt.Errorf("--trials can be at most %d, and --jobs at most %d", trials.Max, maxBatch)}
@@ -123,7 +127,7 @@ func (f *tuneFlags) checkPage() error {
 		return nil
 	case f.json && isStdout(f.page):
 		return usageError{errors.New("only one of --report and --json can go to standard output")}
-	case sameFile(f.page, f.log):
+	case sameFile(f.page, f.path):
 		return usageError{errors.New("--log and --report name the same file")}
 	}
 	return checkOutput(f.page)
@@ -131,16 +135,6 @@ func (f *tuneFlags) checkPage() error {
 
 func mentions(command []string, name string) bool {
 	return slices.ContainsFunc(command, func(arg string) bool { return strings.Contains(arg, "{"+name+"}") })
-}
-
-func (f *tuneFlags) layout(command []string) trials.Layout {
-	layout := trials.Layout{Params: f.params, Outputs: f.outputNames(), Ignored: f.ignored}
-	if len(layout.Outputs) == 0 {
-		layout.Outputs = []string{trials.ValueColumn}
-	}
-	nameIsFree := !slices.Contains(slices.Concat(trials.Names(f.params), layout.Outputs), trials.NumberColumn)
-	layout.Numbered = nameIsFree && mentions(command, trials.NumberColumn)
-	return layout
 }
 
 // enqueue hands the study each --try.

@@ -15,15 +15,15 @@ import (
 
 // conclude writes the page and prints the result. Neither's failure loses the other.
 func (r *tuningRun) conclude(ctx context.Context) error {
-	result := report.Tuning{Study: r.study, Params: r.params, Outputs: r.options.Outputs, Trials: r.history()}
+	result := report.Tuning{Study: r.log.Study, Params: r.params, Outputs: r.options.Outputs, Trials: r.log.Trials()}
 	if len(result.Outputs) == 0 {
 		result.Outputs = []tune.Output{{Name: trials.ValueColumn, Maximize: r.maximize}}
 	}
 	var err, pageErr error
-	if len(r.study.Objectives()) == 1 {
-		result.Best, err = r.study.Best(ctx)
+	if len(r.log.Study.Objectives()) == 1 {
+		result.Best, err = r.log.Study.Best(ctx)
 	} else {
-		result.Front = r.study.Front()
+		result.Front = r.log.Study.Front()
 		if len(result.Front) == 0 {
 			err = tune.ErrNoResult
 		}
@@ -42,13 +42,14 @@ func (r *tuningRun) conclude(ctx context.Context) error {
 }
 
 func countFailed(all []tune.Trial) int {
-	return len(slices.DeleteFunc(slices.Clone(all), func(t tune.Trial) bool { return !math.IsNaN(t.Value) }))
+	return len(slices.DeleteFunc(slices.Clone(all), func(t tune.Trial) bool { return t.Partial || !math.IsNaN(t.Value) }))
 }
 
 type trialJSON struct {
 	X       map[string]cellJSON  `json:"x"`
 	Value   jsonFloat            `json:"value"`
 	Outputs map[string]jsonFloat `json:"outputs,omitempty"`
+	Means   map[string]jsonFloat `json:"means,omitempty"`
 }
 
 type bestJSON struct {
@@ -60,11 +61,14 @@ type bestJSON struct {
 }
 
 func (r *tuningRun) trialJSON(t tune.Trial) trialJSON {
-	out := trialJSON{pointJSON(trials.Columns(r.params), t.X), jsonFloat(t.Value), map[string]jsonFloat{}}
-	for j, v := range t.Outputs {
-		out.Outputs[r.layout.Outputs[j]] = jsonFloat(v)
+	named := func(values []float64) map[string]jsonFloat {
+		byName := map[string]jsonFloat{}
+		for j, v := range values {
+			byName[r.options.Outputs[j].Name] = jsonFloat(v)
+		}
+		return byName
 	}
-	return out
+	return trialJSON{pointJSON(trials.Columns(r.params), t.X), jsonFloat(t.Value), named(t.Outputs), named(t.Means)}
 }
 
 func (r *tuningRun) printJSON(result report.Tuning) error {
@@ -87,14 +91,22 @@ func (r *tuningRun) rows(result report.Tuning) [][]string {
 	columns, best := trials.Columns(r.params), result.Best
 	rows := [][]string{{"trials", fmt.Sprintf("%d, of which %d failed", len(result.Trials), countFailed(result.Trials))}}
 	if best == nil {
-		rows = append(rows, []string{"front", report.Plural(len(result.Front), "trial")}, []string{""})
+		rows = append(rows, []string{"front", report.Plural(len(result.Front), "trial")})
+		if result.Front[0].Means != nil {
+			rows = append(rows, []string{"noisy", "a repeated trial gave other values, so these are modelled means"})
+		}
+		rows = append(rows, []string{""})
 		return append(rows, result.Rows(result.Front)...)
 	}
 	if best.Outputs == nil {
 		rows = append(rows, []string{trials.ValueColumn, fmt.Sprint(best.Value)})
 	}
 	for j, v := range best.Outputs {
-		rows = append(rows, []string{r.layout.Outputs[j], fmt.Sprint(v)})
+		text := fmt.Sprint(v)
+		if best.Noisy {
+			text += fmt.Sprintf(" (mean %.4g)", best.Means[j])
+		}
+		rows = append(rows, []string{r.options.Outputs[j].Name, text})
 	}
 	if !best.Noisy {
 		return append(rows, pointRows(columns, best.X)...)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -54,7 +55,7 @@ func TestTuneStopsAndResumes(t *testing.T) {
 	for signal, fourth := range map[syscall.Signal]string{
 		syscall.SIGINT:  stubborn,
 		syscall.SIGTERM: `trap 'echo 0; exit 0' TERM; ` + stubborn, // what a stopped trial prints is no result
-		syscall.SIGKILL: `echo started >&2; while echo; do sleep 0.05; done`,
+		syscall.SIGKILL: stubborn,
 	} {
 		log := filepath.Join(t.TempDir(), "log.csv")
 		run := startTuning(t, log, `[ $(wc -l <"$1") -lt 4 ] && exec echo $0; `+fourth, "--trials", "9")
@@ -100,4 +101,32 @@ func TestTuneQuotesATrialThatItCannotLog(t *testing.T) {
 	status, messages := startTuning(t, log, `rm "$1"; echo 42`, "--trials", "5").end(t)
 	assert.Equal(t, 1, status)
 	assert.Regexp(t, `moved or replaced.*by hand: [0-9.]+,42\n`, messages)
+}
+
+func TestTuneKeepsTrialsThatFinishWhileItIsSuspended(t *testing.T) {
+	t.Parallel()
+	log := filepath.Join(t.TempDir(), "log.csv")
+	// Each trial waits for the others to start, and ends only once the run is suspended.
+	const script = `echo started >&2; until [ -e "$1.go" ]; do sleep 0.05; done; echo 1`
+	run := startTuning(t, log, script, "--trials", "4", "--jobs", "4", "--timeout", "1.5")
+	for range 4 {
+		_, err := run.stderr.ReadString('\n')
+		require.NoError(t, err)
+	}
+	require.NoError(t, run.Process.Signal(syscall.SIGSTOP))
+	require.NoError(t, os.WriteFile(log+".go", nil, 0o600))
+	time.Sleep(2 * time.Second)
+	require.NoError(t, run.Process.Signal(syscall.SIGCONT))
+	status, messages := run.end(t)
+	assert.Zero(t, status, messages)
+	assert.Regexp(t, `^x,value( [0-9.]+,1){4}$`, strings.Join(logLines(t, log), " "))
+}
+
+func TestTuneLeavesAnIgnoredInterruptIgnored(t *testing.T) {
+	t.Parallel()
+	log := filepath.Join(t.TempDir(), "log.csv")
+	const script = `trap '' INT; exec kernfit tune --param x=0:1 --trials 2 --log "$0" -- sh -c 'kill -INT $PPID $$; sleep 0.1; echo 1' {x}`
+	messages, err := exec.CommandContext(t.Context(), "sh", "-c", script, log).CombinedOutput()
+	require.NoError(t, err, string(messages))
+	assert.Regexp(t, `^x,value( [0-9.]+,1){2}$`, strings.Join(logLines(t, log), " "))
 }

@@ -31,8 +31,11 @@ type Tuning struct {
 	Front []tune.Trial
 }
 
-// output returns a trial's output j, which is NaN if the trial failed.
+// output returns a trial's output j, or its mean if it has one. It is NaN if the trial failed.
 func (Tuning) output(t tune.Trial, j int) float64 {
+	if t.Means != nil {
+		return t.Means[j]
+	}
 	if t.Outputs == nil || math.IsNaN(t.Value) {
 		return t.Value
 	}
@@ -41,11 +44,7 @@ func (Tuning) output(t tune.Trial, j int) float64 {
 
 // Rows returns a header, and then each trial's outputs and parameters.
 func (s Tuning) Rows(list []tune.Trial) [][]string {
-	var header []string
-	for _, o := range s.Outputs {
-		header = append(header, o.Name)
-	}
-	rows, columns := [][]string{append(header, trials.Names(s.Params)...)}, trials.Columns(s.Params)
+	rows, columns := [][]string{append(trials.OutputNames(s.Outputs), trials.Names(s.Params)...)}, trials.Columns(s.Params)
 	for _, t := range list {
 		var cells []string
 		for j := range s.Outputs {
@@ -72,7 +71,7 @@ func TuningPage(ctx context.Context, w io.Writer, s Tuning) error {
 	v := tuningView{Tuning: s}
 	for i, t := range s.Trials {
 		switch {
-		case math.IsNaN(t.Value):
+		case math.IsNaN(t.Value) || t.Partial: // a chart has no place for it
 			v.failed = append(v.failed, i)
 		case t.Feasible:
 			v.feasible = append(v.feasible, i)
@@ -130,7 +129,7 @@ func (v tuningView) headlines() []fact {
 }
 
 func (v tuningView) findings() (found []gp.Finding) {
-	if len(v.feasible) == 0 {
+	if v.Best == nil && len(v.Front) == 0 {
 		found = append(found, gp.Finding{Code: "no-result", Message: "No trial within the ranges and the constraints has succeeded."})
 	}
 	for k, p := range v.Params {
@@ -148,7 +147,7 @@ func (v tuningView) result() []section {
 	switch {
 	case len(v.Front) > 0:
 		return []section{{
-			Title: "The front", Note: "No other trial matches one of these, the larger black dots, in every objective and beats it in one.",
+			Title: "The front", Note: "No other trial matches one of these, the larger black dots, in every objective and beats it in one. Where a repeated trial showed noise, their figures are modelled means.",
 			Figures: v.frontCharts(), Tables: []grid{v.table(v.Front)},
 		}}
 	case v.Best == nil:

@@ -13,27 +13,28 @@ import (
 	"github.com/kernfit/kernfit/tune"
 )
 
-// result takes a trial for failed if any output is, and else for pending if any is missing.
+// result takes a trial for failed if any output is, and for pending if all are missing.
+// Otherwise those that are missing are NaN.
 func (r *reader) result(row table.Row) (State, []float64, error) {
-	var values []float64
-	failed := false
-	for _, j := range r.outputs {
+	values := slices.Repeat([]float64{math.NaN()}, len(r.outputs))
+	failed, measured := false, false
+	for i, j := range r.outputs {
 		cell := row.Cells[j]
 		value, err := strconv.ParseFloat(strings.TrimLeft(cell, "+-"), 64)
 		if err == nil && (math.IsNaN(value) || math.IsInf(value, 0)) {
 			failed = true
 		} else if !table.Missing(cell) {
-			value, err = r.Number(row, j)
+			values[i], err = r.Number(row, j)
 			if err != nil {
 				return Pending, nil, fmt.Errorf("%w; leave a pending trial blank, and write NaN for one that failed", err)
 			}
-			values = append(values, value)
+			measured = true
 		}
 	}
 	switch {
 	case failed:
 		return Failed, nil, nil
-	case len(values) == 0 || len(values) < len(r.outputs):
+	case !measured:
 		return Pending, nil, nil
 	}
 	return Succeeded, values, nil

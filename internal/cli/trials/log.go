@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/kernfit/kernfit/internal/cli/table"
 	"github.com/kernfit/kernfit/tune"
@@ -25,7 +24,6 @@ type Log struct {
 	layout Layout
 	notef  Notef
 
-	mu      sync.Mutex
 	file    *os.File
 	width   int
 	columns []int // of the parameters, and then of the outputs
@@ -44,6 +42,28 @@ type Layout struct {
 	Numbered bool
 	// Ignored are columns of an existing log that are not parameters.
 	Ignored []string
+}
+
+// NewLayout refuses names and levels that would not read back from a line of a log.
+func NewLayout(params []tune.Param, outputs []tune.Output, numbered bool, ignored []string) (Layout, error) {
+	l := Layout{Params: params, Outputs: OutputNames(outputs), Ignored: ignored}
+	if len(outputs) == 0 {
+		l.Outputs = []string{ValueColumn}
+	}
+	words := l.header()
+	l.Numbered = numbered && !slices.Contains(words, NumberColumn)
+	for _, p := range params {
+		if slices.Contains(l.Outputs, p.Name) {
+			return l, fmt.Errorf("%q is the column of results, so a parameter needs another name", p.Name)
+		}
+		words = slices.Concat(words, p.Levels, p.Dropped)
+	}
+	for _, word := range words {
+		if word == "" || word != strings.TrimSpace(word) || strings.ContainsAny(word, "\r\n\x00") {
+			return l, fmt.Errorf("a log cannot hold %q: a name or level must be one line, not empty, with no space at either end", word)
+		}
+	}
+	return l, nil
 }
 
 func (l Layout) header() []string {
@@ -114,7 +134,7 @@ func (l *Log) Resume(accept func(*Table) error) error {
 	if err != nil {
 		return err
 	}
-	t.noteDropped(l.notef)
+	NoteDropped(t.Params, l.notef)
 	if err := accept(t); err != nil || !unfinished {
 		return err
 	}
@@ -190,14 +210,18 @@ func (l *Log) setAside(tail []byte, offset int) error {
 }
 
 // Add returns once the trial is on disk. If it cannot be, the error quotes it.
-// A trial that failed has no values.
-func (l *Log) Add(number int, x, values []float64) error {
+// The params must list every level of the trial. It is not safe for concurrent calls.
+func (l *Log) Add(params []tune.Param, number int, t tune.Trial) error {
+	own, values := Cells(Columns(params), t.X), t.Outputs
 	if values == nil {
-		values = slices.Repeat([]float64{math.NaN()}, len(l.layout.Outputs))
+		values = []float64{t.Value}
 	}
-	own := Cells(Columns(l.layout.Params), x)
 	for _, v := range values {
-		own = append(own, table.FormatNumber(v))
+		if t.Partial && math.IsNaN(v) {
+			own = append(own, "")
+		} else {
+			own = append(own, table.FormatNumber(v))
+		}
 	}
 	cells := make([]string, l.width)
 	for k, cell := range own {
@@ -207,8 +231,6 @@ func (l *Log) Add(number int, x, values []float64) error {
 		cells[l.number] = strconv.Itoa(number)
 	}
 	line := table.AppendRow(nil, cells)
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	if l.broken == nil {
 		l.broken = appendDurably(l.file, append(l.opening, line...))
 	}
@@ -217,7 +239,7 @@ func (l *Log) Add(number int, x, values []float64) error {
 		l.broken = errors.New("it was moved or replaced during the run")
 	}
 	if l.broken != nil {
-		return fmt.Errorf("%s: cannot write: %w; add this trial by hand: %s", l.path, l.broken, strings.TrimSpace(string(line)))
+		return fmt.Errorf("%s: %w; add this trial by hand: %s", l.path, l.broken, strings.TrimSpace(string(line)))
 	}
 	return nil
 }

@@ -17,6 +17,14 @@ func Names(params []tune.Param) []string {
 	return names
 }
 
+// OutputNames lists the outputs' names.
+func OutputNames(outputs []tune.Output) (names []string) {
+	for _, o := range outputs {
+		names = append(names, o.Name)
+	}
+	return names
+}
+
 // Columns describes each parameter as a column.
 func Columns(params []tune.Param) []table.Column {
 	columns := make([]table.Column, len(params))

@@ -25,22 +25,22 @@ type Failure struct{ error }
 
 // Run runs a command and returns the count numbers on the last line of its output.
 func Run(ctx context.Context, args []string, count int, timeout time.Duration, stderr io.Writer) ([]float64, error) {
-	limited := ctx
-	if timeout > 0 {
-		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeout(ctx, timeout)
-		defer cancel()
-	}
+	limited, cancel := context.WithCancel(ctx)
+	defer cancel()
 	var output lastLine
 	process := exec.CommandContext(limited, args[0], args[1:]...)
 	process.Stdout, process.Stderr, process.WaitDelay = &output, stderr, grace
 	process.SysProcAttr = ownGroup()
 	process.Cancel = func() error { return stopGroup(process.Process) }
-	err := process.Start()
-	if err != nil && limited.Err() == nil {
+	release, err := startGuarded(process)
+	defer release()
+	if err != nil && ctx.Err() == nil {
 		return nil, fmt.Errorf("cannot start the command: %w", err)
 	}
 	if err == nil {
+		if timeout > 0 {
+			go cancelAfter(limited, cancel, timeout)
+		}
 		err = process.Wait()
 		if limited.Err() != nil {
 			killGroup(process.Process)
@@ -63,4 +63,21 @@ func Run(ctx context.Context, args []string, count int, timeout time.Duration, s
 		err = fmt.Errorf("timed out after %v", timeout)
 	}
 	return nil, Failure{err}
+}
+
+// cancelAfter cancels ctx once this process has been awake for so long. A ticker drops
+// the ticks of a suspension, during which the trial was suspended too or ended unseen.
+func cancelAfter(ctx context.Context, cancel func(), timeout time.Duration) {
+	const longestTick = 50 * time.Millisecond
+	ticks := (timeout-1)/longestTick + 1
+	ticker := time.NewTicker(timeout / ticks)
+	defer ticker.Stop()
+	for range ticks {
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+	cancel()
 }

@@ -59,7 +59,6 @@ func Read(src io.Reader, format table.Format, params []tune.Param, outputs []str
 	if err != nil {
 		return nil, err
 	}
-	r.noteDropped(notef)
 	return &r.Table, nil
 }
 
@@ -185,7 +184,7 @@ func (r *reader) readRow(row table.Row) (err error) {
 	}
 	if r.state != absent {
 		state := strings.TrimPrefix(row.Cells[r.state], "TrialState.")
-		trial.partial = state != "COMPLETE"
+		trial.cutShort = state != "COMPLETE"
 		if state == "FAIL" || state == "PRUNED" { // a pruned trial's value is not its last
 			trial.State, trial.Values = Failed, nil
 		}
@@ -198,10 +197,10 @@ func (r *reader) readRow(row table.Row) (err error) {
 	return nil
 }
 
-// noteDropped names the levels that are not listed, since one may be mistyped.
-func (t *Table) noteDropped(notef Notef) {
+// NoteDropped names the levels that are not listed, since one may be mistyped.
+func NoteDropped(params []tune.Param, notef Notef) {
 	const shown = 10
-	for _, p := range t.Params {
+	for _, p := range params {
 		if len(p.Dropped) > 0 {
 			notef("--param %s does not list %.80q: trials there inform the model, but no more are chosen, and none is recommended",
 				p.Name, p.Dropped[:min(len(p.Dropped), shown)])

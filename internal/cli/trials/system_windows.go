@@ -15,6 +15,8 @@ func ownGroup() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
 }
 
+func startGuarded(trial *exec.Cmd) (release func(), err error) { return func() {}, trial.Start() }
+
 // stopGroup ends a trial and its descendants at once, which leaves killGroup nothing to do.
 func stopGroup(p *os.Process) error {
 	return exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(p.Pid)).Run()

@@ -37,9 +37,9 @@ type Row struct {
 	Line   int
 	X      []float64 // NaN for a blank cell
 	State  State
-	Values []float64 // of the outputs, if it succeeded
-	// partial is set where a trial may have ended before all its parameters were chosen.
-	partial bool
+	Values []float64 // of the outputs, if it succeeded; NaN for a blank cell
+	// cutShort is set where a trial may have ended before all its parameters were chosen.
+	cutShort bool
 }
 
 // State is how far a trial has come.
@@ -109,12 +109,12 @@ func (t *Table) Tell(study *tune.Study) error {
 		if row.State == Pending {
 			err = study.Expect(row.X)
 		} else {
-			err = study.TellOutputs(row.X, row.Values)
+			err = study.TellPartial(row.X, row.Values)
 		}
 		switch {
-		case errors.Is(err, tune.ErrMissingValue) && row.partial:
+		case errors.Is(err, tune.ErrMissingValue) && row.cutShort:
 		case errors.Is(err, tune.ErrMissingValue):
-			return fmt.Errorf("line %d: %w; fill it in or, if it exists only at some levels of another parameter, say so with --when", row.Line, err)
+			return fmt.Errorf("line %d: %w; fill it in or, if it exists only at some values of another parameter, say so with --when", row.Line, err)
 		case err != nil:
 			return fmt.Errorf("line %d: %w", row.Line, err)
 		}
