@@ -220,34 +220,74 @@ func TestTrendIsLeastSquares(t *testing.T) {
 	}
 }
 
+func ishigami(x []float64) float64 {
+	return math.Sin(x[0])*(1+0.1*math.Pow(x[2], 4)) + 7*math.Pow(math.Sin(x[1]), 2)
+}
+
+// ishigamisIndices are exact, as each input takes its values in the rows. The function is a·b + c.
+func ishigamisIndices(x *mat.Dense) (first, total []float64) {
+	var a, b, c []float64
+	for row := range slices.Chunk(x.RawMatrix().Data, 3) {
+		a, b, c = append(a, math.Sin(row[0])), append(b, 1+0.1*math.Pow(row[2], 4)), append(c, 7*math.Pow(math.Sin(row[1]), 2))
+	}
+	meanA, varA := stat.PopMeanVariance(a, nil)
+	meanB, varB := stat.PopMeanVariance(b, nil)
+	first = []float64{varA * meanB * meanB, stat.PopVariance(c, nil), varB * meanA * meanA}
+	total = []float64{first[0] + varA*varB, first[1], first[2] + varA*varB}
+	whole := floats.Sum(first) + varA*varB
+	floats.Scale(1/whole, first)
+	floats.Scale(1/whole, total)
+	return first, total
+}
+
 func TestIshigamisIndices(t *testing.T) {
-	first, total := []float64{0.3139, 0.4424, 0}, []float64{0.5576, 0.4424, 0.2437}
 	x, y := scatter(7, 300, 3, func(x []float64, _ float64) float64 {
 		floats.Scale(2*math.Pi, x)
 		floats.AddConst(-math.Pi, x)
-		return math.Sin(x[0])*(1+0.1*math.Pow(x[2], 4)) + 7*math.Pow(math.Sin(x[1]), 2)
+		return ishigami(x)
 	})
 	m, err := gp.Fit(t.Context(), x, y, gp.Options{})
 	require.NoError(t, err)
 	s, err := m.Sensitivity(t.Context())
 	require.NoError(t, err)
-	t.Log(s.Indices)
 	assert.Empty(t, s.Caveat)
+	first, total := ishigamisIndices(x)
 	for k, index := range s.Indices {
-		assert.InDelta(t, first[k], index.First, 0.03)
-		assert.InDelta(t, total[k], index.Total, 0.03)
+		assert.InDelta(t, first[k], index.First, 0.02)
+		assert.InDelta(t, total[k], index.Total, 0.02)
 		assert.Less(t, max(index.FirstError, index.TotalError), 0.03)
 	}
 
 	// From few rows the indices are off, and their errors say so.
-	m, err = gp.Fit(t.Context(), x.Slice(0, 25, 0, 3), y[:25], gp.Options{})
-	require.NoError(t, err)
-	s, err = m.Sensitivity(t.Context())
-	require.NoError(t, err)
-	for k, index := range s.Indices {
-		assert.InDelta(t, total[k], index.Total, 3*index.TotalError)
-		assert.Greater(t, index.TotalError, 0.03)
+	const tables, rows = 5, 25
+	held := 0
+	for from := 0; from < tables*rows; from += rows {
+		few := mat.DenseCopyOf(x.Slice(from, from+rows, 0, 3))
+		m, err = gp.Fit(t.Context(), few, y[from:from+rows], gp.Options{})
+		require.NoError(t, err)
+		s, err = m.Sensitivity(t.Context())
+		require.NoError(t, err)
+		_, total = ishigamisIndices(few)
+		for k, index := range s.Indices {
+			if math.Abs(index.Total-total[k]) < 2*index.TotalError {
+				held++
+			}
+			assert.Greater(t, index.TotalError, 0.03)
+		}
 	}
+	assert.GreaterOrEqual(t, held, 12, "of 15")
+}
+
+func TestOneExtremeRowDoesNotDecideTheIndices(t *testing.T) {
+	x, y := scatter(13, 150, 2, func(x []float64, z float64) float64 { return math.Sqrt2*x[0] + x[1] + z/50 })
+	x.Set(0, 1, 3)
+	y[0] = math.Sqrt2*x.At(0, 0) + 3
+	m, err := gp.Fit(t.Context(), x, y, gp.Options{PlugIn: true})
+	require.NoError(t, err)
+	s, err := m.Sensitivity(t.Context())
+	require.NoError(t, err)
+	own, other := 2*stat.Variance(mat.Col(nil, 0, x), nil), stat.Variance(mat.Col(nil, 1, x), nil)
+	assert.InDelta(t, own/(own+other), s.Indices[0].First, 0.02)
 }
 
 func TestDependentInputsGetACaveat(t *testing.T) {

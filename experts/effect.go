@@ -5,13 +5,15 @@ import (
 
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/effect"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
 // Effect is as gp.Model.Effect. Its intervals take the gate as known.
 func (m *Mixture) Effect(ctx context.Context, input string, opts gp.EffectOptions) ([]gp.Effect, error) {
-	return effect.Table[gp.Effect](ctx, m.effects(), input, effect.Options(opts))
+	effects, err := m.effects().Measure(ctx, input, effect.Options(opts))
+	return mirror.Of[[]gp.Effect](effects), err
 }
 
 func (m *Mixture) effects() effect.Model {

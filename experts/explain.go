@@ -9,7 +9,6 @@ import (
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/diagnose"
 	"github.com/kernfit/kernfit/internal/mirror"
-	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
@@ -56,6 +55,6 @@ func (m *Mixture) Trend(ctx context.Context) (all []gp.Coefficient, err error) {
 
 // Sensitivity is as gp.Model.Sensitivity.
 func (m *Mixture) Sensitivity(ctx context.Context) (*gp.Sensitivity, error) {
-	indices, err := diagnose.Sobol(ctx, m, model.SpecOf(m.opts), model.Inference{}, m.data())
+	indices, err := diagnose.Sobol(ctx, m.effects(), m.Sample)
 	return mirror.Of[*gp.Sensitivity](indices), err
 }

@@ -25,7 +25,7 @@ type Diagnosis struct {
 	// R2 is the share of the target's variance that those predictions explain.
 	// It is zero for a constant target.
 	R2 float64
-	// Discounted lists the rows that the Student family all but ignores. The scores leave them out.
+	// Discounted lists the rows that the Student family all but ignores. The scores count them too.
 	Discounted []int
 
 	// Intervals is as Model.Intervals gives, from a sample of a large table. A mixture
@@ -54,6 +54,8 @@ type Relevance struct {
 	Effect float64
 	// Share is Effect², as a share of the sum over all inputs.
 	Share float64
+	// Undecided is whether the model makes little use of it, though the rows cannot rule out an effect.
+	Undecided bool
 }
 
 // Validation predicts training rows without all that a new point would lack.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/kernfit/kernfit/internal/effect"
+	"github.com/kernfit/kernfit/internal/mirror"
 )
 
 // EffectOptions says where to measure an input's effect.
@@ -33,5 +34,6 @@ type Effect struct {
 // A learned length shrinks a weak effect toward nothing. The intervals do not: they leave
 // the input's slope, or the offsets of its levels, to the rows.
 func (m *Model) Effect(ctx context.Context, input string, opts EffectOptions) ([]Effect, error) {
-	return effect.Table[Effect](ctx, effect.Of(m.fitted()), input, effect.Options(opts))
+	effects, err := effect.Of(m.fitted()).Measure(ctx, input, effect.Options(opts))
+	return mirror.Of[[]Effect](effects), err
 }

@@ -27,7 +27,8 @@ func TestEffectOfGivenParametersIsExact(t *testing.T) {
 	r := newDice(1)
 	s := r.observe(r.scatter(rows, 2), r.waves(2), 0.2)
 	opts := gp.Options{Kernel: kernel.Matern32(), Trend: objective.LinearTrend, LogInputs: []string{"x2"}}
-	m, err := gp.New(s.x, s.y, gp.Params{"sigma_f": 0.8, "length": 0.4, "noise": 0.2}, opts)
+	opts.Fix = gp.Params{"sigma_f": 0.8, "length": 0.4, "noise": 0.2}
+	m, err := gp.Fit(t.Context(), s.x, s.y, opts)
 	require.NoError(t, err)
 	effects, err := m.Effect(t.Context(), "x2", gp.EffectOptions{At: []float64{0.2, 0.9}, Level: 0.9})
 	require.NoError(t, err)

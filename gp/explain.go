@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/internal/diagnose"
+	"github.com/kernfit/kernfit/internal/effect"
 	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/model"
 )
@@ -47,8 +48,8 @@ func (m *Model) Trend(ctx context.Context) ([]Coefficient, error) {
 	return mirror.Of[[]Coefficient](trend), err
 }
 
-// Sensitivity is Sobol's indices of the fitted function, as the inputs vary independently and evenly
-// over their training ranges or levels.
+// Sensitivity is Sobol's indices of the fitted function, as the inputs vary independently,
+// each as it does in the training rows.
 type Sensitivity struct {
 	Indices []Index // in the inputs' order
 	// Caveat, unless it is empty, says why the training rows make them misleading.
@@ -64,21 +65,10 @@ type Index struct {
 	FirstError, TotalError float64
 }
 
-// Sensitivity estimates the indices, from up to some 250,000 means.
+// Sensitivity estimates the indices, from some 30,000 means.
 func (m *Model) Sensitivity(ctx context.Context) (*Sensitivity, error) {
-	indices, err := diagnose.Sobol(ctx, typical{m}, m.fitted().Spec, m.fitted().Inference, m.fitted().Set.Rows)
+	indices, err := diagnose.Sobol(ctx, effect.Of(m.fitted()), m.Sample)
 	return mirror.Of[*Sensitivity](indices), err
-}
-
-// typical is a model whose Mean needs no variance.
-type typical struct{ *Model }
-
-func (t typical) Mean(x mat.Matrix) ([]float64, error) {
-	average, points, err := t.posterior(x)
-	if err != nil {
-		return nil, err
-	}
-	return average.Typical(points)
 }
 
 // Draws returns how many settings of the hyperparameters predictions average over, and

@@ -51,7 +51,6 @@ type Action string
 const (
 	ChooseTarget   Action = "choose-target"  // another y
 	DropInput      Action = "drop-input"     // x without that column
-	DropValue      Action = "drop-value"     // the rows without that value, which marks a gap
 	ChooseInputs   Action = "choose-inputs"  // x with only those columns
 	TakeAsLabels   Action = "take-as-labels" // Levels
 	LogTarget      Action = "log-target"     // LogTarget

@@ -166,6 +166,22 @@ func TestAnInputThatBeginsToVaryCallsForARefit(t *testing.T) {
 	more, moreY := drawRows(rng, 30, 2, waveAt, 0.1)
 	m, err := fitted(t, x, y, gp.Options{}).Add(more, moreY, nil)
 	require.NoError(t, err)
-	assert.Contains(t, verdictOf(m), "not-converged:x2")
+	assert.Contains(t, verdictOf(m), "not-converged:")
 	assert.NotContains(t, verdictOf(m), "irrelevant-input:x2")
+}
+
+// Parameters from a few rows can put the noise on its floor, and then predict the added rows badly.
+func TestAGrownModelIsToldToRefitAndKeepsItsSignal(t *testing.T) {
+	rng := restarts.Rand(12, 0)
+	x, y := drawRows(rng, 200, 2, waveAt, 0.1)
+	for noise, stale := range map[float64]bool{1e-3: true, 0.1: false} {
+		params := fitted(t, x, y, gp.Options{PlugIn: true}).Params()
+		params["noise"] = noise
+		few, err := gp.New(x.Slice(0, 25, 0, 2), y[:25], params, gp.Options{})
+		require.NoError(t, err)
+		m, err := few.Add(x.Slice(25, 200, 0, 2), y[25:], nil)
+		require.NoError(t, err)
+		assert.Equal(t, stale, slices.Contains(verdictOf(m), "not-converged:"))
+		assert.NotContains(t, verdictOf(m), "no-signal:")
+	}
 }

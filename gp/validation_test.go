@@ -105,7 +105,7 @@ func TestSeveralOutliersAreNamed(t *testing.T) {
 	}
 	f := findingOf(t, s.fit(t), "outlier")
 	assert.Equal(t, rows, f.Rows)
-	assert.Contains(t, f.Message, "-999 comes 3 times")
+	assert.Equal(t, []gp.Remedy{{Action: gp.UseFamily, Value: "student"}}, f.Remedies, "and none that deletes rows")
 }
 
 func TestInputsThatMoveTogetherAreNamedTogether(t *testing.T) {

@@ -17,7 +17,7 @@ func explainCommand() *cobra.Command {
 
 It prints the summary of the fit, the trend's coefficients, and Sobol's indices:
 the share of the prediction's variance that each input makes, alone and in all,
-as the inputs vary independently over their ranges.`,
+as the inputs vary independently, each as it does in the table.`,
 		Example: `  kernfit explain model.json --report fit.html
   kernfit explain model.json --json --residuals residuals.csv`,
 		Args: operands("MODEL"),

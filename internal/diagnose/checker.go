@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -9,74 +10,72 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/kernfit/kernfit/internal/effect"
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/sample"
+	"github.com/kernfit/kernfit/internal/validate"
 )
 
 // checker is one diagnosis in the making.
 type checker struct {
 	*Diagnosis
-	spec      model.Spec
-	inference model.Inference
-	history   fit.History
-	parts     []*fit.Model
-	shared    bool
-	rows      sample.Rows
-	centres   func(x []float64) ([]float64, error)
-	order     []int32 // canonical
+	Subject
 
-	// The target's standard deviation, and the left-out rows' root mean squared
-	// error, both on the scale that is modelled.
+	// The target's standard deviation, and the left-out rows' root mean squared error,
+	// both on the scale that is modelled and without any rows that are discounted.
 	spread, rmse float64
+	// smallChange is a change of the expected target, in its own units, that is too small to matter.
+	smallChange float64
 }
 
-// steadyRows is enough to estimate the target's spread.
-const steadyRows = 100
-
-func newChecker(s Subject, held *model.LeftOut) *checker {
-	c := &checker{Diagnosis: &Diagnosis{LeftOut: held}, spec: s.Spec, inference: s.Inference, history: s.History, parts: s.Parts, shared: s.Shared, rows: s.Rows, centres: s.Centres}
-	y := s.Rows.Y
-	if s.Spec.About().Robust && len(held.Y) > 1 { // without the rows that it discounts
-		y = held.Y
-	}
-	c.order = c.rows.Order()
+func newChecker(s Subject, held *model.LeftOut, v *validate.Validation) *checker {
+	c := &checker{Diagnosis: &Diagnosis{LeftOut: held, Validation: v, Discounted: v.Discounted}, Subject: s}
 	c.Score.Add(&held.Prediction, held.Y)
-	for _, m := range c.parts {
+	for _, m := range c.Parts {
 		if searches := m.History.Searches; len(searches) > 0 {
 			c.Starts, c.Agreed = c.Starts+len(searches[0].Starts), c.Agreed+searches[0].Optima()[0].Count
 		}
 	}
-	if constant(y) {
+	if constant(c.Rows.Y) {
 		return c
 	}
 	// Errors on a sample of the rows are set against that sample's own spread.
-	if (len(held.Y) >= steadyRows || s.Rows.NoiseVar != nil && len(held.Y) > 1) && !constant(held.Y) {
-		y = held.Y
-	}
-	modelled := slices.Clone(y)
-	for i, v := range y {
-		modelled[i] = c.modelled(v)
-	}
-	c.spread = stat.PopStdDev(modelled, nil)
-	for i, v := range held.Y {
-		c.rmse += square(c.modelled(v)-c.centre(i)) / float64(len(held.Y))
-	}
-	c.rmse = math.Sqrt(c.rmse)
 	if len(held.Y) > 0 {
-		c.R2 = 1 - square(c.Score.RMSE()/stat.PopStdDev(y, nil))
+		c.R2 = 1 - square(c.Score.RMSE()/stat.PopStdDev(c.varied(held.Y), nil))
 	}
+	kept, link := model.Without(held, c.Discounted), c.Parts[0].Law.Link
+	var errs, modelled, deviations []float64
+	for i := range kept.Y {
+		errs = append(errs, square(validate.Miss(c.Parts[0], kept, i)))
+	}
+	y := c.varied(kept.Y)
+	mean := stat.Mean(y, nil)
+	for _, v := range y {
+		modelled, deviations = append(modelled, link(v)), append(deviations, math.Abs(v-mean))
+	}
+	c.spread, c.rmse = stat.PopStdDev(modelled, nil), math.Sqrt(stat.Mean(errs, nil))
+	// Means, and not root mean squares, since an effect is a mean, and a skewed target has long tails.
+	c.smallChange = min(smallInErrors*stat.Mean(kept.SDObs, nil), smallInSpreads*math.Sqrt(math.Pi/2)*stat.Mean(deviations, nil))
 	return c
+}
+
+// varied returns some targets or, if they are all the same, every row's.
+func (c *checker) varied(y []float64) []float64 {
+	if len(y) == 0 || constant(y) {
+		return c.Rows.Y
+	}
+	return y
 }
 
 func (c *checker) check(ctx context.Context) (err error) {
 	if c.spread > 0 {
 		err = c.checkFit(ctx)
 	} else {
-		c.Relevance = rank(c.spec.Names, make([]float64, len(c.spec.Names)))
-		c.note(ConstantTarget, c.spec.Source.Target,
-			fmt.Sprintf("%s is %g in every row, so there is nothing to learn", c.target(), c.rows.Y[0]),
+		c.rank(make([]float64, len(c.Spec.Names)))
+		c.note(ConstantTarget, c.Spec.Source.Target,
+			fmt.Sprintf("%s is %g in every row, so there is nothing to learn", c.target(), c.Rows.Y[0]),
 			advise("choose another column, or add rows where it differs", Remedy{Action: ChooseTarget}))
 	}
 	c.checkMethod()
@@ -86,49 +85,57 @@ func (c *checker) check(ctx context.Context) (err error) {
 // checkFit leaves out what would only repeat an earlier finding: without a
 // signal, every input is irrelevant and every optimum as good as another.
 func (c *checker) checkFit(ctx context.Context) error {
-	if err := c.measureRelevance(ctx); err != nil {
+	typical := c.Model
+	if c.Shared { // the tables' functions may cancel in their mean
+		typical = effect.Of(c.largest())
+	}
+	swaps, err := typical.Swaps(ctx)
+	if err != nil {
 		return err
 	}
-	// Outliers can hide a signal, so they come first.
+	sds, err := swaps.Each(ctx)
+	if err != nil {
+		return err
+	}
+	c.rank(sds)
+	// Outliers and stale parameters can hide a signal, so they come first.
 	c.checkExtremeInputs()
-	if c.spec.IsGaussian() {
-		c.checkOutliers(ctx)
+	distorted := c.checkStale(ctx) || c.checkOutliers(ctx)
+	signal := false
+	if !distorted {
+		if signal, err = c.checkSignal(ctx); err != nil {
+			return err
+		}
 	}
-	c.checkOffset()
-	distorted := c.found(Outlier, c.spec.Source.Target)
-	signal := !distorted && c.checkSignal()
-	c.checkPooled()
-	if signal {
-		c.checkRowCount()
+	c.checkRowCount(signal)
+	leaks := c.checkColumns(signal)
+	collinear := c.checkCollinear()
+	if signal && !leaks {
+		err = c.checkIrrelevant(ctx, swaps, collinear)
 	}
-	c.checkStale()
-	c.checkInputs(ctx, signal)
-	c.checkCoverage()
+	c.checkCoverage(distorted)
 	c.checkMoves(ctx)
 	c.checkConvergence()
 	c.checkBounds(signal)
 	if signal {
-		c.checkConfirmed()
-		return c.checkRivals(ctx)
+		c.checkOptima()
 	}
-	return nil
+	return err
+}
+
+// largest is the part with the most rows.
+func (c *checker) largest() *fit.Model {
+	return slices.MaxFunc(c.Parts, func(a, b *fit.Model) int { return len(a.Set.Y) - len(b.Set.Y) })
 }
 
 // target is the target's name, as a message gives it.
-func (c *checker) target() string {
-	if c.spec.Source.Target == "" {
-		return `"y"`
-	}
-	return strconv.Quote(c.spec.Source.Target)
-}
+func (c *checker) target() string { return strconv.Quote(cmp.Or(c.Spec.Source.Target, "y")) }
 
-// modelled puts a target on the scale that is modelled.
-func (c *checker) modelled(y float64) float64 { return c.parts[0].Law.Link(y) }
-
-// centre is the mean at left-out row i, on that scale.
-func (c *checker) centre(i int) float64 {
-	mean, _ := observe.Centre(&c.LeftOut.Prediction, i)
-	return mean
+// scoreOf measures predictions of the rows that are not discounted.
+func (c *checker) scoreOf(held *model.LeftOut) (score observe.Score) {
+	kept := model.Without(held, c.Discounted)
+	score.Add(&kept.Prediction, kept.Y)
+	return score
 }
 
 // constant reports whether values differ by no more than rounding.

@@ -24,14 +24,14 @@ const (
 
 // checkCollinear names the inputs whose effects the rows cannot tell apart, and returns them.
 func (c *checker) checkCollinear() (collinear []string) {
-	set := c.parts[0].Set
-	columns, rows := set.Numeric(), sample.Thin(c.order, mostGeometry)
+	set := c.Parts[0].Set
+	columns, rows := set.Numeric(), sample.Thin(c.Order, mostGeometry)
 	if len(rows) < collinearRowsPerInput*len(columns)+collinearRows || len(columns) < 2 {
 		return nil
 	}
 	var data []float64
 	for _, row := range rows {
-		data = set.Standardised(data, set.Warp(c.rows.Input(int(row))), columns)
+		data = set.Standardised(data, set.Warp(c.Rows.Input(int(row))), columns)
 	}
 	x := mat.NewDense(len(rows), len(columns), data)
 	// Gram and Schmidt's method, which also keeps each remainder as a mix of the inputs.
@@ -54,7 +54,7 @@ func (c *checker) checkCollinear() (collinear []string) {
 		var names []string
 		for i, weight := range mix {
 			if math.Abs(weight) > collinearWeight {
-				names = append(names, c.spec.Names[columns[i]])
+				names = append(names, c.Spec.Names[columns[i]])
 			}
 		}
 		if len(names) > 1 && !c.found(IDLikeInput, names[len(names)-1]) && !c.hasExtremeCell(names) {
@@ -62,7 +62,7 @@ func (c *checker) checkCollinear() (collinear []string) {
 		}
 	}
 	for _, set := range sets {
-		names := slices.DeleteFunc(slices.Clone(c.spec.Names), func(name string) bool { return !slices.Contains(set, name) })
+		names := slices.DeleteFunc(slices.Clone(c.Spec.Names), func(name string) bool { return !slices.Contains(set, name) })
 		collinear = append(collinear, names...)
 		c.note(CollinearInputs, names[len(names)-1], validate.QuotedList(names)+" move together in these rows, so their effects cannot be told apart",
 			advise("trust predictions only where they move together in the same way, or add rows where they do not"))

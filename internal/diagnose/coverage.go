@@ -13,55 +13,61 @@ import (
 )
 
 const (
-	leastJudged   = 10   // left-out rows, for any verdict on coverage
-	leastTooWide  = 20   // for one on intervals that are too wide
-	leastUneven   = 50   // for one on uneven errors
-	tooWide       = 0.5  // the errors' size, in their standard deviations
-	roundingError = 1e-4 // of the target's spread
-	slightError   = 5e-3 // the same
+	// Any verdict takes leastJudged left-out rows, and one on uneven errors or on any shortfall takes manyRows.
+	leastJudged, manyRows = 10, 50
+	// On that many, a coverage under failedCoverage is a failure, however few their blocks.
+	failedCoverage = 0.85
+	// Errors of tooWide standard deviations are too small.
+	tooWide = 0.5
+	// Errors of these shares of the target's spread are rounding, or too slight to matter.
+	roundingError, slightError = 1e-4, 5e-3
 )
 
-// checkCoverage asks whether left-out rows fall inside their intervals as often
-// as they should. A shortfall must be both large and beyond chance.
-func (c *checker) checkCoverage() {
-	v, target := c.Validation, c.spec.Source.Target
-	rows := float64(c.Score.Rows())
-	if v.Score.Rows() < leastJudged || c.found(Outlier, target) {
+// checkCoverage asks whether left-out rows fall inside their intervals as often as they
+// should. A shortfall must be both large and beyond chance, and not that of rows which are discounted.
+func (c *checker) checkCoverage(distorted bool) {
+	v, target := c.Validation, c.Spec.Source.Target
+	kept := c.scoreOf(v.LeftOut)
+	if kept.Rows() < leastJudged {
 		return
 	}
+	failed := kept.Coverage() < failedCoverage && kept.Rows() >= manyRows
+	if !distorted && (kept.Coverage() < failedCoverage || len(c.Discounted) == 0) {
+		failed = failed || validate.TooNarrow(v)
+	}
 	errs := validate.StandardErrors(c.LeftOut)
-	given := c.rows.NoiseVar != nil || c.spec.Fix["noise"] > 0
+	_, given := c.givenNoiseAdvice()
 	switch size := floats.Norm(errs, 2) / math.Sqrt(float64(len(errs))); {
-	case validate.TooNarrow(v) && v.Score.RMSE() > roundingError*stat.PopStdDev(c.rows.Y, nil):
+	case failed && v.Score.RMSE() > roundingError*stat.PopStdDev(c.Rows.Y, nil):
 		do, ok := c.givenNoiseAdvice()
 		if !ok {
 			split := c.splitAdvice()
 			do = advise("the function may be rough or the noise uneven, so try other kernels, or "+split.text, Remedy{UseKernel, "auto"}, split.remedies[0])
 		}
 		c.note(PoorCoverage, target, fmt.Sprintf("The 95%% intervals hold only %.0f%% of the values of %s when %s", 100*v.Score.Coverage(), c.target(), v.Describe()), do)
-	case c.rmse < roundingError*c.spread:
-	case given && rows >= leastTooWide && size < tooWide && c.noisy():
+	case distorted || !c.noisy():
+	case given && len(errs) >= 2*leastJudged && size < tooWide:
 		c.note(PoorCoverage, target,
 			fmt.Sprintf("The 95%% intervals for %s are more than twice as wide as its left-out errors call for", c.target()),
 			advise("the noise that was given may be too large, so check it, or let it be learned"))
-	case rows >= leastUneven && c.spec.IsGaussian() && c.noisy():
+	case len(errs) >= manyRows && c.Spec.IsGaussian():
 		c.checkEvenness(errs)
 	}
 }
 
 func (c *checker) splitAdvice() advice {
-	if len(c.parts) > 1 {
-		return advise("try more experts", Remedy{UseExperts, strconv.Itoa(2 * len(c.parts))})
+	if len(c.Parts) > 1 {
+		return advise("try more experts", Remedy{UseExperts, strconv.Itoa(2 * len(c.Parts))})
 	}
 	return advise("try a mixture of experts", Remedy{UseExperts, "auto"})
 }
 
 // givenNoiseAdvice says what to do if noise was given, and is too small.
 func (c *checker) givenNoiseAdvice() (do advice, given bool) {
-	if c.rows.NoiseVar != nil && !c.spec.LearnNoise {
+	if c.Rows.NoiseVar != nil && !c.Spec.LearnNoise {
 		return advise("the known noise may be too small, so check its units, or learn more on top of it", Remedy{Action: LearnNoise}), true
 	}
-	_, fixed := c.spec.Fix["noise"]
+	_, fixed := c.Spec.Fix["noise"]
 	return advise("let the noise be learned, and not fixed"), fixed
 }
 
@@ -75,9 +81,9 @@ func (c *checker) noisy() bool {
 func (c *checker) checkEvenness(errs []float64) {
 	worst, column := 0.0, ""
 	values := make([]float64, len(errs))
-	for k, name := range c.spec.Names {
+	for k, name := range c.Spec.Names {
 		for i, row := range c.LeftOut.Rows {
-			values[i] = c.rows.Input(row)[k]
+			values[i] = c.Rows.Input(row)[k]
 		}
 		if ratio := unevenness(values, errs); ratio > worst {
 			worst, column = ratio, name
@@ -87,7 +93,7 @@ func (c *checker) checkEvenness(errs []float64) {
 	const leastRatio, sds = 3, 5
 	if worst > leastRatio && math.Log(worst) > sds*math.Sqrt(5/float64(len(errs))) {
 		do := c.splitAdvice()
-		if c.mayHaveFamily() && !c.spec.LogTarget {
+		if c.mayHaveFamily() {
 			do = advise(do.text+", or let the noise vary", append(do.remedies, Remedy{Action: VaryNoise})...)
 		}
 		c.note(PoorCoverage, column,

@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kernfit/kernfit/internal/effect"
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/observe"
-	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/internal/validate"
 )
 
@@ -34,7 +34,7 @@ type Diagnosis struct {
 	// It is zero for a constant target.
 	R2 float64
 
-	// Discounted lists the rows that Student's t all but ignores. The scores leave them out.
+	// Discounted lists the rows that Student's t all but ignores. The scores count them too.
 	Discounted []int
 
 	// Intervals is estimated from a sample of a large table. A mixture of several
@@ -47,18 +47,15 @@ type Diagnosis struct {
 
 // Subject is a model that is made of Gaussian processes.
 type Subject struct {
-	Inference model.Inference
-	Spec      model.Spec
-	History   fit.History
-	// Parts hold each of the Rows once between them.
+	effect.Model
+	History fit.History
+	// Parts hold each of the Rows once between them, and RowOf finds a part's row among those.
 	Parts  []*fit.Model
+	RowOf  func(part, row int) int
 	Shared bool // whether they have the same parameters
-	Rows   sample.Rows
 	// LeaveOneOut predicts some or all of the rows without their targets. One part
 	// needs none, and can also leave out blocks.
 	LeaveOneOut func(context.Context) (*model.LeftOut, error)
-	// Centres returns the means at points, on the scale that is modelled.
-	Centres func(x []float64) ([]float64, error)
 }
 
 // Once diagnoses a subject when first asked, and keeps the result.
@@ -84,8 +81,7 @@ func (o *Once) Findings(subject func() Subject) []Finding {
 	if err == nil {
 		return slices.Clone(d.Findings)
 	}
-	s := subject()
-	c := &checker{Diagnosis: &Diagnosis{}, spec: s.Spec, inference: s.Inference, history: s.History, parts: s.Parts}
+	c := &checker{Diagnosis: &Diagnosis{}, Subject: subject()}
 	c.note(NotChecked, "", fmt.Sprintf("The fit could not be checked (%v)", err), advise("test it on other rows"))
 	c.checkConvergence()
 	c.checkMethod()
@@ -120,8 +116,7 @@ func run(ctx context.Context, s Subject) (*Diagnosis, error) {
 	if s.Spec.Workers == 1 || s.Parts[0].Set.Sites() > smallTable {
 		group.SetLimit(1)
 	}
-	c := newChecker(s, held)
-	c.Validation, c.Discounted = validation, validation.Discounted
+	c := newChecker(s, held, validation)
 	if len(s.Parts) == 1 {
 		group.Go(func() (err error) {
 			c.Intervals, err = Intervals(ctx, s.Parts[0], curvatureTerms)

@@ -32,7 +32,6 @@ type Action string
 const (
 	ChooseTarget Action = "choose-target"
 	DropInput    Action = "drop-input"
-	DropValue    Action = "drop-value"
 	ChooseInputs Action = "choose-inputs"
 	TakeAsLabels Action = "take-as-labels"
 	LogTarget    Action = "log-target"
@@ -90,11 +89,9 @@ type advice struct {
 func advise(text string, remedies ...Remedy) advice { return advice{text, remedies} }
 
 // note adds a finding, unless there is one of that code for that column.
-func (c *checker) note(code, column, what string, do advice) { c.noteRows(code, column, nil, what, do) }
-
-func (c *checker) noteRows(code, column string, rows []int, what string, do advice) {
+func (c *checker) note(code, column, what string, do advice) {
 	if !c.found(code, column) {
-		c.add(code, column, rows, what, do)
+		c.add(code, column, nil, what, do)
 	}
 }
 

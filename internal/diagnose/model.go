@@ -3,7 +3,9 @@ package diagnose
 import (
 	"context"
 
+	"github.com/kernfit/kernfit/internal/effect"
 	"github.com/kernfit/kernfit/internal/fit"
+	"github.com/kernfit/kernfit/internal/model"
 )
 
 // Model is one Gaussian process, and its diagnosis once asked for.
@@ -31,14 +33,28 @@ func (m *Model) Diagnose(ctx context.Context) (*Diagnosis, error) {
 // Findings is Once.Findings.
 func (m *Model) Findings() []Finding { return m.once.Findings(m.subject) }
 
-func (m *Model) subject() Subject {
-	f := m.fitted
-	centres := func(x []float64) ([]float64, error) {
-		average, err := f.Average(context.Background())
-		if err != nil {
-			return nil, err
-		}
-		return average.Centres(x)
+func (m *Model) subject() Subject { return Independent([]*fit.Model{m.fitted}) }
+
+// Independent is the subject of some tables end to end, as of a shared fit.
+func Independent(parts []*fit.Model) Subject {
+	s, firsts := Subject{Model: effect.Of(parts...), History: parts[0].History, Parts: parts, Shared: len(parts) > 1}, []int{0}
+	for k, m := range parts {
+		firsts = append(firsts, firsts[k]+len(m.Set.Y))
 	}
-	return Subject{Spec: f.Spec, Inference: f.Inference, History: f.History, Parts: []*fit.Model{f}, Rows: f.Set.Rows, Centres: centres}
+	s.RowOf = func(part, row int) int { return firsts[part] + row }
+	s.LeaveOneOut = func(ctx context.Context) (*model.LeftOut, error) {
+		var all []*model.LeftOut
+		for k, m := range parts {
+			held, err := m.LeaveOneOut(ctx)
+			if err != nil {
+				return nil, err
+			}
+			for i, row := range held.Rows {
+				held.Rows[i] = s.RowOf(k, row)
+			}
+			all = append(all, held)
+		}
+		return model.Join(all), nil
+	}
+	return s
 }

@@ -11,19 +11,17 @@ import (
 	"strings"
 
 	"github.com/kernfit/kernfit/internal/choose"
-	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/validate"
 )
 
 // checkMoves reports the changes that would clearly improve a stated model.
 func (c *checker) checkMoves(ctx context.Context) {
-	if c.Starts == 0 || c.shared || c.history.Chosen {
+	if c.Starts == 0 || c.Shared || c.History.Chosen {
 		return
 	}
-	m := slices.MaxFunc(c.parts, func(a, b *fit.Model) int { return len(a.Set.Y) - len(b.Set.Y) })
-	v, target := c.Validation, c.spec.Source.Target
-	if len(c.parts) > 1 {
+	m, v, target := c.largest(), c.Validation, c.Spec.Source.Target
+	if len(c.Parts) > 1 {
 		v = &validate.Validation{Kind: model.Rows}
 	}
 	scattered := false
@@ -31,12 +29,12 @@ func (c *checker) checkMoves(ctx context.Context) {
 		// Each expert has its own kernel and noise, so only a change of scale carries over to a mixture.
 		logTarget := a.Spec.LogTarget != m.Spec.LogTarget
 		rescales := logTarget || !slices.Equal(a.Spec.LogInputs, m.Spec.LogInputs)
-		if a.Scatter && scattered || len(c.parts) > 1 && !rescales {
+		if a.Scatter && scattered || len(c.Parts) > 1 && !rescales {
 			continue
 		}
 		scattered = scattered || a.Scatter
 		gain := fmt.Sprintf("nll lower by %.0f or more", math.Floor(a.Gain))
-		if a.Rows < len(c.rows.Y) {
+		if a.Rows < len(c.Rows.Y) {
 			gain += fmt.Sprintf(" on a sample of %d rows", a.Rows)
 		}
 		do := advise("use "+a.Description, remediesBetween(m.Spec, a.Spec)...)
@@ -57,7 +55,7 @@ func (c *checker) checkMoves(ctx context.Context) {
 // dropSymptoms removes the findings that a wrong scale of the target causes.
 func (c *checker) dropSymptoms() {
 	c.Findings = slices.DeleteFunc(c.Findings, func(f Finding) bool {
-		return f.Code == Outlier && f.Column == c.spec.Source.Target || f.Code == PoorCoverage && f.Column != c.spec.Source.Target
+		return f.Code == Outlier && f.Column == c.Spec.Source.Target && len(c.Discounted) == 0 || f.Code == PoorCoverage && f.Column != c.Spec.Source.Target
 	})
 }
 

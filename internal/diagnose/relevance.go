@@ -3,12 +3,13 @@ package diagnose
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernfit/kernfit/internal/effect"
 )
 
 // Relevance is how much the predictions depend on one input, alone or together
@@ -20,100 +21,79 @@ type Relevance struct {
 	Effect float64
 	// Share is Effect², as a share of the sum over all inputs.
 	Share float64
+	// Undecided is whether the model makes little use of it, though the rows cannot rule out an effect.
+	Undecided bool
 }
 
-// The relevance takes about relevancePoints predictions, within these numbers of pairs of rows.
+// rank sets the relevance from the standard deviation that each input makes.
+func (c *checker) rank(sds []float64) {
+	total := cmp.Or(floats.Norm(sds, 2), 1)
+	for k, sd := range sds {
+		c.Relevance = append(c.Relevance, Relevance{Column: c.Spec.Names[k], Effect: sd / cmp.Or(c.spread, 1), Share: square(sd / total)})
+	}
+	slices.SortStableFunc(c.Relevance, func(a, b Relevance) int { return cmp.Compare(b.Effect, a.Effect) })
+}
+
 const (
-	relevancePoints = 1536
-	leastPairs      = 48
-	mostPairs       = 256
+	// The model makes little use of inputs that have under slightShare of the relevance, and that
+	// together would add under slightLoss to the squared error.
+	slightShare, slightLoss = 0.02, 0.1
+	// An effect is small if its interval of sureLevel holds no change beyond so many of an
+	// observation's standard deviations, nor beyond so many of the target's.
+	sureLevel, smallInErrors, smallInSpreads = 0.99, 1.5, 0.5
+	// Only the least relevant mostJudged inputs are judged, since each takes an effect.
+	mostJudged = 64
 )
 
-// measureRelevance uses Jansen's estimator: half the mean squared change of the
-// prediction when an input takes its value from another row.
-func (c *checker) measureRelevance(ctx context.Context) error {
-	dim := c.rows.Dim()
-	rows, donors := c.pairs(min(max(relevancePoints/(dim+1), leastPairs), mostPairs))
-	x := mat.NewDense(len(rows), dim, c.rows.Select(rows).X)
-	base, err := c.centres(x.RawMatrix().Data)
-	if err != nil {
-		return err
-	}
-	effects, err := c.pooledEffects(x, donors)
-	if err != nil {
-		return err
-	}
-	kept := make([]float64, len(rows))
-	for k := range dim {
-		if c.isPooled(k) {
+// isSlight reports whether the prediction varies by next to nothing, beside its errors.
+func (c *checker) isSlight(sd float64) bool {
+	return square(sd) < slightLoss*square(max(c.rmse, roundingError*c.spread))
+}
+
+// checkIrrelevant names inputs that can all be left out together. The model must make
+// little use of them, and the rows must show that they have no effect to speak of.
+func (c *checker) checkIrrelevant(ctx context.Context, swaps *effect.Swaps, collinear []string) error {
+	var idle []int // the least relevant first
+	bounds := map[int]float64{}
+	for i := len(c.Relevance) - 1; i >= 0; i-- {
+		r := &c.Relevance[i]
+		k := slices.Index(c.Spec.Names, r.Column)
+		if r.Share >= slightShare || !c.isSlight(r.Effect*c.spread) || c.found(ConstantInput, r.Column) || c.found(IDLikeInput, r.Column) {
 			continue
 		}
-		mat.Col(kept, k, x)
-		for i, donor := range donors {
-			x.Set(i, k, c.rows.Input(int(donor))[k])
+		r.Undecided = true
+		if len(bounds) == mostJudged || slices.Contains(collinear, r.Column) || slices.Contains(c.Spec.Groups, r.Column) {
+			continue
 		}
-		moved, err := c.centres(x.RawMatrix().Data)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		shown, bound, err := c.Evidence(ctx, k, sureLevel)
+		if err != nil {
 			return err
 		}
-		effects[k] = floats.Distance(moved, base, 2)
-		x.SetCol(k, kept)
+		bounds[k], r.Undecided = bound, !shown
+		if !shown && bound < c.smallChange {
+			idle = append(idle, k)
+		}
 	}
-	floats.Scale(1/math.Sqrt(float64(2*len(rows)))/c.spread, effects)
-	c.Relevance = rank(c.spec.Names, effects)
+	for ; len(idle) > 1; idle = idle[:len(idle)/2] {
+		sd, err := swaps.Together(ctx, idle...)
+		if err != nil {
+			return err
+		}
+		if c.isSlight(sd) {
+			break
+		}
+	}
+	slices.Sort(idle)
+	for _, k := range idle {
+		name := c.Spec.Names[k]
+		c.relevanceOf(name).Undecided = false
+		c.note(IrrelevantInput, name,
+			fmt.Sprintf("%q has no effect on %s that can be seen, and the rows rule out a change of more than %.2g", name, c.target(), math.Max(bounds[k], roundingError*c.smallChange)),
+			drop(name, "you can leave it out"))
+	}
 	return nil
 }
 
-// isPooled reports whether input k is a number with a pooled length.
-func (c *checker) isPooled(k int) bool {
-	m := c.parts[0]
-	return len(c.parts) == 1 && m.Set.Levels[k] == 0 && m.Inference.Pooled["length."+c.spec.Names[k]] > 0
-}
-
-// pooledEffects is the norm of the changes for each such input. Their lengths are
-// long, so one gradient at each row serves for them all.
-func (c *checker) pooledEffects(x *mat.Dense, donors []int32) ([]float64, error) {
-	m := c.parts[0]
-	norms, slopes := make([]float64, c.rows.Dim()), make([]float64, c.rows.Dim())
-	for i := 0; i < len(donors) && len(m.Inference.Pooled) > 0; i++ {
-		if _, err := m.CentreSlope(slopes, x.RawRowView(i)); err != nil {
-			return nil, err
-		}
-		for k, v := range c.rows.Input(int(donors[i])) {
-			norms[k] = math.Hypot(norms[k], slopes[k]*(v-x.At(i, k)))
-		}
-	}
-	return norms, nil
-}
-
-func rank(names []string, effects []float64) []Relevance {
-	ranked, total := make([]Relevance, len(names)), floats.Norm(effects, 2)
-	for k, effect := range effects {
-		ranked[k] = Relevance{Column: names[k], Effect: effect}
-		if total > 0 {
-			ranked[k].Share = square(effect / total)
-		}
-	}
-	slices.SortStableFunc(ranked, func(a, b Relevance) int { return cmp.Compare(b.Effect, a.Effect) })
-	return ranked
-}
-
-// pairs draws two lists of rows, each spread over the whole table, and pairs
-// them at random. The order of the table's rows does not matter.
-func (c *checker) pairs(count int) (a, b []int32) {
-	rng := rand.New(rand.NewPCG(c.spec.Seed, 0))
-	a, b = stratified(c.order, count, rng), stratified(c.order, count, rng)
-	rng.Shuffle(count, func(i, j int) { b[i], b[j] = b[j], b[i] })
-	return a, b
-}
-
-// stratified draws a row from each of count equal stretches of order. If there
-// are enough, none is drawn twice.
-func stratified(order []int32, count int, rng *rand.Rand) []int32 {
-	rows := make([]int32, count)
-	for i := range rows {
-		from, to := i*len(order)/count, (i+1)*len(order)/count
-		rows[i] = order[from+rng.IntN(max(to-from, 1))]
-	}
-	return rows
+func (c *checker) relevanceOf(name string) *Relevance {
+	return &c.Relevance[slices.IndexFunc(c.Relevance, func(r Relevance) bool { return r.Column == name })]
 }

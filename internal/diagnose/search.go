@@ -1,24 +1,24 @@
 package diagnose
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
+	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/optim"
 )
 
 func (c *checker) checkConvergence() {
-	if c.history.Interrupted {
+	if c.History.Interrupted {
 		c.note(NotConverged, "", "The search was interrupted, so better hyperparameters may exist",
 			advise("run it again, from this model", Remedy{Action: Refit}))
 	}
-	for _, m := range c.parts {
+	for _, m := range c.Parts {
 		if len(m.History.Searches) == 0 {
 			continue
 		}
@@ -28,7 +28,7 @@ func (c *checker) checkConvergence() {
 		}
 		// Without noise, rounding ends a search before its tolerance does.
 		stop := search.Optima()[0].Best.Stop
-		if (stop == optim.Stalled || stop == optim.Blocked) && noiseless(m) {
+		if (stop == optim.Stalled || stop == optim.Blocked) && math.Sqrt(m.NoiseVar()) < nearFloor*noiseFloor(m) {
 			continue
 		}
 		c.note(NotConverged, "",
@@ -37,49 +37,56 @@ func (c *checker) checkConvergence() {
 	}
 }
 
-// checkStale finds an input that was constant when the parameters were fitted, and varies now.
-func (c *checker) checkStale() {
-	m := c.parts[0]
-	for _, p := range m.Table {
-		ignored := p.Role == cov.Length && len(p.Columns) == 1 && m.Params[p.Name] >= model.Unused
-		if !ignored || len(c.parts) > 1 || m.Inference.Pooled[p.Name] > 0 || p.Unit > 0 && p.Fixed {
-			continue
-		}
-		x := mat.Col(nil, p.Columns[0], c.rows.Matrix())
-		if name := c.spec.Names[p.Columns[0]]; !constant(x) {
-			c.note(NotConverged, name, fmt.Sprintf("%q varies, but the hyperparameters ignore it, as they would had it been constant", name),
-				advise("fit again, from this model", Remedy{Action: Refit}))
-		}
+// A refit is tried on staleRows rows, and clearly pays if it gains staleGain nats beyond one for each parameter.
+const staleRows, staleGain = 400, 10
+
+// checkStale reports whether parameters that were not fitted to these rows, as when
+// rows have been added, fit them much worse than new ones would.
+func (c *checker) checkStale(ctx context.Context) bool {
+	m := c.Parts[0]
+	if len(c.Parts) > 1 || len(m.History.Searches) > 0 || c.History.Interrupted || len(m.Free) == 0 {
+		return false
 	}
+	rows, spec := c.Rows.Select(sample.Thin(c.Order, staleRows)), m.Spec
+	spec.Neighbors = 0
+	given, err := fit.New(ctx, spec, model.Inference{Pooled: m.Inference.Pooled}, rows, m.Params, fit.Options{})
+	spec.Start = nil
+	fitted := fit.Trial(ctx, spec, nil, rows)
+	if err != nil || fitted == nil || given.NLL-fitted.NLL < staleGain+float64(len(m.Free)) {
+		return false
+	}
+	c.note(NotConverged, "",
+		fmt.Sprintf("The hyperparameters were not fitted to these rows, and new ones fit much better (nll lower by %.0f on %d rows)", given.NLL-fitted.NLL, len(rows.Y)),
+		advise("fit again", Remedy{Action: Refit}))
+	return true
 }
 
-// An optimum is confirmed if confirmingStarts came within sameValue of it. It is in
-// doubt if they did not, though at least doubtingStarts were run.
 const (
-	confirmingStarts = 3
-	doubtingStarts   = 16
-	sameValue        = 0.5 // nats, which change no prediction much
+	// Of doubtingStarts or more, confirmingStarts must come within sameValue nats of the best.
+	doubtingStarts, confirmingStarts, sameValue = 16, 3, 0.5
+	// Within rivalGap nats the data do not choose. Periods are the same within rivalRatio.
+	rivalGap, rivalRatio = 2, 1.1
 )
 
-// drawsCoverOptima reports whether predictions average over a kernel whose optima are
-// so shallow that the draws move among them.
-func drawsCoverOptima(m *fit.Model) bool {
-	return m.IsUncertain() && !m.Spec.PlugIn && m.Spec.IsStationary()
-}
-
-// checkConfirmed finds a search whose starts ended all over the place.
-func (c *checker) checkConfirmed() {
-	searches := c.parts[0].History.Searches
-	if len(searches) == 0 || len(c.parts) > 1 && !c.shared {
+// checkOptima finds a search whose starts ended all over the place, or at another cycle that
+// is about as good. Predictions that are averaged over draws move among the optima of the rest.
+func (c *checker) checkOptima() {
+	m := c.Parts[0]
+	if len(m.History.Searches) == 0 || len(c.Parts) > 1 && !c.Shared || m.IsUncertain() && !m.Spec.PlugIn && m.Spec.IsStationary() {
 		return
 	}
-	if drawsCoverOptima(c.parts[0]) {
-		return
-	}
-	starts, best, near := searches[0].Starts, searches[0].Optima()[0].Best.NLL, 0
+	starts, best, near := m.History.Searches[0].Starts, m.History.Searches[0].Optima()[0].Best, 0
 	for _, s := range starts {
-		if s.Optimum == 0 || s.NLL < best+sameValue {
+		if s.Optimum == 0 || s.NLL < best.NLL+sameValue {
 			near++
+		}
+		for _, p := range m.Kernel.Params {
+			ours, theirs := best.Params[p.Name], s.Params[p.Name]
+			if p.Role == cov.Period && s.Stop == optim.Converged && s.NLL < best.NLL+rivalGap && max(ours/theirs, theirs/ours) > rivalRatio {
+				c.note(RivalOptimum, c.Spec.Names[p.Columns[0]],
+					fmt.Sprintf("Another optimum, with %q at %.3g in place of %.3g, fits almost as well (nll %.1f higher)", p.Name, theirs, ours, s.NLL-best.NLL),
+					advise("add rows, or bound or fix it from what you know", Remedy{BoundParam, p.Name}, Remedy{FixParam, p.Name}))
+			}
 		}
 	}
 	if len(starts) >= doubtingStarts && near < confirmingStarts {
@@ -88,11 +95,8 @@ func (c *checker) checkConfirmed() {
 	}
 }
 
+// Noise under nearFloor times its floor is too small to keep the covariance well conditioned.
+const nearFloor = 10
+
 // noiseFloor is the least standard deviation of learned noise.
 func noiseFloor(m *fit.Model) float64 { return math.Sqrt(model.NoiseFloor) * m.Signal() }
-
-// noiseless reports whether the noise is too small to keep the covariance well conditioned.
-func noiseless(m *fit.Model) bool {
-	const floors = 10
-	return math.Sqrt(m.NoiseVar()) < floors*noiseFloor(m)
-}

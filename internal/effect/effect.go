@@ -15,14 +15,11 @@ import (
 	"github.com/kernfit/kernfit/internal/parallel"
 )
 
-// Estimate is a value with its interval.
-type Estimate struct{ Value, Low, High float64 }
-
-// Effect is the expected target with an input set to a value, averaged over the rows.
+// Effect is gp.Effect.
 type Effect struct {
-	At float64
-	// Change is the difference of the Mean from that at the first value.
-	Mean, Change Estimate
+	At                               float64
+	Mean, Lower, Upper               float64
+	Change, ChangeLower, ChangeUpper float64
 }
 
 // Options is gp.EffectOptions.
@@ -32,43 +29,27 @@ type Options struct {
 	Rough bool
 }
 
-// row is gp.Effect.
-type row = struct {
-	At                               float64
-	Mean, Lower, Upper               float64
-	Change, ChangeLower, ChangeUpper float64
-}
-
-// Table is Model.Of, in the public packages' terms.
-func Table[Row ~row](ctx context.Context, m Model, input string, opts Options) (rows []Row, err error) {
-	m.rough = opts.Rough
-	effects, err := m.Of(ctx, input, opts.At, cmp.Or(opts.Level, 0.95))
-	for _, e := range effects {
-		rows = append(rows, Row{e.At, e.Mean.Value, e.Mean.Low, e.Mean.High, e.Change.Value, e.Change.Low, e.Change.High})
-	}
-	return rows, err
-}
-
 const (
 	// mostRows is how many rows of a large table an effect averages over.
 	mostRows = 2000
 	// gridValues span a number that has more distinct values than that.
-	gridValues = 21
+	gridValues   = 21
+	defaultLevel = 0.95
 )
 
-// Of returns the effect of an input at some values, or else at its Values, with intervals of that level.
-func (m Model) Of(ctx context.Context, input string, at []float64, level float64) ([]Effect, error) {
-	k := slices.Index(m.Spec.Names, input)
+// Measure returns the effect of an input at each value.
+func (m Model) Measure(ctx context.Context, input string, opts Options) ([]Effect, error) {
+	k, at, level := slices.Index(m.Spec.Names, input), opts.At, cmp.Or(opts.Level, defaultLevel)
 	switch {
 	case k < 0:
 		return nil, fmt.Errorf("there is no input %q: the inputs are %q", input, m.Spec.Names)
 	case !(level > 0 && level < 1):
 		return nil, fmt.Errorf("the level of an interval must be between 0 and 1, and is %g", level)
 	case len(at) == 0:
-		at = m.Values(k, gridValues)
+		at = m.grid(k)
 	}
 	rows := m.some(mostRows)
-	if m.rough {
+	if m.rough = opts.Rough; m.rough {
 		rows = m.some(roughRows)
 	}
 	if err := m.check(rows.RawRowView(0), k, at); err != nil {
@@ -82,8 +63,41 @@ func (m Model) Of(ctx context.Context, input string, at []float64, level float64
 	if err != nil {
 		return nil, err
 	}
-	effects[0].Change = Estimate{}
+	effects[0].Change, effects[0].ChangeLower, effects[0].ChangeUpper = 0, 0, 0
 	return effects, nil
+}
+
+// Evidence tries a few values that span input k. It reports whether the intervals of that level,
+// taken together, show a change, and how large a change they leave possible.
+func (m Model) Evidence(ctx context.Context, k int, level float64) (shown bool, bound float64, err error) {
+	const numbers, labels = 3, 8
+	values := distinct(m.some(mostRows), k)
+	at := make([]float64, min(len(values), numbers))
+	if m.isLabel(k) {
+		at = make([]float64, min(len(values), labels))
+	}
+	for i := range at {
+		at[i] = values[(2*i+1)*len(values)/(2*len(at))]
+	}
+	if len(at) < len(values) && m.isLabel(k) || len(at) < 2 { // the other levels may be anything
+		bound = math.Inf(1)
+	}
+	rows := m.some(roughRows)
+	for i := 1; i < len(at); i++ {
+		e, err := m.Rough().contrast(ctx, rows, k, [2]float64{at[0], at[i]}, distuv.UnitNormal.Quantile(1-(1-level)/float64(2*(len(at)-1))))
+		if err != nil {
+			return false, 0, err
+		}
+		shown, bound = shown || e.ChangeLower > 0 || e.ChangeUpper < 0, max(bound, -e.ChangeLower, e.ChangeUpper)
+	}
+	return shown, bound, nil
+}
+
+// distinct lists the values of input k, rising, without gaps.
+func distinct(rows *mat.Dense, k int) []float64 {
+	values := slices.DeleteFunc(mat.Col(nil, k, rows), math.IsNaN)
+	slices.Sort(values)
+	return slices.Compact(values)
 }
 
 // check finds a value that input k cannot take.
@@ -97,22 +111,19 @@ func (m Model) check(row []float64, k int, at []float64) error {
 	return nil
 }
 
-// Values lists those that input k takes, if they are labels or no more than count, and
-// otherwise a grid of so many over its range.
-func (m Model) Values(k, count int) []float64 {
-	values := slices.DeleteFunc(mat.Col(nil, k, m.Rows.Matrix()), math.IsNaN)
-	slices.Sort(values)
-	values = slices.Compact(values)
-	if m.isLabel(k) || len(values) <= count {
+// grid lists the values that input k takes, if they are labels or few, and otherwise spans its range.
+func (m Model) grid(k int) []float64 {
+	values := distinct(m.Rows.Matrix(), k)
+	if m.isLabel(k) || len(values) <= gridValues {
 		return values
 	}
-	low, high, grid := values[0], values[len(values)-1], make([]float64, count)
+	low, high, grid := values[0], values[len(values)-1], make([]float64, gridValues)
 	if low > 0 && slices.Contains(m.Spec.LogInputs, m.Spec.Names[k]) {
 		floats.LogSpan(grid, low, high)
 	} else {
 		floats.Span(grid, low, high)
 	}
-	grid[0], grid[count-1] = low, high                                                    // without rounding
+	grid[0], grid[gridValues-1] = low, high                                               // without rounding
 	if !slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) }) { // as days and counts are
 		for i, v := range grid {
 			grid[i] = math.Round(v)
@@ -158,5 +169,8 @@ func (m Model) contrast(ctx context.Context, rows *mat.Dense, k int, values [2]f
 		floats.Sub(each[n:], each[:n])
 		change.widen(reach * stat.StdDev(each[n:], nil))
 	}
-	return Effect{values[1], mean.estimate(), change.estimate()}, nil
+	return Effect{
+		At: values[1], Mean: mean.value, Lower: mean.value - mean.below, Upper: mean.value + mean.above,
+		Change: change.value, ChangeLower: change.value - change.below, ChangeUpper: change.value + change.above,
+	}, nil
 }

@@ -37,12 +37,23 @@ type Claim struct {
 	Share float64
 }
 
-// Of returns the Model of one process.
-func Of(m *fit.Model) Model {
-	return Model{Spec: m.Spec, Rows: m.Set.Rows, Order: m.Set.Canonical(), Route: func(x []float64) []Claim {
-		points := len(x) / m.Set.Dim()
-		return []Claim{{m, sample.Sequence(points), slices.Repeat([]float64{1}, points), 1}}
-	}}
+// Of returns the Model of one process. Of several with separate tables, it is their mean, on their rows end to end.
+func Of(parts ...*fit.Model) Model {
+	m := Model{Spec: parts[0].Spec, Rows: parts[0].Set.Rows, Order: parts[0].Set.Canonical()}
+	for _, part := range parts[1:] {
+		m.Rows = m.Rows.Concat(part.Set.Rows)
+	}
+	if len(parts) > 1 {
+		m.Order = m.Rows.Order()
+	}
+	m.Route = func(x []float64) (claims []Claim) {
+		points := len(x) / parts[0].Set.Dim()
+		for _, part := range parts {
+			claims = append(claims, Claim{part, sample.Sequence(points), slices.Repeat([]float64{1 / float64(len(parts))}, points), 1})
+		}
+		return claims
+	}
+	return m
 }
 
 // A rough model averages over so many rows, and so many draws of the hyperparameters.

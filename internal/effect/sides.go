@@ -25,10 +25,10 @@ type side struct {
 	slope  float64             // of the mean, as the process moves
 }
 
-// open leaves an input's effect to the rows, unless the parameters were given. A length that
+// open leaves an input's effect to the rows, unless the parameters were fixed. A length that
 // was learned shrinks a weak effect to nothing, and would claim to be sure of that.
 func (c Claim) open(k int, values [2]float64) *model.Open {
-	if len(c.Free) == 0 || c.History.Evaluations == 0 {
+	if len(c.Free) == 0 {
 		return nil
 	}
 	return &model.Open{Column: k, Values: values[:]}
@@ -107,18 +107,18 @@ func (s side) mean(by, settled float64) (total float64) {
 }
 
 // estimate is of the second side's mean, less so many times the first's.
-func (s *sides) estimate(less, z float64) Estimate {
+func (s *sides) estimate(less, z float64) interval {
 	// The covariance of each sum with that difference of the two, and its standard deviation.
 	with := [2]float64{s.joint.At(0, 1) - less*s.joint.At(0, 0), s.joint.At(1, 1) - less*s.joint.At(0, 1)}
 	sd := math.Sqrt(max(with[1]-less*with[0], 0))
 	value := s.side[1].mean(0, 0) - less*s.side[0].mean(0, 0)
 	if sd == 0 {
-		return Estimate{value, value, value}
+		return interval{value, value, value}
 	}
 	at := func(t float64) float64 {
 		mean := func(a int) float64 { return s.side[a].mean(s.shift[a]+t*with[a]/sd, square(with[a]/sd)) }
 		return mean(1) - less*mean(0)
 	}
 	low, high := at(-z), at(z)
-	return Estimate{value, min(low, high), max(low, high)}
+	return interval{value, min(low, high), max(low, high)}
 }

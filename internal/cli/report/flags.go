@@ -17,7 +17,6 @@ import (
 var flagOf = map[gp.Action]string{
 	gp.ChooseTarget:   "--target",
 	gp.DropInput:      "--ignore",
-	gp.DropValue:      "--missing",
 	gp.ChooseInputs:   "--inputs",
 	gp.TakeAsLabels:   "--categorical",
 	gp.LogTarget:      "--transform",
@@ -127,8 +126,6 @@ func WithFlags(findings []gp.Finding) []gp.Finding {
 func flagFor(r gp.Remedy) string {
 	flag, value := flagOf[r.Action], shellWord(r.Value)
 	switch r.Action {
-	case gp.DropValue:
-		return flag + "=" + value + " --drop-missing"
 	case gp.DropInput, gp.TakeAsLabels:
 		value = shellWord(listItem(r.Value))
 	case gp.LogTarget:
