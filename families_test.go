@@ -372,12 +372,12 @@ func TestFamiliesRefuseWithAReason(t *testing.T) {
 		reason  string
 	}{
 		{gp.Options{Family: "gamma"}, 1, "unknown family"},
-		{gp.Options{Family: objective.Count, LogTarget: true}, 1, "only one can be given"},
-		{gp.Options{Range: unit, VaryingNoise: true}, 1, "only one can be given"},
+		{gp.Options{Family: objective.Count, LogTarget: true}, 1, "the family count does not go with a log target"},
+		{gp.Options{Range: unit, VaryingNoise: true}, 1, "a range does not go with varying noise"},
 		{gp.Options{Range: &objective.Bound{Low: 1, High: 1}}, 1, "it must rise"},
 		{gp.Options{Range: &objective.Bound{Low: math.NaN(), High: 1}}, 1, "it must rise"},
 		{gp.Options{Range: &objective.Bound{Low: math.Inf(-1), High: math.Inf(1)}}, 1, "a finite end"},
-		{gp.Options{Family: objective.Student, NoiseVar: []float64{1, 1, 1}}, 1, "known noise"},
+		{gp.Options{VaryingNoise: true, NoiseVar: []float64{1, 1, 1}}, 1, "known noise"},
 		{gp.Options{Family: objective.Student, Fix: gp.Params{"noise": 0}}, 1, "noise can be zero only"},
 		{gp.Options{Family: objective.Binary, LeaveOneOut: true}, 1, "even Gaussian noise"},
 		{gp.Options{Family: objective.Binary}, 2, "0 and 1"},

@@ -14,6 +14,7 @@ import (
 	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/likelihood"
 	"github.com/kernfit/kernfit/optim"
 	"github.com/kernfit/kernfit/restarts"
 )
@@ -54,6 +55,13 @@ type Options struct {
 	Family       Family
 	VaryingNoise bool
 	Range        *Bound
+
+	// Exposure names a column of x to which the mean of a Count is proportional. Trials names
+	// one that holds the number of which a Binomial target are successes. Each implies its
+	// family. The kernel and the trend do not see that column, but new points need it.
+	Exposure, Trials string
+	// Likelihood is a family of your own.
+	Likelihood *likelihood.Definition
 
 	// NoiseVar is each row's known noise variance. With it, the parameter
 	// "noise" is 0, unless LearnNoise is set or "noise" is fixed.
@@ -152,6 +160,8 @@ const (
 	Binary Family = "binary"
 	// Count is for whole numbers from 0: Poisson, or more dispersed if the rows are.
 	Count Family = "count"
+	// Binomial is for successes out of Options.Trials, more dispersed if the rows are.
+	Binomial Family = "binomial"
 )
 
 // Bound limits a parameter. Low may be 0, and High may be +Inf.

@@ -52,7 +52,7 @@ func piledRange(y []float64, exactly bool) (r model.Bound, ok bool) {
 }
 
 func isWhole(y []float64) bool {
-	return !slices.ContainsFunc(y, func(v float64) bool { return (observe.Count{}).Check(v) != "" })
+	return !slices.ContainsFunc(y, func(v float64) bool { return !observe.IsCount(v) })
 }
 
 // evident states what the targets show outright: two classes, or many values on a natural

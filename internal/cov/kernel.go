@@ -20,6 +20,8 @@ type Input struct {
 	Centre, Spread float64
 	// Group marks an input that the kernel does not see. Its equal values share an offset.
 	Group bool
+	// Hidden marks a column that is no input, such as an exposure.
+	Hidden bool
 	// Related lists the levels of the label that the kernel's leaves of kind Levels take.
 	// Other leaves see it only if they name it.
 	Related []Level

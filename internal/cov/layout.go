@@ -209,7 +209,7 @@ func (c *Kernel) columnsOf(k kernel.Kernel) ([]int, error) {
 	var columns []int
 	names := c.Names()
 	for i, in := range c.inputs {
-		hidden := in.Group || in.Related != nil && kind.Of(k) != kind.Same
+		hidden := in.Group || in.Hidden || in.Related != nil && kind.Of(k) != kind.Same
 		if !hidden && (!numeric || in.Levels == 0) {
 			columns = append(columns, i)
 		}
@@ -221,6 +221,8 @@ func (c *Kernel) columnsOf(k kernel.Kernel) ([]int, error) {
 		switch i := slices.Index(names, name); {
 		case i < 0:
 			return nil, fmt.Errorf("kernel %v: no input is named %q; the inputs are %q", k, name, names)
+		case c.inputs[i].Hidden:
+			return nil, fmt.Errorf("kernel %v: %q holds the exposures or trials, and is no input", k, name)
 		case slices.Contains(columns, i):
 			return nil, fmt.Errorf("kernel %v names %q twice", k, name)
 		case numeric && c.inputs[i].Levels > 0:

@@ -69,10 +69,7 @@ func (m *Model) Add(ctx context.Context, more sample.Rows) (*Model, error) {
 	if (more.NoiseVar == nil) != (m.Set.NoiseVar == nil) {
 		return nil, errors.New("new rows need noise variances if, and only if, the model's rows have them")
 	}
-	if err := more.Check(m.Spec.Names, m.Set.Levels, m.Spec.LogTarget); err != nil {
-		return nil, err
-	}
-	if err := m.Spec.CheckTargets(more.Y); err != nil {
+	if err := m.Spec.CheckRows(more); err != nil {
 		return nil, err
 	}
 	draws, _, err := m.Draws(ctx)

@@ -10,13 +10,16 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/internal/observe"
+	"github.com/kernfit/kernfit/internal/sample"
 )
 
 // ErrUnsettled reports pseudo-observations that found no fixed point.
 var ErrUnsettled = errors.New("the approximation of the likelihood does not settle")
 
 // Latents is a model whose observations are not Gaussian: its latent processes, of which
-// the first is the function, and the factors that tie them to the targets.
+// the first is the function, and the factors that tie them to the targets. The processes'
+// Terms, if any, must cover the same sites and have no neighbours. Those make a true prior,
+// so that cavities and the gradient are exact under it.
 type Latents struct {
 	Priors       []*Process
 	Thetas       [][]float64
@@ -32,20 +35,14 @@ type Latents struct {
 type Approximation struct {
 	// Tolerance is the change of a site's posterior, in its standard deviations, at which to stop.
 	Tolerance float64
-	// Sweeps limits the refinements.
-	Sweeps int
-	// Large, if set, gives the posterior of a process in place of exact inference. The
-	// likelihood is then not known.
-	Large func(prior *Process, at Point) *Posterior
 	// Pseudo holds each process's sites. While it is set, Value starts from there.
 	Pseudo []*observe.Pseudo
-	// Posteriors are those that Large gave for Pseudo.
-	Posteriors []*Posterior
 
 	Latents
 	evaluators []*Evaluator
 	inverses   []precision
-	targets    [][]float64 // of each site
+	sites      []int32        // that the likelihood covers
+	rows       [][]sample.Row // of each site
 	cavities   []observe.Normals
 	scores     *mat.Dense // a row for each site: the derivatives for the factors' parameters
 	mixer      anderson
@@ -65,22 +62,23 @@ func (a *Approximation) begin(at Latents) {
 	a.Latents = at
 	a.mixer.reset()
 	set := at.Priors[0].Set
-	if a.targets == nil {
-		y := set.Select(set.Canonical()).Y
-		for site := range set.Sites() {
-			rows := len(set.RowsAt(site))
-			a.targets, y = append(a.targets, y[:rows]), y[rows:]
+	if a.rows == nil {
+		a.sites, a.rows = at.Priors[0].covered(), set.Observed()
+		a.cavities, a.scores = make([]observe.Normals, set.Sites()), mat.NewDense(len(a.sites), max(1, at.Params), nil)
+		a.inverses = make([]precision, len(at.Priors))
+		for _, prior := range at.Priors {
+			a.evaluators = append(a.evaluators, prior.NewEvaluator())
 		}
-		a.cavities, a.scores = make([]observe.Normals, set.Sites()), mat.NewDense(set.Sites(), max(1, at.Params), nil)
-		a.evaluators, a.inverses = make([]*Evaluator, len(at.Priors)), make([]precision, len(at.Priors))
-		a.Posteriors = make([]*Posterior, len(at.Priors))
 	}
 	if a.Pseudo != nil {
 		return
 	}
 	a.Pseudo = at.NewPseudo()
-	for site, y := range a.targets {
-		a.setSite(site, at.Factors.Start(y, set.Scales.Target.Centre))
+	for site, rows := range a.rows {
+		first := at.Factors.Start(rows, set.Scales.Target.Centre)
+		for k, pseudo := range a.Pseudo {
+			pseudo.Sites[site] = first[k]
+		}
 	}
 }
 
@@ -91,43 +89,6 @@ func (l Latents) NewPseudo() (all []*observe.Pseudo) {
 		all = append(all, &observe.Pseudo{Sites: make([]observe.Gauss, prior.Set.Sites()), Shift: shift, Unit: prior.Set.Unit()})
 	}
 	return all
-}
-
-// Guess starts the pseudo-observations from rough posteriors, such as those of a few of the sites.
-func (a *Approximation) Guess(at Latents, rough []*Posterior) error {
-	const refinements = 4 // of each site, which forget its first guess
-	a.begin(at)
-	set := at.Priors[0].Set
-	x, mean, variance := set.AppendSites(nil, set.AllSites()), make([]float64, set.Sites()), make([]float64, set.Sites())
-	for k, p := range rough {
-		if err := p.Predict(x, mean, variance); err != nil {
-			return err
-		}
-		for site := range a.cavities {
-			cavity := &a.cavities[site][k]
-			cavity.Mean, cavity.Variance = p.Set.External(p.Set.Site(site), mean[site], variance[site])
-		}
-	}
-	for site, y := range a.targets {
-		for range refinements {
-			refined, _ := a.Factors.Refine(y, a.site(site), a.cavities[site], a.scores.RawRowView(site))
-			a.setSite(site, refined)
-		}
-	}
-	return nil
-}
-
-func (a *Approximation) site(site int) (own observe.Normals) {
-	for k, pseudo := range a.Pseudo {
-		own[k] = pseudo.Sites[site]
-	}
-	return own
-}
-
-func (a *Approximation) setSite(site int, own observe.Normals) {
-	for k, pseudo := range a.Pseudo {
-		pseudo.Sites[site] = own[k]
-	}
 }
 
 // Point is where process k is Gaussian, given its pseudo-observations.
@@ -141,7 +102,7 @@ func (l Latents) Point(k int, pseudo []*observe.Pseudo) Point {
 
 // sweep finds every site's cavity, and refines it.
 func (a *Approximation) sweep(ctx context.Context, workers int) (*refinement, error) {
-	r := newRefinement(len(a.Pseudo) * len(a.targets))
+	r := newRefinement(len(a.Pseudo) * len(a.sites))
 	for k := range a.Priors {
 		v, err := a.findCavities(ctx, workers, k)
 		if err != nil {
@@ -154,10 +115,13 @@ func (a *Approximation) sweep(ctx context.Context, workers int) (*refinement, er
 		}
 	}
 	a.scores.Zero()
-	for site, y := range a.targets {
-		current := a.site(site)
-		refined, correction := a.Factors.Refine(y, current, a.cavities[site], a.scores.RawRowView(site))
-		r.value.LogDet -= 2 * correction
+	for i, site := range a.sites {
+		var current observe.Normals
+		for k, pseudo := range a.Pseudo {
+			current[k] = pseudo.Sites[site]
+		}
+		refined, correction := a.Factors.Refine(a.rows[site], current, a.cavities[site], a.scores.RawRowView(i))
+		r.value.LogDet -= 2 * a.weight() * correction
 		for k, pseudo := range a.Pseudo {
 			r.add(current[k], refined[k], a.cavities[site][k], pseudo.Shift)
 		}
@@ -168,6 +132,9 @@ func (a *Approximation) sweep(ctx context.Context, workers int) (*refinement, er
 	}
 	return r, nil
 }
+
+// weight is how many of all the sites each one that is covered stands for.
+func (a *Approximation) weight() float64 { return a.evaluators[0].weight }
 
 // span returns where the derivatives of process k begin and end.
 func (a *Approximation) span(k int) (from, to int) {
@@ -189,7 +156,7 @@ func (a *Approximation) Gradient(ctx context.Context, workers int, _ float64, gr
 		}
 	}
 	for p := range a.Params {
-		grad[len(a.Thetas[0])+p] = -mat.Sum(a.scores.ColView(p))
+		grad[len(a.Thetas[0])+p] = -a.weight() * mat.Sum(a.scores.ColView(p))
 	}
 	return nil
 }
@@ -225,7 +192,7 @@ func (a *Approximation) Information(ctx context.Context, workers int, _ float64,
 	first, own := within(len(a.Thetas[0]), len(a.Thetas[0])+a.Params)
 	for i, p := range own {
 		for j, q := range own[:i+1] {
-			info.SetSym(first+i, first+j, mat.Dot(a.scores.ColView(p), a.scores.ColView(q)))
+			info.SetSym(first+i, first+j, a.weight()*mat.Dot(a.scores.ColView(p), a.scores.ColView(q)))
 		}
 	}
 	return info, nil

@@ -3,26 +3,33 @@ package infer
 import (
 	"context"
 
-	"github.com/kernfit/kernfit/internal/observe"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit/internal/linalg"
+	"github.com/kernfit/kernfit/internal/sample"
 )
+
+// siteVisitor takes a site with its elements of α and of the diagonal of P, as in type precision.
+type siteVisitor func(site int32, o sample.Observation, alpha, diagonal float64)
 
 // findCavities predicts each site of process k from the others.
 func (a *Approximation) findCavities(ctx context.Context, workers, k int) (Value, error) {
-	prior, at := a.Priors[k], a.Point(k, a.Pseudo)
-	if a.Large != nil {
-		a.Posteriors[k] = a.Large(prior, at)
-		return Value{}, a.divideOut(ctx, k)
-	}
-	if a.evaluators[k] == nil {
-		a.evaluators[k] = prior.NewEvaluator()
-	}
-	e := a.evaluators[k]
-	v, err := e.Value(ctx, workers, at)
+	e, pseudo := a.evaluators[k], a.Pseudo[k]
+	v, err := e.Value(ctx, workers, a.Point(k, a.Pseudo))
 	if err != nil {
 		return Value{}, err
 	}
+	set := func(site int32, o sample.Observation, alpha, p float64) {
+		p = max(p, lostPrecision/o.Var)
+		cavity := &a.cavities[site][k]
+		cavity.Mean = pseudo.Shift + pseudo.Unit*(o.Y-alpha/p)
+		cavity.Variance = max(1/p-o.Var, resolution*o.Var) * pseudo.Unit * pseudo.Unit
+	}
+	if blocks, ok := e.whitener.(*neighbors); ok {
+		return v, blocks.eachSite(ctx, workers, e.trend, set)
+	}
 	system, trend := e.system(), e.trend
-	if !prior.Restricted { // the likelihood takes the trend as known
+	if !e.Restricted { // the likelihood takes the trend as known
 		trend = nil
 	}
 	if err := a.inverses[k].invert(ctx, workers, system, trend); err != nil {
@@ -30,30 +37,59 @@ func (a *Approximation) findCavities(ctx context.Context, workers, k int) (Value
 	}
 	alpha := system.solveResidual(nil, e.trend)
 	for site, p := range a.inverses[k].diagonal {
-		o, cavity := system.Observed[site], &a.cavities[site][k]
-		p = max(p, lostPrecision/o.Var)
-		cavity.Mean, cavity.Variance = prior.Set.External(prior.Set.Site(site), o.Y-alpha[site]/p, max(1/p-o.Var, resolution*o.Var))
+		set(int32(site), system.Observed[site], alpha[site], p)
 	}
 	return v, nil
 }
 
-// divideOut sets the cavities of process k from a large table's posterior. Its sites share
-// neighbourhoods, which leaving each out would not allow.
-func (a *Approximation) divideOut(ctx context.Context, k int) error {
-	p := a.Posteriors[k]
-	if err := p.Prepare(ctx); err != nil {
-		return err
+// covered lists the sites that the likelihood has terms for.
+func (m *Process) covered() (sites []int32) {
+	if m.Terms == nil {
+		return m.Set.AllSites()
 	}
-	return p.estimateSites(ctx, func(site int, e estimate) {
-		var f observe.Gauss
-		f.Mean, f.Variance = p.Set.External(p.Set.Site(0), e.mean, e.variance())
-		a.cavities[site][k] = cavityOf(a.Pseudo[k].Sites[site], f)
-	})
+	m.Terms.drawOnce.Do(m.Terms.draw)
+	for i := range m.Terms.picks {
+		own, _ := m.Terms.own(i)
+		sites = append(sites, own...)
+	}
+	return sites
 }
 
-// cavityOf divides a site's own observation out of its posterior f.
-func cavityOf(own, f observe.Gauss) observe.Gauss {
-	const mostLeverage = 0.99 // since f is approximate
-	leverage := min(f.Variance/own.Variance, mostLeverage)
-	return observe.Gauss{Mean: f.Mean - (own.Mean-f.Mean)*leverage/(1-leverage), Variance: own.Variance * leverage / (1 - leverage)}
+// eachSite follows whiten, for blocks with no neighbours. With M the inverse of a block's
+// factor, its part of P is MᵀM, less what the global part and the trend explain of M's columns.
+func (n *neighbors) eachSite(ctx context.Context, workers int, trend *Trend, visit siteVisitor) error {
+	m, q := n.size(), n.Set.Basis.Len()
+	features, columns := linalg.First(m), linalg.First(q+1)
+	_, err := n.sum(ctx, workers, func(t *term, _ *lane) {
+		n.readySlopes(t)
+		onGlobal, onTrend := t.pull, t.negF
+		t.Chol.InvertTo(t.inverse)
+		onTrend.SetNegProduct(t.Z, t.inverse, columns, t.all, t.all)
+		if m > 0 {
+			onGlobal.SetNegProduct(t.whitened, t.inverse, features, t.all, t.all)
+			n.precision.Solve(onGlobal, t.all.To)
+			onTrend.SubProduct(n.cross, onGlobal, columns, t.all, features)
+		}
+		h, gamma := linalg.Vector(q+1), linalg.Vector(q+1)
+		for i, site := range t.list {
+			p := squaresOf(t.inverse.Column(i)[i%width*width:], t.all.To-i)
+			if m > 0 {
+				p -= squaresOf(onGlobal.Column(i), m)
+			}
+			column(h, onTrend, i)
+			if n.Restricted {
+				p -= trend.AddSolve(gamma, h)
+			}
+			visit(site, t.Observed[i], floats.Dot(h, trend.miss), p)
+		}
+	})
+	return err
+}
+
+// squaresOf adds up those of the first elements of a matrix's Column.
+func squaresOf(column []float64, count int) (sum float64) {
+	for row := range count {
+		sum += column[row*width] * column[row*width]
+	}
+	return sum
 }

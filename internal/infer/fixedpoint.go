@@ -10,11 +10,10 @@ import (
 	"github.com/kernfit/kernfit/internal/observe"
 )
 
-// Rounding, or the error of a large table's posterior, can keep the change from ever
-// reaching the tolerance. So the loop also ends at a good change that has not fallen for
-// some sweeps, or at a passable one once the sweeps run out.
+// Rounding can keep the change from ever reaching the tolerance. So the loop also ends at a
+// good change that has not fallen for some sweeps, or at a passable one once the sweeps run out.
 const (
-	patience, largePatience    = 6, 2
+	patience, mostSweeps       = 6, 300
 	goodChange, passableChange = 1e-3, 0.05
 	// A change has fallen if it is under that share of the least so far.
 	fallen = 0.9
@@ -28,17 +27,14 @@ func (a *Approximation) converge(ctx context.Context, workers int) (Value, error
 		return Value{}, err
 	}
 	change, least, idle, damping := best.largestChange(), math.Inf(1), 0, 1.0
-	if a.Large != nil {
-		change = math.Inf(1)
-	}
 	for sweeps := 1; ; sweeps++ {
 		idle++
 		if change < fallen*least {
 			idle, least = 0, change
 		}
-		stalled := idle > patience && change < goodChange || a.Large != nil && idle >= largePatience
-		switch last := sweeps >= a.Sweeps; {
-		case change < a.Tolerance || stalled || last && (change < passableChange || a.IsLowerBound || a.Large != nil):
+		stalled := idle > patience && change < goodChange
+		switch last := sweeps >= mostSweeps; {
+		case change < a.Tolerance || stalled || last && (change < passableChange || a.IsLowerBound):
 			return best.value, nil
 		case last:
 			return Value{}, ErrUnsettled
@@ -52,15 +48,11 @@ func (a *Approximation) converge(ctx context.Context, workers int) (Value, error
 			if ctx.Err() != nil || err != nil && shortest {
 				return Value{}, cmp.Or(ctx.Err(), err)
 			}
-			if shortest && a.ascends() && a.worse(next, best) { // which only rounding explains
+			if shortest && a.IsLowerBound && a.worse(next, best) { // which only rounding explains
 				return next.value, nil
 			}
 			if err == nil && (shortest || !a.worse(next, best)) {
-				change = next.largestChange()
-				if a.Large != nil {
-					change = next.distance(best) / damping
-				}
-				best, damping = next, min(1, recovery*damping)
+				change, best, damping = next.largestChange(), next, min(1, recovery*damping)
 				break
 			}
 			if plain {
@@ -71,12 +63,9 @@ func (a *Approximation) converge(ctx context.Context, workers int) (Value, error
 	}
 }
 
-// ascends reports whether there is a known bound, which every plain step raises.
-func (a *Approximation) ascends() bool { return a.IsLowerBound && a.Large == nil }
-
 // merit must fall for a step to be kept: the negated bound, or else the size of the changes.
 func (a *Approximation) merit(r *refinement) float64 {
-	if a.ascends() {
+	if a.IsLowerBound {
 		return r.value.NLL(1)
 	}
 	return floats.Norm(r.whitened, 2)
@@ -88,7 +77,7 @@ func (a *Approximation) worse(next, best *refinement) bool {
 		rise     = 1.5 // the changes need not fall at every step
 	)
 	before := a.merit(best)
-	if a.ascends() {
+	if a.IsLowerBound {
 		return a.merit(next) > before+rounding*(1+math.Abs(before))
 	}
 	return a.merit(next) > rise*before
@@ -105,6 +94,6 @@ func (a *Approximation) moveTo(x []float64, from *refinement) {
 		if !(precision > 0) { // the sum cancelled
 			precision = mostFall * from.x[2*i]
 		}
-		pseudo.Sites[i/len(a.Pseudo)] = observe.Gauss{Mean: pseudo.Shift + f.Mean + slope/precision, Variance: 1 / precision}
+		pseudo.Sites[a.sites[i/len(a.Pseudo)]] = observe.Gauss{Mean: pseudo.Shift + f.Mean + slope/precision, Variance: 1 / precision}
 	}
 }

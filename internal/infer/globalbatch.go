@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/kernfit/kernfit/internal/knn"
 )
 
 // estimateAll predicts every row of x from the global part. Those that need more are then
@@ -69,40 +68,6 @@ func (p *Posterior) estimateAll(ctx context.Context, x []float64, skips []int32,
 			for k, i := range some {
 				keep(int(i), all[k])
 			}
-		}
-		return nil
-	})
-}
-
-// estimateSites predicts the posterior's own sites. A compact block of them shares one
-// neighbourhood, which holds the block and what lies nearest to each member.
-func (p *Posterior) estimateSites(ctx context.Context, keep func(site int, e estimate)) error {
-	const (
-		mostShared   = 2 * width // sites of a block
-		aroundEach   = 4         // the least neighbours for each of those
-		nearestRanks = 3 * width
-	)
-	count, metric := p.Set.Sites(), p.Kernel.Metric(p.At.Theta)
-	neighbors := p.global.reach.size(count)
-	size := min(mostShared, neighbors/aroundEach)
-	order := knn.Partition(place(p.Set, metric, p.Set.AllSites(), 0), count, metric.Dim(), size, size)
-	blocks := slices.Collect(slices.Chunk(order, size))
-	return p.eachTask(ctx, len(blocks), func(s *scratch, task int) error {
-		var all [mostShared]estimate
-		n, block := p.predictorOf(s), blocks[task]
-		some := all[:len(block)]
-		n.inputs = p.Set.AppendSites(n.inputs[:0], block)
-		n.dropNeighborhood()
-		n.predict(some, n.inputs)
-		if slices.ContainsFunc(some, func(e estimate) bool { return !n.suffices(e) }) {
-			n.sites = p.finderOf(n).appendByRank(append(n.sites[:0], block...), block, nearestRanks, count, neighbors)
-			if err := n.condition(n.sites); err != nil {
-				return err
-			}
-			n.predict(some, n.inputs)
-		}
-		for k, site := range block {
-			keep(int(site), some[k])
 		}
 		return nil
 	})

@@ -24,6 +24,7 @@ type neighbors struct {
 // term is a factored neighbourhood.
 type term struct {
 	*System
+	list        []int32 // of its sites
 	all, own    linalg.Range
 	*termSlopes // these are made when first needed
 	*termInformation
@@ -91,6 +92,7 @@ func (n *neighbors) sum(ctx context.Context, workers int, visit func(t *term, l 
 			own, _ := n.Terms.own(i)
 			size := len(lists[i])
 			t.all, t.own = linalg.First(size), linalg.Range{From: size - len(own), To: size}
+			t.list = lists[i]
 			visit(t, l)
 		}
 		t.trace(0, l.grad)

@@ -43,14 +43,3 @@ func (r *refinement) whiten(dst, change []float64) []float64 {
 }
 
 func (r *refinement) largestChange() float64 { return floats.Norm(r.whitened, math.Inf(1)) }
-
-// distance is the root mean square of how far the sites' means have moved, in standard
-// deviations. Among very many sites each one's own change is small, whatever they do together.
-func (r *refinement) distance(before *refinement) float64 {
-	sum := 0.0
-	for i, f := range r.marginals {
-		moved := f.Mean - before.marginals[i].Mean
-		sum += moved * moved / f.Variance
-	}
-	return math.Sqrt(sum / float64(len(r.marginals)))
-}

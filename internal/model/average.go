@@ -35,8 +35,10 @@ func (a Average) Predict(dst *observe.Prediction, x, noiseVar []float64) error {
 	}
 	observe.Reset(dst, points, len(a))
 	for k, m := range a {
-		if err := m.predict(x, noiseVar, dst.Mean, dst.SD, func(i int, f observe.Latent) {
-			observe.Components(dst, i)[k] = observe.Component{Weight: m.Weight, Latent: f, Law: m.Law}
+		if err := m.predict(x, noiseVar, dst.Mean, dst.SD, func(i int) *observe.Latent {
+			c := &observe.Components(dst, i)[k]
+			c.Weight, c.Law = m.Weight, m.Law
+			return &c.Latent
 		}); err != nil {
 			return err
 		}
@@ -85,7 +87,7 @@ func (a Average) Typical(x []float64) ([]float64, error) {
 			return nil, err
 		}
 		for i, mean := range means {
-			value, _, _ := m.Law.Moments(observe.Latent{Mean: mean})
+			value, _, _ := m.Law.Moments(observe.Latent{Mean: mean, Size: m.external(m.pointOf(x, i), 0, 0, 0).Size})
 			sum[i] += m.Weight * value
 		}
 	}

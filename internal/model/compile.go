@@ -48,20 +48,17 @@ func Compile(spec Spec, rows sample.Rows) (*Compiled, error) {
 // Compile is the function of that name, with this inference.
 func (in Inference) Compile(spec Spec, rows sample.Rows) (*Compiled, error) {
 	spec = spec.withDefaults(rows.Dim())
-	if err := cmp.Or(spec.check(rows.Dim()), spec.checkFamily(rows), in.check(spec)); err != nil {
+	spec.Censoring = rows.Censored != nil
+	if err := cmp.Or(spec.check(rows.Dim()), spec.CheckFamily(rows), in.check(spec)); err != nil {
 		return nil, err
 	}
-	if err := rows.Check(spec.Names, spec.levelCounts(), spec.LogTarget); err != nil {
+	if err := spec.CheckRows(rows); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(sample.CheckFunctions(spec.Basis, rows.X, rows.Dim()), spec.CheckTargets(rows.Y), spec.checkLogInputs(rows.X)); err != nil {
+	if err := cmp.Or(sample.CheckFunctions(spec.Basis, rows.X, rows.Dim()), spec.checkLogInputs(rows.X)); err != nil {
 		return nil, err
 	}
-	layout := spec.Layout()
-	if family, ok := spec.observation(sample.Scale{}, 0).(observe.Approximate); ok {
-		layout.Latent = family.Scale(rows.Y)
-	}
-	set := sample.New(rows, layout)
+	set := sample.New(rows, spec.observation(sample.Scale{}, 0).Arrange(spec.Layout(), rows))
 	names := slices.Concat(spec.Names, []string{"the target"})
 	for k, scale := range append(slices.Clone(set.Scales.Inputs), set.Scales.Target) {
 		if 0 < scale.Spread && scale.Spread < 1/sample.Largest {
@@ -75,6 +72,7 @@ func (in Inference) Compile(spec Spec, rows sample.Rows) (*Compiled, error) {
 // it relates other levels. Its columns, trend and scale of the target must be the same.
 func (c *Compiled) With(spec Spec, in Inference) (*Compiled, error) {
 	spec, set := spec.withDefaults(c.Set.Dim()), c.Set
+	spec.Censoring = set.Censored != nil
 	if !spec.relatesAs(set) {
 		return in.Compile(spec, set.Rows)
 	}
@@ -110,13 +108,13 @@ func (c *Compiled) With(spec Spec, in Inference) (*Compiled, error) {
 			return nil, err
 		}
 	}
-	return next, nil
+	return next, next.verifyCustom()
 }
 
 func (s Spec) layOut(scales []sample.Scale, levels []cov.Level) (*cov.Kernel, error) {
 	inputs := make([]cov.Input, len(s.Names))
 	for k, name := range s.Names {
-		inputs[k] = cov.Input{Name: name, Levels: len(s.Levels[name]), Centre: scales[k].Centre, Spread: scales[k].Spread, Group: slices.Contains(s.Groups, name)}
+		inputs[k] = cov.Input{Name: name, Levels: len(s.Levels[name]), Centre: scales[k].Centre, Spread: scales[k].Spread, Group: slices.Contains(s.Groups, name), Hidden: name == s.SizeName()}
 	}
 	if levels != nil {
 		inputs[*s.related()].Related = levels
@@ -155,7 +153,7 @@ func (s Spec) ParamNames() ([]string, error) {
 // were left out as copies.
 func (c *Compiled) WithoutCopies() (*Compiled, int, error) {
 	rows := c.Set.Rows
-	if c.Spec.KeepCopies || !c.LearnsNoise() {
+	if c.Spec.KeepCopies || !c.LearnsNoise() || c.Spec.Censoring { // whose bounds tie
 		return c, 0, nil
 	}
 	kept := c.Set.Distinct()
@@ -190,8 +188,8 @@ func (c *Compiled) conflict(noise float64) error {
 	if noise*noise > 0 || c.noise < 0 {
 		return nil
 	}
-	if !c.Spec.IsGaussian() {
-		return errors.New("the noise can be zero only if it is Gaussian and even")
+	if !c.Spec.IsGaussian() && (c.Set.NoiseVar == nil || slices.Contains(c.Set.NoiseVar, 0)) {
+		return errors.New("the noise can be zero only if it is Gaussian and even, or if every row has known noise above zero")
 	}
 	for _, set := range c.tables() {
 		if a, b, found := set.Conflict(); found {

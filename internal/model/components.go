@@ -67,7 +67,9 @@ func (p *Posterior) components(x []float64) (*mat.Dense, error) {
 	if p.IsLinear() {
 		return parts, nil
 	}
-	return parts, p.predict(x, nil, make([]float64, points), make([]float64, points), func(i int, f observe.Latent) {
+	latents := make([]observe.Latent, points)
+	err = p.predict(x, nil, make([]float64, points), make([]float64, points), func(i int) *observe.Latent { return &latents[i] })
+	for i, f := range latents {
 		row, before := parts.RawRowView(i), 0.0
 		f.Mean = 0
 		for k, part := range row {
@@ -75,5 +77,6 @@ func (p *Posterior) components(x []float64) (*mat.Dense, error) {
 			mean, _, _ := p.Law.Moments(f)
 			row[k], before = mean-before, mean
 		}
-	})
+	}
+	return parts, err
 }

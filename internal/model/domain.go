@@ -14,7 +14,7 @@ func (c *Compiled) CheckPoints(x []float64, columns int) error {
 	if err := sample.CheckPoints(x, columns, c.Spec.Names, c.open); err != nil {
 		return err
 	}
-	return cmp.Or(c.checkDomain(x), c.Spec.checkLogInputs(x), sample.CheckFunctions(c.Spec.Basis, x, columns))
+	return cmp.Or(c.checkDomain(x), c.checkSizes(x), c.Spec.checkLogInputs(x), sample.CheckFunctions(c.Spec.Basis, x, columns))
 }
 
 // checkDomain finds the first of some points that the kernel cannot take.

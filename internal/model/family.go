@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -17,39 +18,61 @@ import (
 // Family is the distribution of an observation, given the function.
 type Family string
 
-// The names of observe.Families that other packages ask for. The zero value is Gaussian.
+// The names of observe.Families. The zero value is Gaussian.
 const (
 	Gaussian Family = "gaussian"
 	Student  Family = "student"
 	Binary   Family = "binary"
 	Count    Family = "count"
+	Binomial Family = "binomial"
 )
 
-func (f Family) isGaussian() bool { return f == "" || f == Gaussian }
+// family is the stated one, or else the one that other fields imply.
+func (s Spec) family() Family { return cmp.Or(s.Family, s.impliedFamily()) }
 
-// IsGaussian reports whether the target, or its logarithm, has even normal noise, so
-// that inference needs no approximation.
+func (s Spec) impliedFamily() Family {
+	switch {
+	case s.Likelihood != nil:
+		return Family(s.Likelihood.Name)
+	case s.Exposure != "":
+		return Count
+	case s.Trials != "":
+		return Binomial
+	}
+	return ""
+}
+
+// IsGaussian reports whether the target, or its logarithm, is observed with even normal
+// noise, so that inference needs no approximation.
 func (s Spec) IsGaussian() bool {
-	return s.Family.isGaussian() && !s.VaryingNoise && s.Range == nil
+	return cmp.Or(s.family(), Gaussian) == Gaussian && !s.VaryingNoise && s.Range == nil && !s.Censoring
+}
+
+// SizeName names the column of exposures or trials, if there is one.
+func (s Spec) SizeName() string { return cmp.Or(s.Exposure, s.Trials) }
+
+func (s Spec) size() *int {
+	if k := slices.Index(s.Names, s.SizeName()); k >= 0 {
+		return &k
+	}
+	return nil
 }
 
 // observation returns the observation model, for a target of that scale. pivot is as in Inference.
 func (s Spec) observation(target sample.Scale, pivot float64) observe.Model {
-	family := observe.Named(string(s.Family))
-	capped, isCapped := family.(observe.Capped)
+	m := observe.Model{Noise: observe.Named(string(s.family())), Log: s.LogTarget, Varying: s.VaryingNoise, Censored: s.Censoring}
 	switch {
-	case isCapped && !s.grows():
-		return capped.WithCeiling(target)
-	case s.LogTarget && s.Family == Student:
-		return observe.LogStudent{}
-	case family != nil:
-		return family
-	case s.VaryingNoise:
-		return observe.Varying{}
-	case s.Range != nil:
-		return observe.Bounded{Low: s.Range.Low, High: s.Range.High, Pivot: pivot, Spread: target.Spread, Span: target.Span}
+	case s.Likelihood != nil:
+		m.Noise = observe.Custom{Definition: s.Likelihood, Unit: target.Spread}
+	case s.Exposure != "":
+		m.Noise = observe.Count{Exposed: true}
+	case s.Family == Count && !s.grows():
+		m.Noise = observe.Count{Ceiling: math.Exp(target.Centre + target.Span)}
 	}
-	return observe.Gaussian{Log: s.LogTarget}
+	if s.Range != nil {
+		m.Range = &observe.Range{Low: s.Range.Low, High: s.Range.High, Pivot: pivot, Spread: target.Spread, Span: target.Span}
+	}
+	return m
 }
 
 // About describes the observation model.
@@ -60,43 +83,73 @@ func (s Spec) grows() bool {
 	return s.Trend == sample.Linear || len(s.Basis) > 0 || kind.Has(s.Kernel, kind.Linear)
 }
 
-// checkFamily refuses what has no meaning together.
-func (s Spec) checkFamily(rows sample.Rows) error {
-	named, stated := !s.Family.isGaussian(), 0
-	for _, given := range []bool{named, s.VaryingNoise, s.Range != nil, s.LogTarget && s.Family != Student} {
-		if given {
-			stated++
-		}
-	}
-	switch {
-	case named && observe.Named(string(s.Family)) == nil:
+// CheckFamily refuses parts of an observation model that do not go together, or with what the rows give.
+func (s Spec) CheckFamily(rows sample.Rows) error {
+	s.Censoring = rows.Censored != nil
+	m, implied := s.observation(sample.Scale{}, 0), s.impliedFamily()
+	m.Known = rows.NoiseVar != nil
+	switch size := s.SizeName(); {
+	case s.Exposure != "" && s.Trials != "" || size != "" && s.Likelihood != nil:
+		return errors.New("an exposure, trials and a likelihood of your own each set the family, so only one can be given")
+	case implied != "" && s.family() != implied:
+		return fmt.Errorf("the family is %s, but an exposure, trials or a likelihood of your own make it %s: leave the family out", s.Family, implied)
+	case s.Likelihood == nil && !slices.Contains(observe.Names(), string(cmp.Or(s.family(), Gaussian))):
 		return fmt.Errorf("unknown family %q: it must be one of %s", s.Family, strings.Join(observe.Names(), ", "))
-	case stated > 1:
-		return errors.New("a family other than the Gaussian, varying noise, a range and a log target each say how the target scatters about the function, so only one can be given, or Student's t with a log target")
+	case s.Family == Binomial && size == "":
+		return errors.New("the family binomial needs a column of trials")
+	case size != "" && (s.size() == nil || len(s.Levels[size]) > 0 || slices.Contains(slices.Concat(s.Groups, s.LogInputs), size)):
+		return fmt.Errorf("the exposures or trials %q must be one of the columns %q, and a plain number", size, s.Names)
+	case size != "" && len(s.Names) == 1+len(s.Groups):
+		return fmt.Errorf("%q holds the exposures or trials, so the kernel has no input", size)
 	case s.Range != nil && (!(s.Range.Low < s.Range.High) || math.IsInf(s.Range.Low, -1) && math.IsInf(s.Range.High, 1)):
 		return fmt.Errorf("the range is %v to %v; it must rise, and have a finite end", s.Range.Low, s.Range.High)
-	case s.IsGaussian():
-		return nil
-	case rows.NoiseVar != nil:
-		return errors.New("known noise is the variance of even Gaussian noise, so it does not go with another family, varying noise or a range")
-	case s.LeaveOneOut || s.Neighbors > 0:
-		return errors.New("the leave-one-out criterion and a given number of neighbours need even Gaussian noise")
+	case !s.IsGaussian() && (s.LeaveOneOut || s.Neighbors > 0):
+		return errors.New("the leave-one-out criterion and a given number of neighbours need even Gaussian noise, and no censored target")
 	}
-	return nil
+	return m.Validate()
 }
 
 // AdmitsFamily reports whether nothing that is stated ties the model to even Gaussian noise.
 func (c *Compiled) AdmitsFamily() bool {
-	noiseGiven := c.Set.NoiseVar != nil || c.Spec.IsGaussian() && c.Noise().Fixed
-	return !noiseGiven && !c.Spec.LeaveOneOut && c.Spec.Neighbors == 0
+	noiseGiven := c.Set.NoiseVar != nil || c.noise >= 0 && c.Noise().Fixed
+	return !noiseGiven && !c.Spec.Censoring && c.Spec.impliedFamily() == "" && !c.Spec.LeaveOneOut && c.Spec.Neighbors == 0
 }
 
-// CheckTargets finds one that does not suit the observation model.
-func (s Spec) CheckTargets(y []float64) error {
-	family, approximate := s.observation(sample.Scale{}, 0).(observe.Approximate)
-	for row := 0; approximate && row < len(y); row++ {
-		if cause := family.Check(y[row]); cause != "" {
-			return &sample.Fault{Rows: []int{row}, Cause: fmt.Sprintf("the target is %v, and %s", y[row], cause)}
+// CheckRows finds the first fault in rows whose X has a column for each name.
+func (s Spec) CheckRows(rows sample.Rows) error {
+	if err := rows.Check(s.Names, s.levelCounts()); err != nil {
+		return err
+	}
+	m, size := s.observation(sample.Scale{}, 0), s.size()
+	for i, y := range rows.Y {
+		if cause := m.Check(rows.Row(i, size)); cause != "" {
+			return &sample.Fault{Rows: []int{i}, Cause: fmt.Sprintf("the target is %v, and %s", y, cause)}
+		}
+	}
+	return nil
+}
+
+// checkSizes finds a new point whose exposure or trials no row could have.
+func (c *Compiled) checkSizes(x []float64) error {
+	for i := 0; c.Set.Size != nil && i < len(x)/c.Set.Dim(); i++ {
+		size := c.pointOf(x, i)[*c.Set.Size]
+		if cause := c.observation.Check(sample.Row{Size: size}); cause != "" {
+			return &sample.Fault{Rows: []int{i}, Cause: fmt.Sprintf("%s is %v, and %s", c.Spec.SizeName(), size, cause)}
+		}
+	}
+	return nil
+}
+
+// verifyCustom holds the functions of a user's likelihood to one another, at a few of the rows.
+func (c *Compiled) verifyCustom() error {
+	const verified = 5
+	custom, ok := c.observation.Noise.(observe.Custom)
+	if !ok {
+		return nil
+	}
+	for _, row := range sample.Thin(c.Set.Canonical(), verified) {
+		if err := custom.Verify(c.Set.Y[row], c.Set.Scales.Target.Centre, c.ownParams(c.Table.Starts(nil))); err != nil {
+			return err
 		}
 	}
 	return nil

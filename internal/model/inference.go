@@ -45,6 +45,8 @@ const (
 	// LeastInducing is the smallest global part. It carries a weak signal under heavy noise.
 	LeastInducing = 32
 	defaultTerms  = 20_000
+	// approximatedSites is the most on which a family's likelihood is searched.
+	approximatedSites = 2000
 )
 
 // Clone returns a copy that shares no memory.

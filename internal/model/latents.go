@@ -1,11 +1,13 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"github.com/kernfit/kernfit/internal/infer"
 	"github.com/kernfit/kernfit/internal/observe"
+	"github.com/kernfit/kernfit/internal/parallel"
 )
 
 const (
@@ -18,16 +20,12 @@ const (
 	// An approximation's error in the likelihood is the square of its tolerance. A search
 	// goes on from the last point's pseudo-observations, and needs less.
 	fineTolerance, searchTolerance = 1e-7, 1e-3
-	// largeTolerance is how far a large table's posterior may move in the last sweep.
-	largeTolerance          = 0.25
-	mostSweeps, largeSweeps = 300, 16
+	// guideTolerance serves for a start.
+	guideTolerance = 0.03
 
-	// Past guidedAbove sites sweeps are dear, so they start from the posterior of
-	// guideSites, and stop at searchTolerance.
-	guidedAbove, guideSites = 600, 256
-
-	// approximatedSites is the most on which the likelihood of a larger table is taken.
-	approximatedSites = 2000
+	// Past guidedAbove sites exact sweeps are dear, so they start from the fixed point of
+	// independent blocks, and a posterior's stop at searchTolerance.
+	guidedAbove, guideBlock = 600, 64
 )
 
 // ownParams is the part of a list that belongs to the observation model.
@@ -35,8 +33,9 @@ func (c *Compiled) ownParams(values []float64) []float64 {
 	return values[len(c.Kernel.Params):][:len(c.observation.Params())]
 }
 
-// latentPriors returns the processes of a model that is not Gaussian.
-func (c *Compiled) latentPriors() []*infer.Process {
+// latentPriors returns the processes of a model that is not Gaussian, under that inference,
+// with the lengths in theta. Rows that would be neighbours make the blocks larger instead.
+func (c *Compiled) latentPriors(in Inference, theta []float64, layout *infer.Layout) []*infer.Process {
 	priors := []*infer.Process{{Set: c.Set, Kernel: c.Kernel, Restricted: c.Spec.Restricted, Ridge: trendRidge}}
 	if c.Set.Latent != nil {
 		priors[0].Ridge = linkRidge
@@ -44,37 +43,53 @@ func (c *Compiled) latentPriors() []*infer.Process {
 	if c.noiseKernel != nil {
 		priors = append(priors, &infer.Process{Set: c.Set.Standard(), Kernel: c.noiseKernel})
 	}
+	sites := c.Set.Sites()
+	shape := infer.Shape{Block: min(in.Block+in.Neighbors, sites), Inducing: in.Inducing}
+	selection := infer.Selection{Sites: min(cmp.Or(in.Terms, sites), sites), Seed: c.Spec.Seed, Layout: cmp.Or(layout, &infer.Layout{})}
+	for k := 0; shape.Block > 0 && k < len(priors); k++ {
+		priors[k].Terms = priors[k].NewTerms(c.thetas(theta)[k], shape, selection, parallel.Cores(c.Spec.Workers))
+	}
 	return priors
 }
 
+// thetas picks each process's parameters from a list.
+func (c *Compiled) thetas(theta []float64) [][]float64 {
+	split := len(c.Kernel.Params)
+	return [][]float64{theta[:split], theta[split+len(c.ownParams(theta)):]}
+}
+
 func (c *Compiled) latents(priors []*infer.Process, values, theta []float64) infer.Latents {
-	family, own, split := c.observation.(observe.Approximate), c.ownParams(values), len(c.Kernel.Params)
+	own := c.ownParams(values)
 	return infer.Latents{
-		Priors: priors, Thetas: [][]float64{theta[:split], theta[split+len(own):]}, Jitter: c.jitter(theta),
-		Factors: family.Factors(own), Params: len(own), IsLowerBound: family.IsLowerBound(),
+		Priors: priors, Thetas: c.thetas(theta), Jitter: c.jitter(theta),
+		Factors: c.observation.Factors(own), Params: len(own), IsLowerBound: c.observation.IsLowerBound(),
 	}
 }
 
-// approximateLikelihood is exact in the pseudo-observations. Of a large table it takes a sample.
-func (c *Compiled) approximateLikelihood() (*Likelihood, error) {
+// guide returns pseudo-observations from which to start. It is nil where a cold start costs little, or if it fails.
+func (c *Compiled) guide(ctx context.Context, workers int, at infer.Latents, theta []float64) []*observe.Pseudo {
+	if at.Priors[0].Terms != nil || c.Set.Sites() <= guidedAbove {
+		return nil
+	}
+	at.Priors = c.latentPriors(Inference{Block: guideBlock, Inducing: 2 * LeastInducing}, theta, nil)
+	rough := infer.Approximation{Tolerance: guideTolerance}
+	_, _ = rough.Value(ctx, workers, at)
+	return rough.Pseudo
+}
+
+// approximateLikelihood is that of pseudo-observations, which are refined at each value.
+func (c *Compiled) approximateLikelihood(values []float64, layout *infer.Layout) (*Likelihood, error) {
 	if c.Parts != nil {
 		return nil, errors.New("a shared fit needs even Gaussian noise")
 	}
-	if c.Inference.Terms > 0 {
-		thinned, err := c.Thinned(c.Inference.Terms)
-		if err != nil {
-			return nil, err
-		}
-		c = thinned
-	}
-	return c.likelihoodOf(c.latentPriors()...)
+	return c.likelihoodOf(c.latentPriors(c.Inference, values, layout)...)
 }
 
 // approximate is the likelihood of a model that is not Gaussian, in a workspace.
 func (l *Likelihood) approximate(ctx context.Context, w *Workspace) (infer.Value, error) {
 	a, _ := w.derivatives.(*infer.Approximation)
 	if a == nil {
-		a = &infer.Approximation{Sweeps: mostSweeps}
+		a = &infer.Approximation{}
 		w.derivatives = a
 	}
 	a.Tolerance = searchTolerance
@@ -85,6 +100,9 @@ func (l *Likelihood) approximate(ctx context.Context, w *Workspace) (infer.Value
 		a.Pseudo = pseudoOf(at, l.Set, l.settled)
 	default:
 		a.Tolerance, a.Pseudo = fineTolerance, nil
+	}
+	if a.Pseudo == nil {
+		a.Pseudo = l.guide(ctx, l.workers(), at, w.theta)
 	}
 	v, err := a.Value(ctx, l.workers(), at)
 	if errors.Is(err, infer.ErrUnsettled) {

@@ -67,7 +67,7 @@ func (p *Posterior) LeaveOut(ctx context.Context, lists ...Blocks) ([]*LeftOut, 
 		all = append(all, p.leftOut(held))
 	}
 	all[0] = all[1]
-	if p.Spec.IsGaussian() && p.Set.Sites() < len(p.Set.Y) { // only then can a site be taken apart
+	if c.pseudo == nil && p.Set.Sites() < len(p.Set.Y) { // only then can a site be taken apart
 		var held []heldRow
 		for _, site := range results[0] {
 			held = p.appendRows(held, site)
@@ -78,7 +78,9 @@ func (p *Posterior) LeaveOut(ctx context.Context, lists ...Blocks) ([]*LeftOut, 
 }
 
 func (p *Posterior) leftOut(held []heldRow) *LeftOut {
-	held = slices.DeleteFunc(held, func(h heldRow) bool { return math.IsInf(h.variance, 1) || !p.Set.Informs(h.row) })
+	held = slices.DeleteFunc(held, func(h heldRow) bool {
+		return math.IsInf(h.variance, 1) || !p.Set.Informs(h.row) || p.Set.Row(h.row, p.Set.Size).Size == 0
+	})
 	slices.SortFunc(held, func(a, b heldRow) int { return a.row - b.row })
 	out := &LeftOut{}
 	observe.Reset(&out.Prediction, len(held), 1)
@@ -86,7 +88,7 @@ func (p *Posterior) leftOut(held []heldRow) *LeftOut {
 		_, known := p.Set.Internal(h.row)
 		f := p.external(p.Set.Input(h.row), h.mean, h.variance, known)
 		f.Noise *= h.noiseFactor
-		observe.Components(&out.Prediction, i)[0] = observe.Component{Weight: 1, Latent: f, Law: p.Law}
+		observe.Components(&out.Prediction, i)[0] = observe.Component{Weight: 1, Latent: f, Law: observe.Censor(p.Law, p.Set.Y[h.row], p.Set.Side(h.row))}
 		out.Rows, out.Y = append(out.Rows, h.row), append(out.Y, p.Set.Y[h.row])
 	}
 	observe.SetMoments(&out.Prediction)

@@ -53,7 +53,7 @@ func (c *Compiled) Likelihood(near Neighborhoods) (*Likelihood, error) {
 		return nil, err
 	}
 	if !c.Spec.IsGaussian() {
-		return c.approximateLikelihood()
+		return c.approximateLikelihood(values, near.layout)
 	}
 	var priors []*infer.Process
 	for _, set := range c.tables() {

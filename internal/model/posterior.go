@@ -106,12 +106,16 @@ func (p *Posterior) IsExact() bool { return p.predictsExactly(p.Set.Sites()) }
 // Likelihood returns the model's likelihood, with neighbours that are the nearest
 // at its parameters, and no more than limit terms. It shares the posterior's work.
 func (p *Posterior) Likelihood(limit int) (*Likelihood, error) {
-	if !p.Spec.IsGaussian() {
-		return p.settledLikelihood()
-	}
 	c, inference, sites := *p.Compiled, p.Inference, p.Set.Sites()
 	c.Inference = inference.WithTerms(min(cmp.Or(inference.Terms, sites), limit), sites)
 	c.Spec.LeaveOneOut = false
+	if !p.Spec.IsGaussian() {
+		l, err := c.approximateLikelihood(p.Values, nil)
+		if err == nil {
+			l.settled = p.Settled()
+		}
+		return l, err
+	}
 	return c.likelihoodOf(p.lazy.done.Load().function.Prior(c.terms(p.Values, Neighborhoods{})))
 }
 
@@ -122,7 +126,7 @@ func (p *Posterior) Measure(ctx context.Context) (float64, error) {
 	}
 	switch c := p.lazy.done.Load(); {
 	case p.Inference.Neighbors > 0:
-	case p.Spec.IsGaussian():
+	case c.pseudo == nil:
 		return p.nll(c.function.Value(), 1, p.theta), nil
 	case c.value.Count > 0:
 		return p.nll(c.value, 1, p.theta), nil
@@ -131,8 +135,7 @@ func (p *Posterior) Measure(ctx context.Context) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	nll, err := l.Evaluate(ctx, p.Values, nil)
-	return nll * float64(len(p.Set.Y)) / float64(len(l.Set.Y)), err
+	return l.Evaluate(ctx, p.Values, nil)
 }
 
 // Extend conditions on more rows, at O(n²) for each. It returns nil if the model
@@ -172,5 +175,9 @@ func (p *Posterior) NoiseVar() float64 {
 func (p *Posterior) external(x []float64, mean, variance, known float64) observe.Latent {
 	mean, variance = p.Set.External(x, mean, variance)
 	_, noise := p.Set.External(x, 0, p.noiseAt(x)+known)
-	return observe.Latent{Mean: mean, Variance: variance, Noise: noise}
+	f := observe.Latent{Mean: mean, Variance: variance, Noise: noise}
+	if p.Set.Size != nil {
+		f.Size = x[*p.Set.Size]
+	}
+	return f
 }

@@ -3,12 +3,12 @@ package model
 import (
 	"context"
 	"errors"
-	"math"
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernfit/kernfit/internal/infer"
 	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/sample"
 )
@@ -33,45 +33,56 @@ func (p *Posterior) Predict(dst *observe.Prediction, x, noiseVar []float64) erro
 	return Average{{1, p}}.Predict(dst, x, noiseVar)
 }
 
-// predict hands over the process at each point, with mean and variance for scratch.
-func (p *Posterior) predict(x, noiseVar, mean, variance []float64, set func(i int, f observe.Latent)) error {
+// predict sets the process at each point i in at(i), with mean and variance for scratch.
+func (p *Posterior) predict(x, noiseVar, mean, variance []float64, at func(i int) *observe.Latent) error {
 	c, err := p.latent(context.Background())
 	if err != nil {
 		return err
 	}
-	if noiseVar != nil && !p.Spec.IsGaussian() {
-		return errors.New("known noise is the variance of even Gaussian noise, which this model does not have")
-	}
-	var noise []float64
-	if c.noise != nil {
-		if err := c.noise.Predict(p.Set.Warp(x), mean, variance); err != nil {
-			return err
+	known := p.Set.MeanKnown()
+	if noiseVar != nil {
+		if !p.observation.TakesKnown() {
+			return errors.New("known noise does not go with this model's family, range or varying noise")
 		}
-		for i := range mean {
-			noise = append(noise, observe.NoiseFactor(observe.Gauss{Mean: mean[i], Variance: variance[i]}))
-		}
+		known = 0
 	}
 	if err := c.function.Predict(p.Set.Warp(x), mean, variance); err != nil {
 		return err
 	}
-	known := p.Set.MeanKnown()
-	if noiseVar != nil {
-		known = 0
-	}
 	for i := range mean {
 		f := p.external(p.pointOf(x, i), mean[i], variance[i], known)
-		switch {
-		case noise != nil:
-			f.Noise *= noise[i]
-		case noiseVar == nil || noiseVar[i] == 0:
-		case p.Spec.LogTarget:
-			f.Noise += noiseVar[i] * math.Exp(-2*f.Mean) // to first order, as in training
-		default:
-			f.Noise += noiseVar[i]
+		if noiseVar != nil {
+			f.Noise += p.observation.KnownAt(f, noiseVar[i])
 		}
-		set(i, f)
+		*at(i) = f
+	}
+	return p.varyNoise(c, x, mean, variance, at)
+}
+
+// varyNoise scales the noise at each point, if that varies.
+func (p *Posterior) varyNoise(c *conditioned, x, mean, variance []float64, at func(i int) *observe.Latent) error {
+	if c.noise == nil {
+		return nil
+	}
+	if err := c.noise.Predict(p.Set.Warp(x), mean, variance); err != nil {
+		return err
+	}
+	for i := range mean {
+		at(i).Noise *= observe.NoiseFactor(observe.Gauss{Mean: mean[i], Variance: variance[i]})
 	}
 	return nil
+}
+
+// noiseAndSizes returns what the function at each point depends on, but for the process itself.
+func (p *Posterior) noiseAndSizes(c *conditioned, x []float64) ([]observe.Latent, error) {
+	points := make([]observe.Latent, len(x)/p.Set.Dim())
+	for i := range points {
+		points[i] = p.external(p.pointOf(x, i), 0, 0, p.Set.MeanKnown())
+	}
+	if p.IsLinear() {
+		return points, nil
+	}
+	return points, p.varyNoise(c, x, make([]float64, len(points)), make([]float64, len(points)), func(i int) *observe.Latent { return &points[i] })
 }
 
 // Centres returns the mean at each point, on the scale where errors are judged.
@@ -106,7 +117,11 @@ func (p *Posterior) latentSlope(x, dMean, dVariance []float64) (mean, variance f
 	if err != nil {
 		return 0, 0, err
 	}
-	mean, variance, err = c.function.Slope(p.Set.Warp(x), dMean, dVariance)
+	return p.slopeOf(c.function, x, dMean, dVariance)
+}
+
+func (p *Posterior) slopeOf(process *infer.Posterior, x, dMean, dVariance []float64) (mean, variance float64, err error) {
+	mean, variance, err = process.Slope(p.Set.Warp(x), dMean, dVariance)
 	for _, k := range p.Set.LogInputs {
 		dMean[k] /= x[k]
 		if dVariance != nil {
@@ -142,16 +157,41 @@ func (p *Posterior) Slope(dst *Slope, x []float64) error {
 		return err
 	}
 	f, unit := p.external(x, centre, spread, p.Set.MeanKnown()), p.Set.UnitAt(x)
+	dLogNoise, err := p.noiseSlope(&f, x)
+	if err != nil {
+		return err
+	}
 	dst.Mean, dst.SD, _ = p.Law.Moments(f)
 	mean, variance := observe.Slopes(p.Law, f)
 	for k := range x {
-		dMean, dVariance := dst.DMean[k]*unit, dst.DSD[k]*unit*unit
-		dst.DMean[k], dst.DSD[k] = mean.Along(dMean, dVariance), 0
+		d := observe.Latent{Mean: dst.DMean[k] * unit, Variance: dst.DSD[k] * unit * unit}
+		if dLogNoise != nil {
+			d.Noise = f.Noise * dLogNoise[k]
+		}
+		if p.Set.IsSize(k) {
+			d.Size = 1
+		}
+		dst.DMean[k], dst.DSD[k] = mean.Along(d), 0
 		if dst.SD > 0 {
-			dst.DSD[k] = variance.Along(dMean, dVariance) / (2 * dst.SD)
+			dst.DSD[k] = variance.Along(d) / (2 * dst.SD)
 		}
 	}
 	return nil
+}
+
+// noiseSlope is varyNoise for one point. It returns the gradient of the noise's
+// logarithm, or nil if the function does not depend on that.
+func (p *Posterior) noiseSlope(f *observe.Latent, x []float64) ([]float64, error) {
+	process := p.lazy.done.Load().noise
+	if process == nil || p.IsLinear() {
+		return nil, nil
+	}
+	dMean, dVariance := make([]float64, len(x)), make([]float64, len(x))
+	mean, variance, err := p.slopeOf(process, x, dMean, dVariance)
+	f.Noise *= observe.NoiseFactor(observe.Gauss{Mean: mean, Variance: variance})
+	floats.Add(dMean, dVariance)
+	floats.Scale(2, dMean)
+	return dMean, err
 }
 
 // Covariance returns the mean and the joint covariance of the function at the points.
@@ -164,9 +204,12 @@ func (p *Posterior) Covariance(x []float64) ([]float64, *mat.SymDense, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	points := make([]observe.Latent, len(mean))
+	points, err := p.noiseAndSizes(c, x)
+	if err != nil {
+		return nil, nil, err
+	}
 	for i := range mean {
-		points[i] = p.external(p.pointOf(x, i), mean[i], joint.At(i, i), p.Set.MeanKnown())
+		points[i].Mean, points[i].Variance = p.Set.External(p.pointOf(x, i), mean[i], joint.At(i, i))
 		mean[i], _, _ = p.Law.Moments(points[i])
 	}
 	for i := range mean {
@@ -193,9 +236,15 @@ func (p *Posterior) Sample(x []float64, count int, rng *rand.Rand) (*mat.Dense, 
 	if err != nil {
 		return nil, err
 	}
+	latents, err := p.noiseAndSizes(c, x)
+	if err != nil {
+		return nil, err
+	}
 	values := draws.RawMatrix().Data
-	for i, f := range values {
-		values[i], _, _ = p.Law.Moments(p.external(p.pointOf(x, i%points), f, 0, p.Set.MeanKnown()))
+	for i, v := range values {
+		f := latents[i%points]
+		f.Mean, _ = p.Set.External(p.pointOf(x, i%points), v, 0)
+		values[i], _, _ = p.Law.Moments(f)
 	}
 	return draws, nil
 }

@@ -13,69 +13,49 @@ import (
 
 // settle finds the pseudo-observations at the posterior's parameters, and conditions on them.
 func (p *Posterior) settle(ctx context.Context) (*conditioned, error) {
-	at, a := p.ownLatents(), &infer.Approximation{Tolerance: fineTolerance, Sweeps: mostSweeps}
-	if p.Set.Sites() > guidedAbove {
-		a.Tolerance = searchTolerance
-		if rough := p.guide(ctx); rough != nil {
-			if err := a.Guess(at, rough); err != nil {
-				return nil, err
-			}
-		}
-	}
-	if !p.IsExact() {
-		a.Tolerance, a.Sweeps, a.Large = largeTolerance, largeSweeps, p.posteriorOf
-	} else if _, err := p.likelihoodOf(at.Priors...); err != nil { // for want of memory
+	at, workers := p.ownLatents(), parallel.Cores(p.Spec.Workers)
+	if _, err := p.likelihoodOf(at.Priors...); err != nil { // for want of memory
 		return nil, err
 	}
-	v, err := a.Value(ctx, parallel.Cores(p.Spec.Workers), at)
+	a := &infer.Approximation{Tolerance: fineTolerance, Pseudo: p.guide(ctx, workers, at, p.theta)}
+	if p.Set.Sites() > guidedAbove {
+		a.Tolerance = searchTolerance
+	}
+	v, err := a.Value(ctx, workers, at)
 	if err != nil {
 		return nil, err
 	}
-	c := p.given(at, a.Pseudo, a.Posteriors)
+	c := p.given(at, a.Pseudo)
 	if p.Spec.Restricted {
 		c.value = v
 	}
 	return c, nil
 }
 
-// ownLatents integrates the trend out, as predictions do. If it were taken as known, rows
-// that it puts far past a threshold would seem to say nothing, and so leave it unknown.
+// ownLatents covers every site, and integrates the trend out, as predictions do. If it were taken
+// as known, rows that it puts far past a threshold would seem to say nothing, and so leave it unknown.
 func (p *Posterior) ownLatents() infer.Latents {
-	priors := p.latentPriors()
+	in := p.Inference
+	if in.Terms = 0; p.IsExact() {
+		in = Inference{}
+	}
+	priors := p.latentPriors(in, p.theta, nil)
 	priors[0].Restricted = true
 	return p.latents(priors, p.Values, p.theta)
 }
 
-// given conditions on pseudo-observations. made has a place for each process, which
-// holds its posterior if that is known already.
-func (p *Posterior) given(at infer.Latents, pseudo []*observe.Pseudo, made []*infer.Posterior) *conditioned {
-	for k, prior := range at.Priors {
-		if made[k] == nil {
-			made[k] = p.posteriorOf(prior, at.Point(k, pseudo))
-		}
+// given conditions on pseudo-observations.
+func (p *Posterior) given(at infer.Latents, pseudo []*observe.Pseudo) *conditioned {
+	process := func(k int) *infer.Posterior {
+		prior := *at.Priors[k]
+		prior.Terms = nil
+		return p.posteriorOf(&prior, at.Point(k, pseudo))
 	}
-	c := &conditioned{function: made[0], pseudo: pseudo}
-	if len(made) > 1 {
-		c.noise = made[1]
+	c := &conditioned{function: process(0), pseudo: pseudo}
+	if len(pseudo) > 1 {
+		c.noise = process(1)
 	}
 	return c
-}
-
-// guide returns the processes given a few of the sites, or nil if those make no model.
-func (p *Posterior) guide(ctx context.Context) []*infer.Posterior {
-	few, err := p.Thinned(guideSites)
-	if err != nil {
-		return nil
-	}
-	rough, err := few.Condition(p.Params)
-	if err != nil {
-		return nil
-	}
-	c, err := rough.latent(ctx)
-	if err != nil {
-		return nil
-	}
-	return []*infer.Posterior{c.function, c.noise}[:len(c.pseudo)]
 }
 
 // Settled lists, for each row, the value and the variance of its site's pseudo-observation
@@ -116,7 +96,7 @@ func (p *Posterior) Resume(settled []float64) error {
 		return nil
 	}
 	errUnsuited := errors.New("its pseudo-observations do not suit its rows")
-	if p.Spec.IsGaussian() {
+	if p.lazy.done.Load() != nil { // as a Gaussian one is from the start
 		return errUnsuited
 	}
 	at := p.ownLatents()
@@ -128,24 +108,6 @@ func (p *Posterior) Resume(settled []float64) error {
 			return errUnsuited
 		}
 	}
-	p.lazy = ready(p.given(at, pseudoOf(at, p.Set, settled), make([]*infer.Posterior, len(at.Priors))))
+	p.lazy = ready(p.given(at, pseudoOf(at, p.Set, settled)))
 	return nil
-}
-
-// settledLikelihood is the approximate one, which starts from the posterior's pseudo-observations.
-func (p *Posterior) settledLikelihood() (*Likelihood, error) {
-	l, err := p.approximateLikelihood()
-	settled := p.Settled()
-	if err != nil || settled == nil {
-		return l, err
-	}
-	if l.Set == p.Set {
-		l.settled = settled
-		return l, nil
-	}
-	each := len(settled) / len(p.Set.Y)
-	for _, row := range p.thinnedRows(l.Set.Sites()) {
-		l.settled = append(l.settled, settled[int(row)*each:][:each]...)
-	}
-	return l, nil
 }

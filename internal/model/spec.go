@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/likelihood"
 )
 
 // Spec describes a model. gp.Options documents the fields that users set. Those
@@ -34,6 +35,9 @@ type Spec struct {
 	Family       Family                      `json:"family,omitempty"`
 	VaryingNoise bool                        `json:"varying_noise,omitempty"`
 	Range        *Bound                      `json:"range,omitempty"`
+	Exposure     string                      `json:"exposure,omitempty"`
+	Trials       string                      `json:"trials,omitempty"`
+	Likelihood   *likelihood.Definition      `json:"-"` // the file has its name, as the Family
 	LearnNoise   bool                        `json:"learn_noise,omitempty"`
 	Restricted   bool                        `json:"restricted,omitempty"`
 	LeaveOneOut  bool                        `json:"leave_one_out,omitempty"`
@@ -54,6 +58,9 @@ type Spec struct {
 
 	Seed    uint64 `json:"seed,omitempty"`
 	Workers int    `json:"-"`
+
+	// Censoring is whether any row is censored. Compile sets it.
+	Censoring bool `json:"-"`
 
 	// Floor, if positive, replaces NoiseFloor as the least noise²/sigma_f².
 	Floor float64 `json:"-"`
@@ -79,6 +86,7 @@ func (s Spec) withDefaults(dim int) Spec {
 			s.Names[k] = fmt.Sprint("x", k+1)
 		}
 	}
+	s.Family = s.family()
 	s.Trend = cmp.Or(s.Trend, sample.Constant)
 	s.Floor = cmp.Or(s.Floor, NoiseFloor)
 	s.Limits = cmp.Or(s.Limits, Limits{WarmStartLimit, ExactFitLimit, ExactPredictLimit})
@@ -132,7 +140,7 @@ func (s Spec) check(dim int) error {
 // Layout is how package sample is to arrange the rows.
 func (s Spec) Layout() sample.Layout {
 	return sample.Layout{LogInputs: s.columns(s.LogInputs), Groups: s.columns(s.Groups), Related: s.related(), OwnUnits: s.hasOwnUnits(),
-		Levels: s.levelCounts(), Trend: s.Trend, Functions: s.Basis, Log: s.LogTarget, Scales: s.Scales, Untrimmed: s.Untrimmed}
+		Levels: s.levelCounts(), Trend: s.Trend, Functions: s.Basis, Size: s.size(), Scales: s.Scales, Untrimmed: s.Untrimmed}
 }
 
 // columns finds some inputs by name.

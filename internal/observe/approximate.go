@@ -6,22 +6,6 @@ import (
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
-// Approximate is an observation model whose sites are not Gaussian. Inference stands
-// a Gaussian pseudo-observation in for each, and refines them all in turn. At the fixed
-// point the approximate likelihood is stationary in the pseudo-observations, so its
-// gradient needs no derivative of theirs. Everything here is on the scale that is
-// modelled, and not in internal units.
-type Approximate interface {
-	Model
-	// Check says why a target does not suit the model, or returns "".
-	Check(y float64) string
-	// Scale returns that of the latent process, or nil if it is the target's own.
-	Scale(y []float64) *sample.Scale
-	Factors(params []float64) Factors
-	// IsLowerBound reports whether the approximation is a lower bound on the likelihood.
-	IsLowerBound() bool
-}
-
 // Normals stand for what is known of a site: one for the function, and
 // one for a second latent process if there is one.
 type Normals [2]Gauss
@@ -29,14 +13,17 @@ type Normals [2]Gauss
 // Gauss is a normal distribution of one value.
 type Gauss struct{ Mean, Variance float64 }
 
-// Factors refines the pseudo-observation of a site whose rows have the targets y.
+// Factors stands a Gaussian pseudo-observation in for a site whose rows are not Gaussian.
+// Inference refines them all in turn. At the fixed point the approximate likelihood is
+// stationary in the pseudo-observations, so its gradient needs no derivative of theirs.
+// Everything here is on the scale that is modelled, and not in internal units.
 type Factors interface {
 	// Start returns the first guess, for a process whose values lie around centre.
-	Start(y []float64, centre float64) Normals
+	Start(rows []sample.Row, centre float64) Normals
 	// Refine takes the current pseudo-observation, and the cavity: the prediction from all
 	// other sites. It returns the next, and what the site's true factor adds to the log
 	// likelihood of the current one. It adds the derivatives of that to grad.
-	Refine(y []float64, current, cavity Normals, grad []float64) (next Normals, correction float64)
+	Refine(rows []sample.Row, current, cavity Normals, grad []float64) (next Normals, correction float64)
 }
 
 // Times is the normalised product of two densities.
@@ -80,6 +67,12 @@ func (a natural) pseudo(cavity Gauss, width float64) Gauss {
 	return Gauss{cavity.Mean + a.shift/precision, 1 / precision}
 }
 
+// propagated is the result of Refine under expectation propagation, for a factor that gives
+// the cavity the moments of its product with the true one, whose integral is the likelihood.
+func propagated(factor natural, logLikelihood float64, current, cavity Normals, width float64) (Normals, float64) {
+	return Normals{factor.pseudo(cavity[0], width)}, logLikelihood - current[0].logOverlap(cavity[0])
+}
+
 // Pseudo is the Sites of one latent process, given their pseudo-observations.
 type Pseudo struct {
 	Sites       []Gauss
@@ -99,14 +92,12 @@ func (*Pseudo) Back([]float64, []sample.Observation, []float64, []float64) {}
 // BackWithin implements Sites.
 func (*Pseudo) BackWithin([]float64, sample.Within, float64) {}
 
-// summarise returns the mean of some values, and the sum of their squares about it.
-func summarise(y []float64) (mean, squares float64) {
-	for i, v := range y {
-		d := v - mean
-		mean += d / float64(i+1)
-		squares += d * (v - mean)
+// sumOf adds up the targets.
+func sumOf(rows []sample.Row) (sum float64) {
+	for _, row := range rows {
+		sum += row.Y
 	}
-	return mean, squares
+	return sum
 }
 
 func square(x float64) float64 { return x * x }

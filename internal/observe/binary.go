@@ -2,9 +2,7 @@ package observe
 
 import (
 	"math"
-	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernfit/kernfit/internal/cov"
@@ -14,51 +12,38 @@ import (
 // Binary makes the target 1 with the chance Φ(f), and otherwise 0.
 type Binary struct{}
 
-// About implements Model.
+// About implements Noise.
 func (Binary) About() About { return About{Name: "binary", Words: "two classes", Link: "probit"} }
 
-// Params implements Model.
-func (Binary) Params() []cov.Param { return nil }
+func (Binary) params() []cov.Param { return nil }
 
-// Law implements Model.
-func (Binary) Law([]float64) Law { return bernoulli{} }
-
-// Check implements Approximate.
-func (Binary) Check(y float64) string {
-	if y != 0 && y != 1 {
+func (Binary) check(row sample.Row) string {
+	if row.Y != 0 && row.Y != 1 {
 		return "two classes must be given as 0 and 1"
 	}
 	return ""
 }
 
-// Scale implements Approximate.
-func (Binary) Scale([]float64) *sample.Scale { return &sample.Scale{Spread: 1, Span: 1} }
-
-// IsLowerBound implements Approximate.
-func (Binary) IsLowerBound() bool { return false }
-
-// Factors implements Approximate.
-func (b Binary) Factors([]float64) Factors { return b }
-
-// Start implements Factors, with the probit of the share of ones.
-func (Binary) Start(y []float64, _ float64) Normals {
-	rows := float64(len(y))
-	return Normals{{distuv.UnitNormal.Quantile((floats.Sum(y) + 0.2) / (rows + 0.4)), math.Pi / rows}}
-}
-
-// Refine implements Factors.
-func (Binary) Refine(y []float64, current, cavity Normals, _ []float64) (Normals, float64) {
-	ones := floats.Sum(y)
-	groups := [...]threshold{{side: 1, rows: ones}, {side: -1, rows: float64(len(y)) - ones}}
-	factor, logLikelihood := propagate(withRows(groups[:]), cavity[0], 1)
-	return Normals{factor.pseudo(cavity[0], 1)}, logLikelihood - current[0].logOverlap(cavity[0])
-}
-
-func withRows(groups []threshold) []threshold {
-	return slices.DeleteFunc(groups, func(g threshold) bool { return g.rows == 0 })
-}
+func (Binary) scale([]sample.Row) sample.Scale { return sample.Scale{Spread: 1, Span: 1} }
+func (Binary) factors([]float64) Factors       { return bernoulli{} }
+func (Binary) law([]float64) Law               { return bernoulli{} }
 
 type bernoulli struct{ onTarget }
+
+// Start is the probit of the share of ones.
+func (bernoulli) Start(rows []sample.Row, _ float64) Normals {
+	count := float64(len(rows))
+	return Normals{{distuv.UnitNormal.Quantile((sumOf(rows) + 0.2) / (count + 0.4)), math.Pi / count}}
+}
+
+func (bernoulli) Refine(rows []sample.Row, current, cavity Normals, _ []float64) (Normals, float64) {
+	groups := make([]threshold, 0, 2)
+	for _, row := range rows {
+		groups = withRow(groups, 0, 2*row.Y-1, 1)
+	}
+	factor, logLikelihood := propagate(groups, cavity[0])
+	return propagated(factor, logLikelihood, current, cavity, 1)
+}
 
 func (bernoulli) probit(f Latent) float64 { return f.Mean / math.Sqrt(1+f.Variance) }
 
@@ -95,7 +80,7 @@ func (b bernoulli) CDF(f Latent, y float64) (below, density float64) {
 }
 
 func (b bernoulli) LogDensity(f Latent, y float64) float64 {
-	if (Binary{}).Check(y) != "" {
+	if (Binary{}).check(sample.Row{Y: y}) != "" {
 		return math.Inf(-1)
 	}
 	value, _ := logBelow((2*y - 1) * b.probit(f))

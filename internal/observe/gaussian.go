@@ -9,32 +9,18 @@ import (
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
-// Gaussian adds normal noise to the target, or to its logarithm: each row's
-// known variance, and one that all rows share.
-type Gaussian struct{ Log bool }
+// Gaussian adds normal noise: each row's known variance, and one that all rows share.
+type Gaussian struct{}
 
-// About implements Model.
-func (g Gaussian) About() About {
-	about := About{Name: "gaussian"}
-	if g.Log {
-		about.Link = LogLink
-	}
-	return about
-}
+// About implements Noise.
+func (Gaussian) About() About { return About{Name: "gaussian"} }
 
-// Params implements Model.
-func (Gaussian) Params() []cov.Param { return []cov.Param{{Name: "noise", Role: cov.Noise, Leaf: -1}} }
+func (Gaussian) params() []cov.Param     { return []cov.Param{{Name: "noise", Role: cov.Noise, Leaf: -1}} }
+func (Gaussian) check(sample.Row) string { return "" }
+func (Gaussian) law([]float64) Law       { return Normal{} }
 
 // Sites takes the noise in internal units.
 func (Gaussian) Sites(noise float64) Sites { return sharedNoise(noise * noise) }
-
-// Law implements Model.
-func (g Gaussian) Law([]float64) Law {
-	if g.Log {
-		return exponential{Normal{}}
-	}
-	return Normal{}
-}
 
 // sharedNoise is the variance that all rows share. Repeats collapse exactly.
 type sharedNoise float64

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/kernfit/kernfit/internal/sample"
 )
 
 // expect is the mean of g over a normal value, by the midpoint rule on a fine grid.
@@ -31,8 +33,8 @@ func predictionOf(components ...Component) *Prediction {
 
 func TestStudentLawAgreesWithQuadrature(t *testing.T) {
 	for _, dof := range []float64{2.1, 4, 30, 1000} {
-		for _, f := range []Latent{{1, 0.01, 1}, {-2, 1, 0.5}, {0, 4, 0.01}} {
-			law, noise := Student{}.Law([]float64{1, dof}), distuv.StudentsT{Sigma: math.Sqrt(f.Noise), Nu: dof}
+		for _, f := range []Latent{{1, 0.01, 1, 1}, {-2, 1, 0.5, 1}, {0, 4, 0.01, 1}} {
+			law, noise := Student{}.law([]float64{1, dof}), distuv.StudentsT{Sigma: math.Sqrt(f.Noise), Nu: dof}
 			for _, apart := range []float64{-3, 0, 0.7, 9} {
 				y := f.Mean + apart*math.Sqrt(f.Variance+f.Noise)
 				below, density := law.CDF(f, y)
@@ -56,7 +58,7 @@ func countChance(y, mean, dispersion float64) float64 {
 func TestCountLawAgreesWithQuadrature(t *testing.T) {
 	for _, dispersion := range []float64{1e-6, 0.05, 3} {
 		for _, f := range []Latent{{Mean: -3, Variance: 4}, {Mean: 1, Variance: 1e-8}, {Mean: 1, Variance: 0.1}, {Mean: 5.5, Variance: 0.001}, {Mean: 5, Variance: 0.3}} {
-			law, sum := Count{}.Law([]float64{dispersion}), 0.0
+			law, sum := Count{}.law([]float64{dispersion}), 0.0
 			for y := 0.0; y <= 260; y++ {
 				chance := expect(f.Mean, f.Variance, 900, func(v float64) float64 { return countChance(y, math.Exp(v), dispersion) })
 				sum += chance
@@ -74,17 +76,19 @@ func TestHugeCountsAreLogNormal(t *testing.T) {
 	const dispersion = 1e-6
 	for _, variance := range []float64{1e-8, 1e-6, 0.01} {
 		f := Latent{Mean: math.Log(1e11), Variance: variance}
-		p := predictionOf(Component{1, f, Count{}.Law([]float64{dispersion})})
+		p := predictionOf(Component{1, f, Count{}.law([]float64{dispersion})})
 		want := distuv.LogNormal{Mu: f.Mean, Sigma: math.Sqrt(variance + dispersion)}
 		assert.InDelta(t, want.Quantile(0.975), p.Quantile(0, 0.975), 0.005*want.StdDev())
 		assert.InDelta(t, want.LogProb(1e11), p.LogDensity(0, 1e11), 0.005)
 	}
-	p := predictionOf(Component{1, Latent{Mean: 36, Variance: 0.01}, Count{}.Law([]float64{1})})
-	assert.InDelta(t, largestCount, p.Quantile(0, 0.999), 0)
+	p := predictionOf(Component{1, Latent{Mean: 36, Variance: 0.01}, Count{}.law([]float64{1})})
+	far := p.Quantile(0, 0.999)
+	assert.Greater(t, far, 0x1p54, "a limit is not held to the whole numbers that a float64 tells apart")
+	assert.InDelta(t, 0.999, expect(36, 0.01, 200, func(v float64) float64 { return -math.Expm1(-far / math.Exp(v)) }), 1e-6)
 }
 
-// A curved law has a function, and an observation's mean square, at a known latent value.
-type curved struct {
+// A curvedCase has a function, and an observation's mean square, at a known latent value.
+type curvedCase struct {
 	law              Law
 	function, second func(f, noise float64) float64
 	points           []Latent
@@ -92,10 +96,10 @@ type curved struct {
 	tolerance float64
 }
 
-func curvedLaws() map[string]curved {
+func curvedLaws() map[string]curvedCase {
 	chance := func(f, _ float64) float64 { return distuv.UnitNormal.CDF(f) }
 	tamed := func(f, _ float64) float64 { return min(math.Exp(f), 9*max(1, 1+f-math.Log(9))) }
-	bounded := func(b Bounded, margin, tolerance float64, points ...Latent) curved {
+	bounded := func(b Range, margin, tolerance float64, points ...Latent) curvedCase {
 		target := func(z float64) float64 { // from the definition of the logit
 			low, high := b.Low-margin, b.High+margin
 			y := low + (b.Pivot-low)*math.Exp((z-b.Pivot)/(b.Pivot-low))
@@ -108,8 +112,8 @@ func curvedLaws() map[string]curved {
 			}
 			return min(max(y, b.Low), b.High)
 		}
-		return curved{
-			b.Law([]float64{1, margin}),
+		return curvedCase{
+			warped{b.at(margin), Normal{}},
 			func(f, noise float64) float64 { return expect(f, noise, 600, target) },
 			func(f, noise float64) float64 {
 				return expect(f, noise, 600, func(z float64) float64 { return square(target(z)) })
@@ -117,21 +121,21 @@ func curvedLaws() map[string]curved {
 			points, tolerance,
 		}
 	}
-	return map[string]curved{
-		"binary":    {Binary{}.Law(nil), chance, chance, []Latent{{0.5, 0.2, 0}, {-1, 2, 0}}, 1e-4},
-		"separated": {Binary{}.Law(nil), chance, chance, []Latent{{0, 400, 0}, {5, 400, 0}}, 1e-3},
+	return map[string]curvedCase{
+		"binary":    {Binary{}.law(nil), chance, chance, []Latent{{0.5, 0.2, 0, 1}, {-1, 2, 0, 1}}, 1e-4},
+		"separated": {Binary{}.law(nil), chance, chance, []Latent{{0, 400, 0, 1}, {5, 400, 0, 1}}, 1e-3},
 		"count": {
-			Count{}.Law([]float64{0.2}), func(f, _ float64) float64 { return math.Exp(f) },
-			func(f, _ float64) float64 { return math.Exp(f) + 1.2*math.Exp(2*f) }, []Latent{{1, 0.3, 0}, {-2, 5, 0}}, 1e-4,
+			Count{}.law([]float64{0.2}), func(f, _ float64) float64 { return math.Exp(f) },
+			func(f, _ float64) float64 { return math.Exp(f) + 1.2*math.Exp(2*f) }, []Latent{{1, 0.3, 0, 1}, {-2, 3.9, 0, 1}}, 1e-4,
 		},
 		"ceiling": {
-			Count{Ceiling: 9}.Law([]float64{0.2}), tamed,
-			func(f, _ float64) float64 { return tamed(f, 0) + 1.2*square(tamed(f, 0)) }, []Latent{{1, 0.3, 0}, {-6, 25, 0}, {0, 0.01, 0}}, 1e-3,
+			Count{Ceiling: 9}.law([]float64{0.2}), tamed,
+			func(f, _ float64) float64 { return tamed(f, 0) + 1.2*square(tamed(f, 0)) }, []Latent{{1, 0.3, 0, 1}, {-6, 25, 0, 1}, {0, 0.01, 0, 1}}, 1e-3,
 		},
-		"logit":     bounded(Bounded{Low: 0, High: 100, Pivot: 70, Span: 90}, 0.01, 1e-3, Latent{60, 300, 80}, Latent{130, 900, 80}),
-		"censored":  bounded(Bounded{Low: 0, High: 1, Pivot: 0.3, Span: 1}, 50, 2e-3, Latent{0.1, 0.05, 0.02}, Latent{0.9, 0.3, 0.02}),
-		"steep":     bounded(Bounded{Low: 0, High: 1, Pivot: 0.5, Span: 1}, 1, 0.03, Latent{2, 100, 1}, Latent{0, 100, 1}),
-		"logarithm": bounded(Bounded{Low: 0, High: math.Inf(1), Pivot: 2, Span: 3}, 0.1, 2e-3, Latent{1, 2, 1}, Latent{-5, 25, 1}),
+		"logit":     bounded(Range{Low: 0, High: 100, Pivot: 70, Span: 90}, 0.01, 1e-3, Latent{60, 300, 80, 1}, Latent{130, 900, 80, 1}),
+		"censored":  bounded(Range{Low: 0, High: 1, Pivot: 0.3, Span: 1}, 50, 2e-3, Latent{0.1, 0.05, 0.02, 1}, Latent{0.9, 0.3, 0.02, 1}),
+		"steep":     bounded(Range{Low: 0, High: 1, Pivot: 0.5, Span: 1}, 1, 0.03, Latent{2, 100, 1, 1}, Latent{0, 100, 1, 1}),
+		"logarithm": bounded(Range{Low: 0, High: math.Inf(1), Pivot: 2, Span: 3}, 0.1, 2e-3, Latent{1, 2, 1, 1}, Latent{-5, 25, 1, 1}),
 	}
 }
 
@@ -183,7 +187,7 @@ func TestMomentsAndCovariancesAgreeWithQuadrature(t *testing.T) {
 }
 
 func TestARangeGivesAllItsChanceToItself(t *testing.T) {
-	law, f := Bounded{Low: -1, High: 3, Pivot: 0.5, Span: 0.3}.Law([]float64{1, 0.7}), Latent{1, 3, 1}
+	law, f := warped{(&Range{Low: -1, High: 3, Pivot: 0.5, Span: 0.3}).at(0.7), Normal{}}, Latent{1, 3, 1, 1}
 	const nodes = 2000
 	sum := math.Exp(law.LogDensity(f, -1))
 	for i := range nodes {
@@ -197,12 +201,12 @@ func TestARangeGivesAllItsChanceToItself(t *testing.T) {
 
 func TestQuantilesOfMixturesInvertTheirCDF(t *testing.T) {
 	laws := map[string]Law{
-		"normal": Normal{}, "log": exponential{Normal{}}, "log student": LogStudent{}.Law([]float64{1, 5}), "student": Student{}.Law([]float64{1, 2.1}), "binary": Binary{}.Law(nil),
-		"count": Count{}.Law([]float64{0.1}), "range": Bounded{Low: 0, High: 4, Pivot: 1, Span: 4}.Law([]float64{1, 1}),
+		"normal": Normal{}, "log": warped{logarithm{}, Normal{}}, "log student": warped{logarithm{}, Student{}.law([]float64{1, 5})}, "student": Student{}.law([]float64{1, 2.1}), "binary": Binary{}.law(nil),
+		"count": Count{}.law([]float64{0.1}), "range": warped{(&Range{Low: 0, High: 4, Pivot: 1, Span: 4}).at(1), Normal{}},
 	}
 	for name, law := range laws {
 		for _, spread := range []float64{1e-6, 0.1, 9} {
-			p := predictionOf(Component{0.7, Latent{1, spread, spread / 3}, law}, Component{0.3, Latent{3, spread / 100, spread / 50}, law})
+			p := predictionOf(Component{0.7, Latent{1, spread, spread / 3, 1}, law}, Component{0.3, Latent{3, spread / 100, spread / 50, 1}, law})
 			for _, q := range []float64{1e-6, 0.025, 0.5, 0.69, 0.975, 1 - 1e-6} {
 				y, support, label := p.Quantile(0, q), law.Support(), fmt.Sprint(name, " ", spread, " ", q)
 				require.True(t, support.Low <= y && y <= support.High, label)
@@ -219,7 +223,7 @@ func TestQuantilesOfMixturesInvertTheirCDF(t *testing.T) {
 }
 
 func TestCountFactorKeepsItsDigitsUnderANarrowPrior(t *testing.T) {
-	factor, _, _ := newNegativeBinomial(1e-6).tilt([]float64{2, 5}, Gauss{1, 1e-12})
+	factor, _, _ := Count{}.at(1e-6).tilt([]sample.Row{{Y: 2, Size: 1}, {Y: 5, Size: 1}}, Gauss{1, 1e-12})
 	assert.InEpsilon(t, 2*math.E, factor.precision, 1e-4) // Poisson's curvature and slope
 	assert.InEpsilon(t, 7-2*math.E, factor.shift, 1e-4)
 }

@@ -3,7 +3,6 @@ package observe
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/integrate/quad"
 	"gonum.org/v1/gonum/mat"
 )
@@ -51,7 +50,10 @@ func (e *expansion) add(t, weightedSlope float64) {
 
 // remainder is the part of the function's variance that is of higher degrees.
 func (e *expansion) remainder(variance float64) float64 {
-	return max(variance-floats.Dot(e[:], e[:]), 0)
+	for _, term := range e {
+		variance -= term * term
+	}
+	return max(variance, 0)
 }
 
 // covariance is that of two functions, of values whose correlation is rho. Two powers
@@ -64,57 +66,59 @@ func (e *expansion) covariance(other *expansion, remainders, rho float64) (sum f
 	return sum + remainders*(0.6*math.Pow(rho, 2*degrees+1)+0.4*math.Pow(rho, 16*degrees+1))
 }
 
-// saturating is a Law whose function is neither linear nor exponential in the latent process.
-type saturating interface {
+// curved is a Law whose function is not linear in the latent process.
+type curved interface {
 	// covariances returns what turns the latent covariance of two points into the function's.
 	covariances(points []Latent) func(i, j int, latent float64) float64
 }
 
-// Partials are derivatives with respect to a Latent's mean and variance.
-type Partials struct{ Mean, Variance float64 }
+// Partials are derivatives with respect to each field of a Latent.
+type Partials Latent
 
 // Along applies the chain rule.
-func (p Partials) Along(dMean, dVariance float64) float64 {
-	return p.Mean*dMean + p.Variance*dVariance
+func (p Partials) Along(d Latent) float64 {
+	return p.Mean*d.Mean + p.Variance*d.Variance + p.Noise*d.Noise + p.Size*d.Size
 }
 
-// Slopes returns those of the function's mean and variance.
+// Slopes returns those of the function's mean and variance. It leaves out those for a
+// noise that cannot vary.
 func Slopes(law Law, f Latent) (mean, variance Partials) {
-	m, sd, _ := law.Moments(f)
-	if law.Form() == Linear {
-		return Partials{1, 0}, Partials{0, 1}
-	}
-	if _, ok := law.(saturating); !ok {
-		return Partials{m, m / 2}, Partials{2 * sd * sd, sd*sd + m*m*math.Exp(f.Variance)}
+	switch m, sd, _ := law.Moments(f); {
+	case law.Form() == Linear:
+		return Partials{Mean: 1}, Partials{Variance: 1}
+	case law.Form() == Exponential && f.Variance > mostLogVariance:
+		return Partials{m, 0, m / 2, 0}, Partials{2 * sd * sd, 0, sd * sd, 0}
+	case law.Form() == Exponential:
+		return Partials{m, m / 2, m / 2, 0}, Partials{2 * sd * sd, sd*sd + m*m*math.Exp(f.Variance), sd * sd, 0}
 	}
 	const step = 1e-4
 	difference := func(dMean, dVariance float64) (float64, float64) {
-		above, sdAbove, _ := law.Moments(Latent{f.Mean + dMean, f.Variance + dVariance, f.Noise})
-		below, sdBelow, _ := law.Moments(Latent{f.Mean - dMean, f.Variance - dVariance, f.Noise})
+		above, sdAbove, _ := law.Moments(Latent{f.Mean + dMean, f.Variance + dVariance, f.Noise, f.Size})
+		below, sdBelow, _ := law.Moments(Latent{f.Mean - dMean, f.Variance - dVariance, f.Noise, f.Size})
 		width := max(2*(dMean+dVariance), math.SmallestNonzeroFloat64)
 		return (above - below) / width, (sdAbove*sdAbove - sdBelow*sdBelow) / width
 	}
 	mean.Mean, variance.Mean = difference(step*math.Sqrt(f.Variance+f.Noise), 0)
 	mean.Variance, variance.Variance = difference(0, step*f.Variance)
+	size := f.Size // to which the function is proportional, if it depends on it at all
+	f.Size = 1
+	each, sd, _ := law.Moments(f)
+	mean.Size, variance.Size = each, 2*size*sd*sd
 	return mean, variance
 }
 
 // Joint turns the latent covariance of some points into the function's.
 func Joint(law Law, points []Latent, joint *mat.SymDense) {
-	if law.Form() == Linear {
+	c, isCurved := law.(curved)
+	if !isCurved {
 		return
 	}
-	means := make([]float64, len(points))
-	covariance := func(i, j int, latent float64) float64 { return means[i] * means[j] * math.Expm1(latent) }
-	if s, ok := law.(saturating); ok {
-		covariance = s.covariances(points)
-	}
+	covariance := c.covariances(points)
 	for i, f := range points {
-		mean, sd, _ := law.Moments(f)
-		means[i] = mean
 		for j := range i {
 			joint.SetSym(i, j, covariance(i, j, joint.At(i, j)))
 		}
+		_, sd, _ := law.Moments(f)
 		joint.SetSym(i, i, sd*sd)
 	}
 }

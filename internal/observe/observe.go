@@ -3,18 +3,7 @@
 // package infer, and a latent distribution into a predictive one.
 package observe
 
-import (
-	"github.com/kernfit/kernfit/internal/cov"
-	"github.com/kernfit/kernfit/internal/sample"
-)
-
-// Model is an observation model. It is either Gaussian, or Approximate. Its methods
-// take the values of its own Params.
-type Model interface {
-	About() About
-	Params() []cov.Param
-	Law(params []float64) Law
-}
+import "github.com/kernfit/kernfit/internal/sample"
 
 // Sites gives each site a Gaussian value and variance, and carries derivatives
 // back to the logarithms of the observation model's parameters.
@@ -30,8 +19,9 @@ type Sites interface {
 }
 
 // Latent is the process at one point, on the scale that is modelled, with the
-// variance of any Gaussian noise on that scale.
-type Latent struct{ Mean, Variance, Noise float64 }
+// variance of any Gaussian noise on that scale. Size is the point's exposure or
+// number of trials, if the model has those.
+type Latent struct{ Mean, Variance, Noise, Size float64 }
 
 // Law is the distribution of a new observation, in the data's units.
 type Law interface {

@@ -82,9 +82,18 @@ func overflowed(components []Component) (mean float64) {
 	return mean
 }
 
-// Centre returns the mean and an observation's variance at point i, on the scale
-// where errors are judged.
+// Centre returns the mean and an observation's variance at point i, on the scale where
+// errors are judged. A mean on the right side of a censored observation's bound is taken
+// to be that bound, so that it has no error.
 func Centre(p *Prediction, i int) (mean, variance float64) {
+	mean, variance = p.centre(i)
+	if c, ok := Components(p, i)[0].Law.(censored); ok && float64(c.side)*(mean-c.Link(c.bound)) > 0 {
+		mean = c.Link(c.bound)
+	}
+	return mean, variance
+}
+
+func (p *Prediction) centre(i int) (mean, variance float64) {
 	if Components(p, i)[0].Law.Form() == Nonlinear {
 		return p.Mean[i], square(p.SDObs[i])
 	}
@@ -112,10 +121,23 @@ func (p *Prediction) CDF(i int, y float64) float64 {
 }
 
 // LogDensity returns the log density of a new observation y at point i.
-func (p *Prediction) LogDensity(i int, y float64) float64 {
+func (p *Prediction) LogDensity(i int, y float64) float64 { return p.logChance(i, y, p.side(i)) }
+
+// side is that of the bound, if point i stands for a censored observation.
+func (p *Prediction) side(i int) int {
+	c, _ := Components(p, i)[0].Law.(censored)
+	return c.side
+}
+
+// logChance is LogDensity, or the log probability of that side of y.
+func (p *Prediction) logChance(i int, y float64, side int) float64 {
 	terms := make([]float64, 0, 40)
 	for _, c := range Components(p, i) {
-		terms = append(terms, math.Log(c.Weight)+c.Law.LogDensity(c.Latent, y))
+		if side == 0 {
+			terms = append(terms, math.Log(c.Weight)+c.Law.LogDensity(c.Latent, y))
+		} else {
+			terms = append(terms, math.Log(c.Weight)+logTail(c.Law, c.Latent, y, side))
+		}
 	}
 	return floats.LogSumExp(terms)
 }

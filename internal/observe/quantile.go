@@ -72,9 +72,12 @@ func (p *Prediction) Quantile(i int, q float64) float64 {
 // wholeQuantile is the least whole number from low to high that has the chance q or more.
 // It strides away from the guess, ever further, until it has passed that, and then bisects.
 func (p *Prediction) wholeQuantile(i int, q, guess, low, high float64) float64 {
-	const firstStride = 0.1 // standard deviations
+	const (
+		firstStride = 0.1   // standard deviations
+		rounding    = 1e-15 // past its reciprocal, not every whole number can be held
+	)
 	stride := max(1, math.Floor(firstStride*min(p.SDObs[i], high-low)))
-	for y := math.Round(guess); low < high; stride *= 2 {
+	for y := math.Round(guess); high-low > rounding*high; stride *= 2 {
 		if !(low <= y && y < high) {
 			y, stride = low+math.Floor((high-low)/2), math.Inf(1)
 		}
@@ -84,7 +87,7 @@ func (p *Prediction) wholeQuantile(i int, q, guess, low, high float64) float64 {
 			high, y = y, y-stride
 		}
 	}
-	return low
+	return high
 }
 
 // midway is geometric between positive numbers, which may be decades apart.

@@ -1,24 +1,37 @@
 package observe
 
-import "math"
+import (
+	"math"
+
+	"github.com/kernfit/kernfit/internal/sample"
+)
 
 // Score measures predictions against observations. The zero value is empty.
 type Score struct {
-	rows                       int
+	rows, errors               int // errors leaves out censored rows whose mean is on the right side
 	squares, surprise, covered float64
 	right                      float64 // rows whose class is the likelier one
 }
 
 // Add counts y[i] against point i of p, which must have that many points.
-func (s *Score) Add(p *Prediction, y []float64) {
+func (s *Score) Add(p *Prediction, y []float64) { s.AddCensored(p, y, nil) }
+
+// AddCensored is Add, where censored[i] is −1 if the observation is under y[i], and 1 if it is over.
+func (s *Score) AddCensored(p *Prediction, y []float64, censored []int) {
 	for i, v := range y {
+		side := p.side(i)
+		if censored != nil {
+			side = censored[i]
+		}
 		s.rows++
-		s.squares += (v - p.Mean[i]) * (v - p.Mean[i])
-		s.surprise -= p.LogDensity(i, v)
+		s.surprise -= p.logChance(i, v, side)
+		if miss := v - p.Mean[i]; side == 0 || float64(side)*miss > 0 {
+			s.errors, s.squares = s.errors+1, s.squares+miss*miss
+		}
 		if math.Abs(v-p.Mean[i]) < 0.5 {
 			s.right++
 		}
-		if p.covers(i, v) {
+		if p.covers(i, v, side) {
 			s.covered++
 		}
 	}
@@ -27,18 +40,21 @@ func (s *Score) Add(p *Prediction, y []float64) {
 // tail is the chance on each side of a 95% interval.
 const tail = 0.025
 
-// covers reports whether y is inside the 95% interval at point i. A prediction
-// with no spread covers its own mean.
-func (p *Prediction) covers(i int, y float64) bool {
+// covers reports whether y, or some value on that side of it, is inside the 95% interval
+// at point i. A prediction with no spread covers its own mean.
+func (p *Prediction) covers(i int, y float64, side int) bool {
 	upTo := p.CDF(i, y)
 	if upTo > 1-tail {
-		return p.CDF(i, math.Nextafter(y, math.Inf(-1))) <= 1-tail
+		return side == sample.Below || p.CDF(i, math.Nextafter(y, math.Inf(-1))) <= 1-tail
 	}
-	return upTo >= tail
+	return upTo >= tail || side == sample.Above
 }
 
-// Rank is the chance of a value below y at point i, and half that of y itself.
+// Rank is the chance of a value below the observation y at point i, and half that of the observation itself.
 func Rank(p *Prediction, i int, y float64) float64 {
+	if side := p.side(i); side != 0 {
+		return (p.CDF(i, y) + float64(max(side, 0))) / 2
+	}
 	if support := Components(p, i)[0].Law.Support(); support.Whole || y == support.Low || y == support.High {
 		return (p.CDF(i, y) + p.CDF(i, math.Nextafter(y, math.Inf(-1)))) / 2
 	}
@@ -49,7 +65,7 @@ func Rank(p *Prediction, i int, y float64) float64 {
 func (s Score) Rows() int { return s.rows }
 
 // RMSE is the root mean squared error.
-func (s Score) RMSE() float64 { return math.Sqrt(s.squares / float64(s.rows)) }
+func (s Score) RMSE() float64 { return math.Sqrt(s.squares / float64(max(s.errors, min(s.rows, 1)))) }
 
 // NLPD is the mean negative log predictive density.
 func (s Score) NLPD() float64 { return s.surprise / float64(s.rows) }

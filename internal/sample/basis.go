@@ -86,7 +86,7 @@ func (s *Set) trendTerms() (terms []term, constantInputs int) {
 	}
 	for k, scale := range s.Scales.Inputs {
 		switch {
-		case s.Trend != Linear || s.IsGroup(k) || s.Related != nil && k == *s.Related:
+		case s.Trend != Linear || s.IsGroup(k) || s.IsSize(k) || s.Related != nil && k == *s.Related:
 		case s.Levels[k] > 0:
 			for level := 1; level < s.Levels[k]; level++ {
 				terms = append(terms, term{column: k, centre: float64(level)})

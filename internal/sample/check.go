@@ -94,13 +94,16 @@ func CheckNoise(noiseVar []float64, rows int) error {
 }
 
 // Check finds the first fault in rows whose X has a column for each name.
-func (r Rows) Check(names []string, levels []int, log bool) error {
+func (r Rows) Check(names []string, levels []int) error {
+	if r.Censored != nil && len(r.Censored) != len(r.Y) {
+		return fmt.Errorf("x has %d rows, but Censored has %d values", len(r.Y), len(r.Censored))
+	}
 	for i, y := range r.Y {
 		if !(math.Abs(y) <= Largest) {
 			return notFinite(i, "the target", y)
 		}
-		if log && y <= 0 {
-			return fault(i, fmt.Sprintf("the target is %v, and the log transform needs positive values", y))
+		if side := r.Side(i); side < Below || side > Above {
+			return fault(i, fmt.Sprintf("Censored is %d; it must be −1, 0 or 1", side))
 		}
 	}
 	if err := CheckNoise(r.NoiseVar, len(r.Y)); err != nil {

@@ -1,7 +1,5 @@
 package sample
 
-import "math"
-
 // Where a label's levels are Related, each level's targets may have an internal unit and
 // origin of their own, so that outputs in any units can be stacked.
 
@@ -43,7 +41,7 @@ func (s *Set) measureLevels() []Scale {
 	for at := 0; s.OwnUnits && at < len(s.order); at++ {
 		row := int(s.order[at])
 		level := s.LevelAt(s.Input(row))
-		values[level] = append(values[level], s.modelled(row))
+		values[level] = append(values[level], s.Modelled(row).Y)
 	}
 	scales := make([]Scale, count+1)
 	for level := range scales {
@@ -53,14 +51,6 @@ func (s *Set) measureLevels() []Scale {
 		}
 	}
 	return scales
-}
-
-// modelled is a row's target, or its logarithm.
-func (s *Set) modelled(row int) float64 {
-	if s.Log {
-		return math.Log(s.Y[row])
-	}
-	return s.Y[row]
 }
 
 // shift is taken off a level's targets before they are scaled.

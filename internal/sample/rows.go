@@ -13,13 +13,45 @@ import (
 // or each row's known noise variance.
 type Rows struct {
 	X, Y, NoiseVar []float64
+	// Censored is nil, or for each row the side of Y on which its target lies: Below, Above or zero.
+	Censored []int
+}
+
+// The sides of a bound.
+const (
+	Below = -1
+	Above = 1
+)
+
+// Row is what one row says of the target.
+type Row struct {
+	Y, Known float64
+	Size     float64 // its exposure or trials, or else 1
+	Side     int     // as in Rows.Censored
+}
+
+// Row takes the column of sizes, which may be nil.
+func (r Rows) Row(i int, size *int) Row {
+	row := Row{r.Y[i], r.known(i), 1, r.Side(i)}
+	if size != nil {
+		row.Size = r.Input(i)[*size]
+	}
+	return row
+}
+
+// Side is zero, unless the row is censored.
+func (r Rows) Side(i int) int {
+	if r.Censored == nil {
+		return 0
+	}
+	return r.Censored[i]
 }
 
 // NewRows takes the rows of x, and shares the memory of a plain mat.Dense.
 func NewRows(x mat.Matrix, y, noiseVar []float64) (Rows, error) {
 	data, rows, columns, err := Flatten(x)
 	if err != nil || rows == len(y) {
-		return Rows{data, y, noiseVar}, err
+		return Rows{X: data, Y: y, NoiseVar: noiseVar}, err
 	}
 	hint := ""
 	if columns == len(y) {
@@ -62,7 +94,7 @@ func (r Rows) Order() []int32 {
 			return cmp.Compare(a.first, b.first)
 		}
 		i, j := int(a.row), int(b.row)
-		return cmp.Or(slices.Compare(r.Input(i), r.Input(j)), cmp.Compare(r.known(i), r.known(j)), cmp.Compare(r.Y[i], r.Y[j]), i-j)
+		return cmp.Or(slices.Compare(r.Input(i), r.Input(j)), cmp.Compare(r.known(i), r.known(j)), cmp.Compare(r.Y[i], r.Y[j]), r.Side(i)-r.Side(j), i-j)
 	})
 	order := make([]int32, len(keys))
 	for i, k := range keys {
@@ -79,13 +111,22 @@ func (r Rows) Select(rows []int32) Rows {
 		if r.NoiseVar != nil {
 			out.NoiseVar = append(out.NoiseVar, r.NoiseVar[i])
 		}
+		if r.Censored != nil {
+			out.Censored = append(out.Censored, r.Censored[i])
+		}
 	}
 	return out
 }
 
 // Concat returns the rows of r and then those of more.
 func (r Rows) Concat(more Rows) Rows {
-	return Rows{slices.Concat(r.X, more.X), slices.Concat(r.Y, more.Y), slices.Concat(r.NoiseVar, more.NoiseVar)}
+	all := Rows{X: slices.Concat(r.X, more.X), Y: slices.Concat(r.Y, more.Y), NoiseVar: slices.Concat(r.NoiseVar, more.NoiseVar)}
+	if r.Censored != nil || more.Censored != nil {
+		all.Censored = make([]int, len(all.Y))
+		copy(all.Censored, r.Censored)
+		copy(all.Censored[len(r.Y):], more.Censored)
+	}
+	return all
 }
 
 // Thin returns at most count of the rows. Steps of the golden ratio spread them

@@ -18,7 +18,10 @@ type Layout struct {
 	OwnUnits  bool  // whether they also have internal units of their own
 	Trend     Trend
 	Functions []func(x []float64) float64 // of the trend, besides those of Trend
-	Log       bool
+	// Transform, unless nil, returns what is modelled in place of a target, and its slope.
+	Transform func(y float64) (z, slope float64)
+	Size      *int    // the column of exposures or trials, if any; it is no input, and its Scale is zero
+	Apart     bool    // whether each row is a site of its own
 	LogInputs []int   // the inputs whose logarithms the sites hold, and the Scales describe
 	Scales    *Scales // nil to measure them on the rows
 	Untrimmed bool    // whether extreme cells count in that
@@ -28,6 +31,9 @@ type Layout struct {
 // IsGroup reports whether an input labels groups.
 func (l *Layout) IsGroup(column int) bool { return slices.Contains(l.Groups, column) }
 
+// IsSize reports whether a column holds exposures or trials.
+func (l *Layout) IsSize(column int) bool { return l.Size != nil && *l.Size == column }
+
 // Set is prepared training data. It does not change.
 type Set struct {
 	Rows // as given
@@ -35,7 +41,7 @@ type Set struct {
 	Basis *Basis
 
 	levels    []Scale // of the target in each Related level, and last in the whole table
-	logSum    float64 // the Jacobian of the log transform, and of the levels' own units
+	logSum    float64 // the Jacobian of the Transform, and of the levels' own units
 	echoSum   float64 // its part from rows that, without noise, only repeat the first of their site
 	meanKnown float64 // of the known variances, in internal units
 	mostKnown float64 // that is not extreme
@@ -99,19 +105,20 @@ func (s *Set) gather(from int) {
 	for at := from; at < len(s.order); at++ {
 		i := int(s.order[at])
 		y, known := s.Internal(i)
-		if at == from || !slices.Equal(s.Input(i), s.Input(int(s.order[at-1]))) {
+		if at == from || s.Apart || !slices.Equal(s.Input(i), s.Input(int(s.order[at-1]))) {
 			s.sites.open(s.Warp(s.Input(i)), y, known)
 			s.first = append(s.first, 0)
 		} else {
 			s.sites.add(y, known)
 		}
 		s.first[len(s.first)-1] = int32(at + 1)
-		if !s.Log && s.Related == nil {
+		if s.Transform == nil && s.Related == nil {
 			continue
 		}
 		stretch := math.Log(s.UnitAt(s.Input(i)) / s.Unit())
-		if s.Log {
-			stretch += math.Log(s.Y[i])
+		if s.Transform != nil && s.Side(i) == 0 {
+			_, slope := s.Transform(s.Y[i])
+			stretch -= math.Log(slope)
 		}
 		s.logSum += stretch
 		if known == 0 && len(s.RowsAt(s.Sites()-1)) > 1 {
@@ -169,14 +176,33 @@ func (s *Set) AppendSites(x []float64, sites []int32) []float64 {
 	return x
 }
 
+// Modelled returns a row after any Transform, with its known variance to first order.
+func (s *Set) Modelled(i int) Row {
+	row := s.Row(i, s.Size)
+	if s.Transform != nil {
+		z, slope := s.Transform(row.Y)
+		row.Y, row.Known = z, row.Known*slope*slope
+	}
+	return row
+}
+
+// Observed lists the Modelled rows of each site.
+func (s *Set) Observed() [][]Row {
+	rows, sites := make([]Row, len(s.order)), make([][]Row, s.Sites())
+	for at, i := range s.order {
+		rows[at] = s.Modelled(int(i))
+	}
+	for site := range sites {
+		sites[site] = rows[s.first[site]:s.first[site+1]]
+	}
+	return sites
+}
+
 // Internal returns a row's target and known variance in internal units.
 func (s *Set) Internal(row int) (y, known float64) {
 	level := s.LevelAt(s.Input(row))
-	y, known, unit := s.Y[row], s.known(row), s.UnitOf(level)
-	if s.Log {
-		y, known = math.Log(y), known/(y*y) // to first order
-	}
-	return (y - s.shift(level)) / unit, known / (unit * unit)
+	own, unit := s.Modelled(row), s.UnitOf(level)
+	return (own.Y - s.shift(level)) / unit, own.Known / (unit * unit)
 }
 
 // MeanKnown is the mean of the rows' known variances, in internal units, but for extreme ones.

@@ -69,7 +69,7 @@ func (s *Set) sortedValues(column int) []float64 {
 func (s *Set) measureTarget() Scale {
 	values := make([]float64, len(s.Y))
 	for at, i := range s.order {
-		values[at] = s.modelled(int(i))
+		values[at] = s.Modelled(int(i)).Y
 	}
 	return s.targetScale(values)
 }
@@ -88,6 +88,9 @@ func (s Scale) aboutZero() float64 { return cmp.Or(math.Hypot(s.Spread, s.Centre
 func (s *Set) measureInputs() []Scale {
 	scales, values := make([]Scale, s.Dim()), make([]float64, len(s.Y))
 	for k := range scales {
+		if s.IsSize(k) {
+			continue
+		}
 		for site := range s.Sites() {
 			for at := s.first[site]; at < s.first[site+1]; at++ {
 				values[at] = s.Site(site)[k]
