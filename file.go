@@ -9,7 +9,6 @@ import (
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/modelfile"
-	"github.com/kernfit/kernfit/kernel"
 )
 
 // Target is the model of one column, with what reading its table showed.
@@ -83,8 +82,8 @@ func (t Target) snapshot() (modelfile.File, error) {
 	return part.File, err
 }
 
-// LoadTargets reads a model file of one target or of several. custom is as for Load.
-func LoadTargets(r io.Reader, custom ...kernel.Named) ([]Target, error) {
+// LoadTargets reads a model file of one target or of several. code is as for Load.
+func LoadTargets(r io.Reader, code ...gp.Code) ([]Target, error) {
 	file, err := modelfile.Read(r, modelfile.AnyKind)
 	if err != nil {
 		return nil, err
@@ -95,7 +94,7 @@ func LoadTargets(r io.Reader, custom ...kernel.Named) ([]Target, error) {
 	}
 	targets := make([]Target, len(files))
 	for k, file := range files {
-		if err := targets[k].restore(file, custom); err != nil {
+		if err := targets[k].restore(file, code); err != nil {
 			return nil, err
 		}
 	}
@@ -105,11 +104,11 @@ func LoadTargets(r io.Reader, custom ...kernel.Named) ([]Target, error) {
 	return targets, nil
 }
 
-func (t *Target) restore(file modelfile.File, custom []kernel.Named) (err error) {
+func (t *Target) restore(file modelfile.File, code []gp.Code) (err error) {
 	if file.Kind == modelfile.KindMixture {
-		t.Model, err = experts.Load(&modelfile.Part{File: file}, custom...)
+		t.Model, err = experts.Load(&modelfile.Part{File: file}, code...)
 	} else {
-		t.Model, err = gp.Load(&modelfile.Part{File: file}, custom...)
+		t.Model, err = gp.Load(&modelfile.Part{File: file}, code...)
 	}
 	if err != nil {
 		return err

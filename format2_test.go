@@ -3,6 +3,7 @@ package kernfit_test
 import (
 	"bytes"
 	"encoding/json"
+	"math"
 	"os"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/kernel"
 )
 
 // Format 2 wrote these files, and its release made these predictions. Neither is ever written again.
@@ -74,4 +76,17 @@ func TestANameThatIsNotUTF8DoesNotSpoilAFile(t *testing.T) {
 	loaded, err := gp.Load(&file)
 	require.NoError(t, err)
 	assert.Equal(t, predictionOf(t, m, x).Mean, predictionOf(t, loaded, x).Mean)
+}
+
+func TestAFormat2FileTakesOnlyItsOwnCustomKernel(t *testing.T) {
+	load := func(width float64) (*gp.Model, error) {
+		return gp.Load(strings.NewReader(modelFile(t, "custom2")), kernel.Define(kernel.Definition{
+			Name: "cauchy", Value: func(a, b, _ []float64) float64 { return 1 / (1 + math.Pow((a[0]-b[0])/width, 2)) },
+		}))
+	}
+	m, err := load(1)
+	require.NoError(t, err)
+	assert.InDelta(t, 0.9660418596837872, predictionOf(t, m, mat.NewDense(1, 1, []float64{1.2})).Mean[0], 1e-9)
+	_, err = load(1.1)
+	assert.ErrorContains(t, err, "does not compute what it did")
 }

@@ -35,7 +35,6 @@ import (
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/sample"
-	"github.com/kernfit/kernfit/kernel"
 )
 
 // Model is a fitted model of any kind: a *gp.Model or an *experts.Mixture.
@@ -88,9 +87,9 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts gp.Options) (*gp.M
 }
 
 // Load reads a model that its Save method wrote.
-// A model with custom kernels needs them again, and finds each by its name.
-func Load(r io.Reader, custom ...kernel.Named) (Model, error) {
-	targets, err := LoadTargets(r, custom...)
+// A model with code of your own needs that again: see gp.Code.
+func Load(r io.Reader, code ...gp.Code) (Model, error) {
+	targets, err := LoadTargets(r, code...)
 	if err != nil {
 		return nil, err
 	}

@@ -8,10 +8,10 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/modelfile"
 	"github.com/kernfit/kernfit/internal/parallel"
-	"github.com/kernfit/kernfit/kernel"
 )
 
 // Save writes the mixture, with its training data, as one JSON document.
@@ -41,8 +41,8 @@ func (n *node) snapshot() (saved modelfile.Node) {
 }
 
 // Load reads a mixture that Save wrote. kernfit.Load reads a model of any kind.
-// A model with custom kernels needs them again, and finds each by its name.
-func Load(r io.Reader, custom ...kernel.Named) (*Mixture, error) {
+// A model with code of your own needs that again: see gp.Code.
+func Load(r io.Reader, code ...gp.Code) (*Mixture, error) {
 	file, err := modelfile.Read(r, modelfile.KindMixture)
 	if err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func Load(r io.Reader, custom ...kernel.Named) (*Mixture, error) {
 	}
 	experts := make([]Expert, len(saved.Experts))
 	if err := parallel.For(context.Background(), parallel.Cores(0), len(experts), func(_, k int) error {
-		one, err := fit.Restore(saved.Experts[k].GP, custom...)
+		one, err := fit.Restore(saved.Experts[k].GP, modelfile.Supplied(code)...)
 		if err != nil {
 			return fmt.Errorf("expert %d: %w", k+1, err)
 		}

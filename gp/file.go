@@ -6,7 +6,6 @@ import (
 
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/modelfile"
-	"github.com/kernfit/kernfit/kernel"
 )
 
 // Save writes the model, with its training data, as one JSON document.
@@ -18,14 +17,24 @@ func (m *Model) Save(w io.Writer) error {
 	return modelfile.Write(w, modelfile.File{Kind: modelfile.KindGP, GP: saved})
 }
 
+// Code is a part of a model that you wrote, such as a kernel.Named or a NamedBasis. A file
+// holds its name and a few of its values. Load finds it by that name among those that it is
+// given, or fails with kernel.ErrNotSupplied. It refuses code whose values have changed.
+type Code interface{ Name() string }
+
+// NamedBasis returns the Code of a model that had this Options.BasisName and Options.Basis.
+func NamedBasis(name string, basis ...func(x []float64) float64) Code {
+	return modelfile.Basis{Label: name, Functions: basis}
+}
+
 // Load reads a model that Save wrote. kernfit.Load reads a model of any kind.
-// A model with custom kernels needs them again, and finds each by its name.
-func Load(r io.Reader, custom ...kernel.Named) (*Model, error) {
+// A model with code of your own needs that again: see Code.
+func Load(r io.Reader, code ...Code) (*Model, error) {
 	file, err := modelfile.Read(r, modelfile.KindGP)
 	if err != nil {
 		return nil, err
 	}
-	return newModel(fit.Restore(file.GP, custom...))
+	return newModel(fit.Restore(file.GP, modelfile.Supplied(code)...))
 }
 
 // Merger joins the models that Fit made for each Options.Shard into the one that

@@ -42,8 +42,10 @@ type Options struct {
 	Trend  Trend
 	// Basis adds functions of your own to the Trend, each with a coefficient. They
 	// take a row of x, which they must not change, and must be safe for concurrent
-	// use. A model that has them cannot be saved.
+	// use.
 	Basis []func(x []float64) float64
+	// BasisName is needed only to save a model that has a Basis: see NamedBasis.
+	BasisName string
 	// LogTarget models the target's logarithm. sigma_f and noise are then on
 	// that scale; the likelihood and NoiseVar stay in the data's units.
 	LogTarget bool

@@ -1,6 +1,7 @@
 package gp_test
 
 import (
+	"bytes"
 	"io"
 	"math"
 	"slices"
@@ -39,7 +40,7 @@ func TestATrendOfOwnFunctions(t *testing.T) {
 	assert.InDelta(t, want.NLL(false), m.NLL(), 1e-9)
 	assert.InDeltaSlice(t, mean, got.Mean, 1e-9)
 	assert.InDelta(t, math.Sqrt(joint.At(0, 0)), got.SD[0], 1e-9)
-	assert.ErrorContains(t, m.Save(io.Discard), "cannot be saved")
+	assert.ErrorContains(t, m.Save(io.Discard), "set Options.BasisName")
 
 	// Only the right function can forecast, and give the slope, far from the rows.
 	x, y = drawRows(rng, 40, 1, func(x []float64) float64 { return 3 * math.Exp(2*x[0]) }, 0.05)
@@ -53,6 +54,33 @@ func TestATrendOfOwnFunctions(t *testing.T) {
 	assert.ErrorContains(t, err, "function 0 of the trend is +Inf")
 	_, err = gp.Fit(t.Context(), x, y, gp.Options{Basis: []function{nil}})
 	assert.ErrorContains(t, err, "panicked")
+}
+
+func TestABasisIsSavedByNameWithItsDraws(t *testing.T) {
+	rng := restarts.Rand(5, 0)
+	x, y := drawRows(rng, 20, 2, waveAt, 0.1)
+	growth := func(x []float64) float64 { return math.Exp(2 * x[0]) }
+	m := fitted(t, x, y, gp.Options{Basis: []func([]float64) float64{growth}, BasisName: "growth"})
+	var file bytes.Buffer
+	require.NoError(t, m.Save(&file))
+	load := func(code ...gp.Code) (*gp.Model, error) { return gp.Load(bytes.NewReader(file.Bytes()), code...) }
+
+	loaded, err := load(gp.NamedBasis("other"), gp.NamedBasis("growth", growth))
+	require.NoError(t, err)
+	draws, _, err := loaded.Draws(t.Context())
+	require.NoError(t, err)
+	assert.Positive(t, draws)
+	at := uniform(rng, 4, 2)
+	assert.Equal(t, predicted(t, m, at), predicted(t, loaded, at))
+
+	_, err = load()
+	require.ErrorIs(t, err, kernel.ErrNotSupplied)
+	_, err = load(gp.NamedBasis("growth"))
+	require.ErrorContains(t, err, "no functions")
+	_, err = load(gp.NamedBasis("growth", growth, growth))
+	require.ErrorContains(t, err, "does not compute what it did")
+	_, err = load(gp.NamedBasis("growth", func(x []float64) float64 { return math.Exp(2.001 * x[0]) }))
+	require.ErrorContains(t, err, "does not compute what it did")
 }
 
 func TestTheLeaveOneOutCriterion(t *testing.T) {

@@ -51,8 +51,8 @@ func (n node) name() string {
 	return ""
 }
 
-// ErrNotSupplied reports an expression or a model that names a custom kernel,
-// where the caller gave no kernel of that name, or several.
+// ErrNotSupplied reports an expression or a model that names a custom kernel or
+// other code, where the caller gave none of that name, or several.
 var ErrNotSupplied = errors.New("a Go program must supply its code, to Load or Parse")
 
 // supplied finds the one kernel of that name.

@@ -139,7 +139,7 @@ func TestANamedKernelIsSavedAndLoaded(t *testing.T) {
 	for _, model := range []kernfit.Model{fit(t, x, y, opts), mixture} {
 		var file bytes.Buffer
 		require.NoError(t, model.Save(&file))
-		load := func(custom ...kernel.Named) (kernfit.Model, error) {
+		load := func(custom ...gp.Code) (kernfit.Model, error) {
 			return kernfit.Load(bytes.NewReader(file.Bytes()), custom...)
 		}
 		loaded, err := load(nil, hinge("other", nil), named)
@@ -154,6 +154,12 @@ func TestANamedKernelIsSavedAndLoaded(t *testing.T) {
 		require.ErrorIs(t, err, kernel.ErrNotSupplied)
 		require.ErrorContains(t, err, `needs the custom kernel "hinge"`)
 		require.NotContains(t, err.Error(), "damaged")
+
+		_, err = load(kernel.Define(kernel.Definition{
+			Name: "hinge", Params: func(_, spread []float64) []kernel.Param { return named.Params(spread) },
+			Value: func(a, b, theta []float64) float64 { return 1.0001 * named.Eval(a, b, theta, nil) },
+		}))
+		require.ErrorContains(t, err, "does not compute what it did")
 	}
 }
 

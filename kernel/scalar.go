@@ -18,7 +18,7 @@ type Scalar interface {
 }
 
 // Named is a Scalar whose models can be saved. The file holds the name, and
-// whoever loads it supplies the kernel. Change the name when the formula changes.
+// whoever loads it supplies the kernel, with the same formula.
 type Named interface {
 	Scalar
 	// Name returns a word that could be a Go identifier.

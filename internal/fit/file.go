@@ -16,13 +16,10 @@ import (
 
 // Snapshot returns the model's saved form, which shares its memory.
 func (m *Model) Snapshot() (*modelfile.GP, error) {
-	if err := modelfile.CheckKernel(m.Spec.Kernel); err != nil {
+	saved := newFile(m.Spec, m.Options)
+	if err := saved.NoteCode(m.Posterior); err != nil {
 		return nil, err
 	}
-	if len(m.Spec.Basis) > 0 {
-		return nil, errors.New("a model with a trend of your own functions cannot be saved, since no file can hold their code: keep its Params, and rebuild it with gp.New")
-	}
-	saved := newFile(m.Spec, m.Options)
 	saved.Params, saved.NLL, saved.Record.Inference = modelfile.Params(m.Params), m.NLL, m.Inference
 	saved.Data = modelfile.Data{X: m.Set.X, Y: m.Set.Y, NoiseVar: m.Set.NoiseVar, Pseudo: m.Settled()}
 	saveHistory(&saved.Record, m.History)
@@ -61,7 +58,7 @@ func newFile(spec model.Spec, o Options) *modelfile.GP {
 }
 
 // Restore is the inverse of Snapshot.
-func Restore(saved *modelfile.GP, custom ...kernel.Named) (*Model, error) {
+func Restore(saved *modelfile.GP, code ...modelfile.Code) (*Model, error) {
 	if saved == nil {
 		return nil, modelfile.Damaged(errors.New("it holds no model"))
 	}
@@ -69,7 +66,7 @@ func Restore(saved *modelfile.GP, custom ...kernel.Named) (*Model, error) {
 	if len(rows.X) == 0 || len(rows.X) != len(rows.Y)*dim {
 		return nil, modelfile.Damaged(fmt.Errorf("it has %d input values for %d rows of %d inputs", len(rows.X), len(rows.Y), dim))
 	}
-	spec, err := saved.Spec(custom...)
+	spec, err := saved.Spec(code...)
 	if errors.Is(err, kernel.ErrNotSupplied) {
 		return nil, fmt.Errorf("the model file cannot be used: %w", err)
 	}
@@ -88,6 +85,9 @@ func Restore(saved *modelfile.GP, custom ...kernel.Named) (*Model, error) {
 		m.Posterior, err = c.Condition(model.Params(saved.Params))
 	}
 	if err == nil {
+		err = saved.CheckCode(m.Posterior)
+	}
+	if err == nil {
 		err = m.Resume(saved.Data.Pseudo)
 	}
 	// A large factor takes seconds, and warm starts and most shards never need it.
@@ -96,6 +96,9 @@ func Restore(saved *modelfile.GP, custom ...kernel.Named) (*Model, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the model file cannot be used: %w", err)
+	}
+	if saved.Probes == nil && len(m.Kernel.Customs()) > 0 && !m.matchesNLL() { // as before format 3
+		return nil, fmt.Errorf("the model file cannot be used: %w", modelfile.ErrChanged)
 	}
 	if saved.Unsigned && !m.matchesNLL() {
 		return nil, errors.New("the model file has been altered or damaged: its rows and parameters do not give the nll that it holds")

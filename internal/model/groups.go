@@ -17,7 +17,15 @@ func JoinGroups(first string, others []string) GroupNames {
 	return append(GroupNames{first}, others...)
 }
 
-// UnmarshalJSON also reads the single name that formats 1 and 2 hold.
+// MarshalJSON writes a single name bare, as the checksum of format 2 has it.
+func (g GroupNames) MarshalJSON() ([]byte, error) {
+	if len(g) == 1 {
+		return json.Marshal(g[0])
+	}
+	return json.Marshal([]string(g))
+}
+
+// UnmarshalJSON reads a list, or a single name.
 func (g *GroupNames) UnmarshalJSON(text []byte) error {
 	var only string
 	if json.Unmarshal(text, &only) == nil {

@@ -30,6 +30,7 @@ type Spec struct {
 	Kernel       kernel.Kernel               `json:"-"`
 	Trend        sample.Trend                `json:"trend"`
 	Basis        []func(x []float64) float64 `json:"-"`
+	BasisName    string                      `json:"basis,omitempty"`
 	LogTarget    bool                        `json:"log_target,omitempty"`
 	NoTransform  bool                        `json:"no_transform,omitempty"`
 	Family       Family                      `json:"family,omitempty"`
@@ -102,6 +103,8 @@ func (s Spec) check(dim int) error {
 		return fmt.Errorf("unknown trend %q: the trends are zero, constant and linear", s.Trend)
 	case min(s.Neighbors, s.Workers) < 0:
 		return errors.New("the numbers of neighbours and workers cannot be negative")
+	case s.BasisName != "" && len(s.Basis) == 0:
+		return fmt.Errorf("the basis %q has no functions", s.BasisName)
 	case s.Exact && s.Neighbors != 0:
 		return errors.New("the likelihood cannot be both exact and nearest-neighbour")
 	case s.LeaveOneOut && s.Neighbors > 0:

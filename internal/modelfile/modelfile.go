@@ -49,6 +49,8 @@ type GP struct {
 	Draws    []Draw   `json:"draws,omitempty"`
 	Record   Record   `json:"record,omitzero"`
 	Data     Data     `json:"data"`
+	// Probes are values of the user's own code, by which a change to it is noticed.
+	Probes [][]float64 `json:"probes,omitempty"`
 
 	// Unsigned is whether no checksum vouches for the model.
 	Unsigned bool `json:"-"`
@@ -136,9 +138,12 @@ func (g *GP) SetSpec(spec model.Spec) {
 }
 
 // Spec is the inverse of SetSpec.
-func (g *GP) Spec(custom ...kernel.Named) (spec model.Spec, err error) {
+func (g *GP) Spec(code ...Code) (spec model.Spec, err error) {
 	spec = g.Settings.Spec
 	spec.Names, spec.Levels, spec.Source = g.Columns.Inputs, g.Columns.Levels, g.Columns.Source
-	spec.Kernel, err = kernel.Parse(g.Settings.Kernel, custom...)
+	spec.Kernel, err = kernel.Parse(g.Settings.Kernel, OfType[kernel.Named](code)...)
+	if err == nil && spec.BasisName != "" {
+		spec.Basis, err = basisNamed(spec.BasisName, code)
+	}
 	return spec, err
 }
