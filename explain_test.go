@@ -257,25 +257,22 @@ func TestIshigamisIndices(t *testing.T) {
 		assert.InDelta(t, total[k], index.Total, 0.02)
 		assert.Less(t, max(index.FirstError, index.TotalError), 0.03)
 	}
+}
 
-	// From few rows the indices are off, and their errors say so.
-	const tables, rows = 5, 25
-	held := 0
-	for from := 0; from < tables*rows; from += rows {
-		few := mat.DenseCopyOf(x.Slice(from, from+rows, 0, 3))
-		m, err = gp.Fit(t.Context(), few, y[from:from+rows], gp.Options{})
+// From few noisy rows the indices are off, and their errors say by how much.
+func TestErrorsOfIndicesAllowForTheModelsDoubt(t *testing.T) {
+	const tables = 12
+	squares := 0.0
+	for seed := range uint64(tables) {
+		x, y := scatter(20+seed, 30, 2, func(x []float64, z float64) float64 { return math.Sqrt2*x[0] + x[1] + z/4 })
+		m, err := gp.Fit(t.Context(), x, y, gp.Options{})
 		require.NoError(t, err)
-		s, err = m.Sensitivity(t.Context())
+		s, err := m.Sensitivity(t.Context())
 		require.NoError(t, err)
-		_, total = ishigamisIndices(few)
-		for k, index := range s.Indices {
-			if math.Abs(index.Total-total[k]) < 2*index.TotalError {
-				held++
-			}
-			assert.Greater(t, index.TotalError, 0.03)
-		}
+		own, other := 2*stat.Variance(mat.Col(nil, 0, x), nil), stat.Variance(mat.Col(nil, 1, x), nil)
+		squares += math.Pow((s.Indices[0].Total-own/(own+other))/s.Indices[0].TotalError, 2) / tables
 	}
-	assert.GreaterOrEqual(t, held, 12, "of 15")
+	assert.InDelta(t, 1, math.Sqrt(squares), 0.5)
 }
 
 func TestOneExtremeRowDoesNotDecideTheIndices(t *testing.T) {
