@@ -90,7 +90,9 @@ var minusTwo = []float64{-2}
 func (w *Worker) contractParams(n *node, weights, a, b []float64) {
 	size := len(weights)
 	t := w.spare(0, size)
-	mul(t, weights, w.value(n, size), 1)
+	if n.amplitude >= 0 || n.isOwnSlope() {
+		mul(t, weights, w.value(n, size), 1)
+	}
 	if n.amplitude >= 0 {
 		simd.VecMulSub(w.paramSum(n.amplitude), minusTwo, 0, t)
 	}

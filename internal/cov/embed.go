@@ -108,15 +108,14 @@ func (w *Worker) embedCircles(n *node, u []float64) {
 }
 
 // embedBits turns each input into the two halves of its bits. Values that differ
-// at all then lie so far apart that a squared exponential of them is exactly 0.
+// at all then lie at least 1 apart in one half.
 func embedBits(n *node, u []float64) {
-	const apart = 64 // exp(−64²/2) underflows
 	for at := n.from; at < n.to; at += 2 {
 		var bits uint64
 		if x := u[at*width]; x != 0 { // −0 equals 0
 			bits = math.Float64bits(x)
 		}
-		u[at*width], u[(at+1)*width] = apart*float64(bits>>32), apart*float64(uint32(bits))
+		u[at*width], u[(at+1)*width] = float64(bits>>32), float64(uint32(bits))
 	}
 }
 

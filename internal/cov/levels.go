@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -140,8 +141,8 @@ func (w *Worker) evaluateLevels(n *node, k, a, b []float64) {
 	down, across := r.indices(a), r.indices(b)
 	for i := range len(k) / width {
 		row, covariances := k[i*width:][:width], r.covariance[down[i]*r.size:][:r.size]
-		if i > 0 && a[i] == a[i-1] {
-			copy(row, k[(i-1)*width:])
+		if earlier := slices.Index(a[:i], a[i]); earlier >= 0 {
+			copy(row, k[earlier*width:])
 			continue
 		}
 		for c, level := range &across {

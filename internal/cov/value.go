@@ -112,6 +112,9 @@ func (w *Worker) evaluateLeaf(n *node, k, a, b []float64, slopes bool) {
 		simd.MulSub((*simd.Tile)(product), a, b)
 		mul(k, product, ones, -v)
 		return
+	case kind.Same:
+		w.evaluateSame(n, k, a, b)
+		return
 	case kind.Levels:
 		w.evaluateLevels(n, k, a, b)
 		return
@@ -146,11 +149,24 @@ func (w *Worker) evaluateLeaf(n *node, k, a, b []float64, slopes bool) {
 			mul(s, s, g, 0.5)
 			simd.PolyMul(w.shapeSlope(n, len(k)), e, k, s, 0, -alpha, 0)
 		}
-	default: // squared exponential, also on periodic's circles and same's bits; g is k
+	default: // squared exponential, also on periodic's circles; g is k
 		simd.Exp(k, s, -0.5)
 		if v != 1 {
 			Scale(k, v)
 		}
+	}
+}
+
+// evaluateSame needs no exponential. With s the number of an input's two halves that
+// differ, (1 − s)(2 − s)/2 is 1 if none does, and otherwise 0.
+func (w *Worker) evaluateSame(n *node, k, a, b []float64) {
+	const halves = 2
+	s, sofar, scale := w.spare(0, len(k)), ones, w.variance(n)
+	for ; len(a) > 0; a, b = a[halves*width:], b[halves*width:] {
+		simd.Distances(s, a[:halves*width], b, ones[:halves])
+		simd.PolyMul(k, s, sofar, zeros, 2, -3, 1)
+		Scale(k, scale/2)
+		sofar, scale = k, 1
 	}
 }
 
