@@ -237,3 +237,13 @@ func TestLevelsTakesOneLabelOfFewLevels(t *testing.T) {
 		require.ErrorContains(t, err, c.cause)
 	}
 }
+
+func TestKnownNoiseLeavesNoLevelsNoiseToFit(t *testing.T) {
+	x, y := stackedOutputs(11, 20)
+	opts := stackedOptions()
+	opts.NoiseVar = slices.Repeat([]float64{0.01}, len(y))
+	obj, err := objective.New(x, y, opts)
+	require.NoError(t, err)
+	require.Contains(t, obj.Names(), "k2.scale.b")
+	require.NotContains(t, obj.Names(), "noise_scale.b")
+}

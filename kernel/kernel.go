@@ -60,7 +60,8 @@ func RQ(columns ...string) Kernel { return leaf(kind.RQ, columns) }
 func Periodic(columns ...string) Kernel { return leaf(kind.Periodic, columns) }
 
 // Linear is Σₖ (xₖ − x̄ₖ)(x'ₖ − x̄ₖ)/ℓₖ², where x̄ is the mean of the training
-// inputs. By default it takes the inputs that are not categorical.
+// inputs. Times Same, it gives each group a slope, and x̄ₖ is the fitted "pivot.COLUMN".
+// By default it takes the inputs that are not categorical.
 func Linear(columns ...string) Kernel { return leaf(kind.Linear, columns) }
 
 // Same is 1 where the inputs are all exactly equal, and 0 elsewhere. In a sum it

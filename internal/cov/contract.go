@@ -102,13 +102,8 @@ func (w *Worker) contractParams(n *node, weights, a, b []float64) {
 	case kind.Levels:
 		w.contractLevels(n, weights, n.of(a), n.of(b))
 		return
-	case kind.Linear: // ∂k/∂log ℓ = −2·σ²·u·u'
-		for f := n.from; f < n.to; f++ {
-			sum := w.weighted(weights, a[f*width:])
-			for c, s := range sum {
-				w.sum(f)[c] += 2 * w.variance(n) * s * b[f*width+c]
-			}
-		}
+	case kind.Linear:
+		w.contractLinear(n, weights, a, b)
 		return
 	case kind.Custom:
 		theta, grad := w.shapes(n), w.grad[:n.nShapes]
@@ -139,12 +134,4 @@ func (w *Worker) contractParams(n *node, weights, a, b []float64) {
 		tangents := n.tangents()
 		simd.Moments(tangents.of(w.sums), t, n.of(a), n.of(b), tangents.of(a), tangents.of(b), nil)
 	}
-}
-
-// weighted returns −Σᵣ v[r]·weights[r,c].
-func (w *Worker) weighted(weights, v []float64) *simd.Row {
-	sum := (*simd.Row)(w.spare(1, width))
-	clear(sum[:])
-	simd.VecMulSub(sum, v, 1, weights)
-	return sum
 }

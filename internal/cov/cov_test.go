@@ -40,9 +40,12 @@ var formulas = map[string]func(p params) oracle.Kernel{
 		related := oracle.Stationary("matern52", "k1.", p).Times(oracle.Levels("k2.", levelNames, p)).Scaled(p["k1.sigma_f"])
 		return related.Plus(oracle.Stationary("se", "k3.", p).Times(oracle.Same(2)).Scaled(p["k3.sigma_f"]))
 	},
+	"same(x3)*(linear + se(x1))": func(p params) oracle.Kernel {
+		slopes := oracle.Linear("k2.", p).Scaled(p["k2.sigma_f"])
+		return oracle.Same(2).Times(slopes.Plus(oracle.Stationary("se", "k3.", p).Scaled(p["k3.sigma_f"])))
+	},
 	"levels(x3)*linear(x2) + same": func(p params) oracle.Kernel {
-		linear := func(a, b []float64) float64 { return a[1] * b[1] / p["k2.length.x2"] / p["k2.length.x2"] }
-		return oracle.Levels("k1.", levelNames, p).Times(linear).Scaled(p["k1.sigma_f"]).Plus(oracle.Same(0, 1, 2).Scaled(p["k3.sigma_f"]))
+		return oracle.Levels("k1.", levelNames, p).Times(oracle.Linear("k2.", p)).Scaled(p["k1.sigma_f"]).Plus(oracle.Same(0, 1, 2).Scaled(p["k3.sigma_f"]))
 	},
 }
 

@@ -63,10 +63,12 @@ func (w *Worker) Set(theta []float64) {
 		w.maps[at] = m
 	}
 	for _, n := range w.leaves {
-		switch n.geometry {
-		case kind.Rotated:
+		switch {
+		case n.geometry == kind.Rotated:
 			w.rotations[n.id] = n.rotation(theta)
-		case kind.Levels:
+		case n.pivoted:
+			w.setPivots(n)
+		case n.kind == kind.Levels:
 			w.setRelation(n)
 		}
 	}

@@ -37,7 +37,7 @@ const (
 	Length                // in the input's units
 	Roughness             // a periodic kernel's length
 	Period
-	Shape // alpha, a tilt, a coupling, a level's scale, or a parameter of a custom kernel
+	Shape // alpha, a tilt, a pivot, a coupling, a level's scale, or a parameter of a custom kernel
 	Noise // an observation model's, in the target's units
 )
 
@@ -58,6 +58,8 @@ type Param struct {
 	// PriorSD, if not zero, gives a Shape a prior about the middle of its starting range:
 	// normal if it is Signed, and otherwise log-normal.
 	PriorSD float64
+	// Optional marks a Shape that, if it is given no value, takes its start.
+	Optional bool
 	// Spherical marks a Length in km, whose Columns are a longitude and a latitude.
 	Spherical bool
 }
@@ -87,9 +89,10 @@ type node struct {
 	// The features that make r². A periodic leaf's tangents follow them, as do the
 	// sources of those that are derived.
 	span
-	axes   int // how many of the features, the first, are derived
-	labels int // how many, the last, are categorical
-	scalar kernel.Scalar
+	axes    int // how many of the features, the first, are derived
+	labels  int // how many, the last, are categorical
+	scalar  kernel.Scalar
+	pivoted bool // whether a linear leaf's Shapes are its pivots
 
 	related           []Level
 	couplings, scales int // indices of the first of each

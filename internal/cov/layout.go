@@ -23,7 +23,7 @@ func New(k kernel.Kernel, inputs []Input) (*Kernel, error) {
 			k = kernel.Sum(k, kernel.Same(in.Name))
 		}
 	}
-	root, err := c.build(k, true, Amplitude)
+	root, err := c.build(k, true, Amplitude, false)
 	if err != nil {
 		return nil, err
 	}
@@ -52,13 +52,16 @@ func New(k kernel.Kernel, inputs []Input) (*Kernel, error) {
 }
 
 // build adds k's nodes. If own is false, another factor holds k's amplitude.
-func (c *Kernel) build(k kernel.Kernel, own bool, role Role) (*node, error) {
+// grouped says that a factor of kind Same multiplies k.
+func (c *Kernel) build(k kernel.Kernel, own bool, role Role, grouped bool) (*node, error) {
 	n := &node{kind: kind.Of(mirror.Inside(k).Inner()), geometry: kind.Of(k), id: c.nodes, amplitude: -1}
 	c.nodes++
 	parts := k.Parts()
 	if len(parts) == 0 {
+		n.pivoted = grouped && n.kind == kind.Linear
 		return n, c.buildLeaf(n, k, own, role)
 	}
+	grouped = grouped || n.kind == kind.Product && slices.ContainsFunc(parts, func(p kernel.Kernel) bool { return kind.Of(p) == kind.Same })
 	holder := max(0, slices.IndexFunc(parts, func(p kernel.Kernel) bool { return kind.Of(p) == kind.Sum }))
 	for i, part := range parts {
 		partOwn, partRole := own || i > 0, role
@@ -67,7 +70,7 @@ func (c *Kernel) build(k kernel.Kernel, own bool, role Role) (*node, error) {
 		} else if n.kind == kind.Product {
 			partOwn = own
 		}
-		child, err := c.build(part, partOwn, partRole)
+		child, err := c.build(part, partOwn, partRole, grouped)
 		if err != nil {
 			return nil, err
 		}
@@ -130,6 +133,10 @@ func (c *Kernel) addFeatures(n *node, k kernel.Kernel, columns []int) error {
 }
 
 func (c *Kernel) addShapes(n *node, k kernel.Kernel, columns []int) error {
+	if n.pivoted {
+		c.addPivots(n)
+		return nil
+	}
 	var shapes []kernel.Param
 	switch n.kind {
 	case kind.RQ:

@@ -107,10 +107,7 @@ func (w *Worker) evaluateLeaf(n *node, k, a, b []float64, slopes bool) {
 	v, g, s, e := w.variance(n), w.slope(n, len(k)), w.spare(0, len(k)), w.spare(1, len(k))
 	switch n.kind {
 	case kind.Linear:
-		product := w.spare(0, simd.Area)
-		clear(product)
-		simd.MulSub((*simd.Tile)(product), a, b)
-		mul(k, product, ones, -v)
+		w.evaluateLinear(n, k, a, b)
 		return
 	case kind.Same:
 		w.evaluateSame(n, k, a, b)

@@ -33,6 +33,7 @@ func (c *Compiled) defineParams(noiseParams []cov.Param) error {
 	if err := c.constrain(); err != nil {
 		return err
 	}
+	c.fixIdleNoiseScales()
 	c.setDiagonals()
 	redundant, terms := c.redundant(), c.Terms()
 	for i := range c.Table {
@@ -43,7 +44,7 @@ func (c *Compiled) defineParams(noiseParams []cov.Param) error {
 		case p.Unit == 0 && p.Role == cov.Period:
 			p.Fixed, p.Start = true, p.Clamp(1)
 		case p.Unit == 0 && p.Signed:
-			p.Fixed, p.Start = true, p.Clamp(0)
+			p.Fixed, p.Start = true, p.Clamp(c.defaultStart(p, 0))
 		case p.Unit == 0:
 			p.Fixed, p.Start = true, p.Clamp(Unused)
 		default:
@@ -89,6 +90,18 @@ func (c *Compiled) constrain() error {
 		t[i].Prior = prior
 		return t[i].checkPrior(prior)
 	})
+}
+
+// fixIdleNoiseScales holds the levels' multiples of a noise that is zero.
+func (c *Compiled) fixIdleNoiseScales() {
+	if noise := c.Noise(); !c.Set.OwnUnits || !noise.Fixed || noise.Start > 0 {
+		return
+	}
+	for level := 1; level < c.Set.RelatedLevels(); level++ {
+		if p := &c.Table[c.noise+level]; !p.Fixed {
+			p.Fixed, p.Start = true, p.Clamp(p.Unit)
+		}
+	}
 }
 
 // unitOf is zero for a parameter of inputs that never vary.

@@ -254,7 +254,7 @@ func (t Table) overlay(values []float64, params Params) (given []bool, err error
 	})
 }
 
-// Values lists a value for every parameter: the given one, or else the fixed one.
+// Values lists a value for every parameter: the given one, or else the fixed or optional one.
 func (c *Compiled) Values(params Params) ([]float64, error) {
 	values := c.Table.Starts(nil)
 	given, err := c.Table.overlay(values, params)
@@ -262,7 +262,7 @@ func (c *Compiled) Values(params Params) ([]float64, error) {
 		return nil, err
 	}
 	for _, i := range c.Free {
-		if !given[i] {
+		if !given[i] && !c.Table[i].Optional {
 			return nil, fmt.Errorf("no value is given for %s", c.Table[i].Name)
 		}
 	}

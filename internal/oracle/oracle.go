@@ -81,6 +81,19 @@ func Sphere(name, prefix string, params map[string]float64) Kernel {
 	}
 }
 
+// Linear has lines that cross at the pivots, or else at zero.
+func Linear(prefix string, params map[string]float64) Kernel {
+	return func(a, b []float64) (sum float64) {
+		for k := range a {
+			if length, used := params[fmt.Sprintf("%slength.x%d", prefix, k+1)]; used {
+				pivot := params[fmt.Sprintf("%spivot.x%d", prefix, k+1)]
+				sum += (a[k] - pivot) * (b[k] - pivot) / (length * length)
+			}
+		}
+		return sum
+	}
+}
+
 // Same is 1 where those columns are all equal, and 0 elsewhere.
 func Same(columns ...int) Kernel {
 	return func(a, b []float64) float64 {
