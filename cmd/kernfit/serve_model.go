@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -10,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit"
-	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/cli/report"
 	"github.com/kernfit/kernfit/internal/cli/table"
 	"github.com/kernfit/kernfit/internal/diagnose"
@@ -61,7 +59,7 @@ func (m *servedModel) compute(cmd *cobra.Command, r request, asked frame) (value
 		if err != nil {
 			return nil, atLines(all.Lines, err)
 		}
-		own, err := outputs[r.Output](query{r, target.Model, x, all.NoiseVar})
+		own, err := outputs[r.Output](query{r, target.Model, x, all.NoiseVar, all.Lines})
 		if err != nil {
 			return nil, atLines(all.Lines, err)
 		}
@@ -78,7 +76,7 @@ func (m *servedModel) compute(cmd *cobra.Command, r request, asked frame) (value
 			notef(cmd, "a new observation is given the mean training variance")
 		}
 	}
-	if len(outside) > 0 {
+	if len(outside) > 0 && r.Output != "draws" {
 		notef(cmd, "no training row is near %s, so the model extrapolates there", report.Plural(len(outside), "point"))
 	}
 	return values, nil
@@ -122,76 +120,4 @@ func (m *servedModel) points(r request, asked frame) (*batch, error) {
 		all.x.Set(at/len(r.FromTable), r.FromTable[at%len(r.FromTable)], v)
 	}
 	return all, nil
-}
-
-// query is a request, for one target.
-type query struct {
-	request
-	model    kernfit.Model
-	x        *mat.Dense
-	noiseVar []float64
-}
-
-// outputs are what a request may ask for. Each is some lists that have a value for each point.
-var outputs = map[string]func(query) ([][]float64, error){
-	"mean": func(q query) ([][]float64, error) {
-		mean, err := q.model.Mean(q.x)
-		return [][]float64{mean}, err
-	},
-	"sd": func(q query) ([][]float64, error) {
-		p, err := q.predict()
-		return [][]float64{p.Mean, p.SD}, err
-	},
-	"sd_obs": func(q query) ([][]float64, error) {
-		p, err := q.predict()
-		return [][]float64{p.Mean, p.SDObs}, err
-	},
-	"interval":   query.interval,
-	"covariance": query.covariance,
-	"draws":      query.draws,
-}
-
-func (q query) predict() (p gp.Prediction, err error) {
-	err = q.model.PredictTo(&p, q.x, q.noiseVar)
-	return p, err
-}
-
-func (q query) interval() ([][]float64, error) {
-	p, err := q.predict()
-	if err != nil {
-		return nil, err
-	}
-	lower, upper := make([]float64, len(p.Mean)), make([]float64, len(p.Mean))
-	for i := range p.Mean {
-		lower[i], upper[i] = p.Interval(i, q.Level)
-	}
-	return [][]float64{lower, upper}, nil
-}
-
-// covariance gives the rows of the matrix, and then the mean.
-func (q query) covariance() ([][]float64, error) {
-	single, ok := q.model.(*gp.Model)
-	if !ok {
-		return nil, errors.New("a mixture of experts gives no joint covariance; estimate it from draws")
-	}
-	mean, covariance, err := single.Covariance(q.x)
-	if err != nil {
-		return nil, err
-	}
-	return append(matrixRows(mat.DenseCopyOf(covariance)), mean), nil
-}
-
-func (q query) draws() ([][]float64, error) {
-	draws, err := q.model.Sample(q.x, q.Count, q.Seed)
-	if err != nil {
-		return nil, err
-	}
-	return matrixRows(draws), nil
-}
-
-func matrixRows(m *mat.Dense) (rows [][]float64) {
-	for i := range m.RawMatrix().Rows {
-		rows = append(rows, m.RawRowView(i))
-	}
-	return rows
 }

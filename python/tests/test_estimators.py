@@ -180,7 +180,7 @@ def test_names_of_columns_change_nothing(names: tuple[str, str]) -> None:
         ("1.1", "1.10", "01.1"),
         ("4", "f", "é"),
         ("a", "a ", '"a "'),
-        (" ", "l\nm", "l\r\nm"),
+        ("\t", "l\nm", "l\r\nm"),
     ],
     ids=repr,
 )
@@ -197,6 +197,15 @@ def test_labels_stay_apart(labels: tuple[str, ...], dtype: object) -> None:
     model = KernfitRegressor("se").fit(frame, y)
     assert b'"levels"' in model.model_
     assert_allclose(model.predict(frame[:3]), y[:3], atol=0.1)
+
+
+def test_a_saved_model_suits_the_csv_file_of_its_frame(tmp_path: Path) -> None:
+    frame = pd.DataFrame({"label": pd.Categorical([" a", " b"] * 20), "x": X[:, 0]})
+    model = KernfitRegressor("se").fit(frame, X[:, 0] + np.arange(40) % 2)
+    model.save(tmp_path / "model.json")
+    frame.to_csv(tmp_path / "new.csv", index=False)
+    predicted = pd.read_csv(io.StringIO(command("predict", tmp_path / "model.json", tmp_path / "new.csv")))
+    assert_allclose(predicted["mean"], model.predict(frame), rtol=1e-9)
 
 
 def test_text_may_still_be_dates_or_measurements() -> None:

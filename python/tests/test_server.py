@@ -44,6 +44,12 @@ def long_call():
 """
 
 
+@pytest.fixture(autouse=True)
+def two_cores(monkeypatch: pytest.MonkeyPatch) -> None:
+    """Makes the server's memory and speed alike on any machine."""
+    monkeypatch.setenv("GOMAXPROCS", "2")
+
+
 def line(slope: float) -> KernfitRegressor:
     return KernfitRegressor("se", flags=["--plug-in"], restarts=1).fit(X, slope * X[:, 0])
 
@@ -89,6 +95,15 @@ def test_the_server_forgets_models_that_python_has_dropped() -> None:
         copy.copy(model).predict(rows[:1], return_std=True)
     (server,) = servers()
     assert int(status(server)[RESIDENT_PAGES]) * os.sysconf("SC_PAGESIZE") < 80e6
+
+
+def test_many_points_keep_their_order_in_little_memory() -> None:
+    model = KernfitRegressor("se").fit(X, np.sin(6 * X[:, 0]) + np.cos(99 * X[:, 0]) / 9)  # averaged over draws
+    points = np.linspace(0, 1, 300_001)[:, None]
+    mean, sd = model.predict(points, return_std=True)
+    assert_allclose([mean[::997], sd[::997]], model.predict(points[::997], return_std=True), atol=1e-9)
+    (server,) = servers()
+    assert int(status(server)[RESIDENT_PAGES]) * os.sysconf("SC_PAGESIZE") < 200e6
 
 
 def test_predicting_leaves_the_estimator_as_plain_data() -> None:

@@ -1,5 +1,6 @@
 """What the types of a data frame's columns mean, in pandas or in polars."""
 
+import json
 import re
 from datetime import timedelta
 from typing import Any
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 from kernfit._table import is_missing
 
 CATEGORICAL_TYPE = re.compile(r"category|Categorical|Enum|dictionary<")  # pandas, polars twice, and Arrow
+# The command trims a cell, and drops a carriage return and a spreadsheet's apostrophe before a formula.
+LOST_IN_READING = re.compile(r"\A\s+|\s+\Z|\r(?=\n)|\A'(?='*\s*[-+=@＝＠＋－])")
 DAY = np.timedelta64(1, "D")
 
 
@@ -33,24 +36,43 @@ def in_days(values: NDArray[Any]) -> NDArray[Any]:
     return values
 
 
-def as_labels(values: NDArray[Any]) -> NDArray[Any]:
-    """Returns objects, whose spelling does not depend on the column's precision."""
-    return (values.astype("datetime64[us]") if values.dtype.kind == "M" else values).astype(object)
+def as_labels(values: NDArray[Any], *, literal: bool) -> NDArray[Any]:
+    """Returns objects, whose spelling does not depend on the column's precision. Literal text survives the reader."""
+    labels = (values.astype("datetime64[us]") if values.dtype.kind == "M" else values).astype(object)
+    if literal:
+        labels[:] = [_literal(label) if isinstance(label, str) else label for label in labels]
+    return labels
+
+
+def _literal(text: str) -> str:
+    """Spells in JSON what the command would change, and whatever could be such a spelling."""
+    return json.dumps(text, ensure_ascii=False) if LOST_IN_READING.search(text) or text.startswith('"') else text
+
+
+def would_merge(values: NDArray[Any]) -> bool:
+    """Says whether the command would read two labels, such as "a" and "a ", as one.
+
+    Only then are they made literal, so that a saved model otherwise suits a CSV file of the same frame.
+    """
+    distinct = set(_texts(values))
+    return len({LOST_IN_READING.sub("", text) for text in distinct}) < len(distinct)
 
 
 def holds_labels(dtype: object, values: NDArray[Any]) -> bool:
     """Says whether the command must be told that a column is labels, since a CSV file keeps no types.
 
-    Text needs that only where it spells a number. Other text may be dates, and text that differs in most rows may be
+    Text needs that only where it would be misread. Other text may be dates, and text that differs in most rows may be
     identifiers or measurements, which the command tells apart.
     """
     if CATEGORICAL_TYPE.match(str(dtype)):
         return True
-    if values.dtype.kind not in "OUT":
-        return False
-    texts = [value for value in values.tolist() if isinstance(value, str)]
+    texts = _texts(values)
     distinct = set(texts)
-    return 2 * len(distinct) <= len(texts) and any(map(_spells_number, distinct))
+    return 2 * len(distinct) <= len(texts) and (any(map(_spells_number, distinct)) or would_merge(values))
+
+
+def _texts(values: NDArray[Any]) -> list[str]:
+    return [value for value in values.tolist() if isinstance(value, str)] if values.dtype.kind in "OUT" else []
 
 
 def _spells_number(text: str) -> bool:

@@ -24,8 +24,8 @@ from kernfit._table import Columns, Floats, unused
 Seed = int | np.random.RandomState | None
 Column = str | int  # a name, or a position from 0
 
-# Kept apart from the estimators, which stay plain data that can be pickled, copied and hashed.
-_loaded: weakref.WeakKeyDictionary["_Estimator", _server.Model] = weakref.WeakKeyDictionary()
+# The loaded models are kept here, by their estimators' ids, so that an estimator is plain data to pickle or copy.
+_loaded: dict[int, tuple[_server.Model, weakref.ref[BaseEstimator]]] = {}
 
 
 @dataclass(repr=False, eq=False)
@@ -42,6 +42,8 @@ class _Estimator(BaseEstimator):
     workers: int | None = None
     random_state: Seed = 0
 
+    _literal = frozenset[str]()  # the columns of labels that the command would otherwise merge
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_") or hasattr(self, "estimators_")
 
@@ -56,7 +58,7 @@ class _Estimator(BaseEstimator):
         """Checks the data. An earlier model goes first, so that a failure cannot leave it with other columns."""
         for name in ("model_", "summary_", "findings_", "estimators_"):
             self.__dict__.pop(name, None)
-        _loaded.pop(self, None)
+        _loaded.pop(id(self), None)
         for name in ("flags", "categorical"):
             if isinstance(getattr(self, name), str):
                 raise ValueError(f"{name} must be a list, not one string")
@@ -71,6 +73,8 @@ class _Estimator(BaseEstimator):
         dtypes = getattr(X, "dtypes", [])
         declared = [j for j, dtype in enumerate(dtypes) if _columns.holds_labels(dtype, columns[j])]
         self._labels = sorted({self._name_of(column) for column in [*declared, *self._label_columns()]})
+        named = dict(zip(self._names, columns, strict=True))
+        self._literal = frozenset(name for name in self._labels if _columns.would_merge(named[name]))
         return self._named(columns), target
 
     def _label_columns(self) -> list[Column]:
@@ -85,6 +89,8 @@ class _Estimator(BaseEstimator):
 
     def _split(self, X: Any, *, reset: bool) -> list[NDArray[Any]]:
         """Splits X. The columns of a data frame keep their types, so that they may be labels or dates."""
+        if not reset and (numbers := self._plain_numbers(X)) is not None:
+            return list(numbers.T)
         if _columns.is_frame(X) and 0 not in X.shape:
             validate_data(self, X, reset=reset, skip_check_array=True)
             return _columns.of_frame(X)
@@ -93,9 +99,19 @@ class _Estimator(BaseEstimator):
             X = _columns.in_days(X)
         return list(validate_data(self, X, reset=reset, dtype=None if has_labels else np.float64).T)
 
+    def _plain_numbers(self, X: object) -> NDArray[Any] | None:
+        """Returns X if it would plainly pass scikit-learn's checks, which for one row cost more than predicting."""
+        if type(X) not in (np.ndarray, list) or hasattr(self, "feature_names_in_"):
+            return None
+        numbers = np.asarray(X)
+        fits = numbers.dtype.kind in "iuf" and numbers.shape[1:] == (len(self._names),) and len(numbers) > 0
+        return numbers if fits and np.isfinite(numbers).all() else None
+
     def _named(self, columns: Sequence[NDArray[Any]]) -> Columns:
-        pairs = zip(self._names, columns, strict=True)
-        return {name: _columns.as_labels(column) if name in self._labels else column for name, column in pairs}
+        named = dict(zip(self._names, columns, strict=True))
+        for name in self._labels:
+            named[name] = _columns.as_labels(named[name], literal=name in self._literal)
+        return named
 
     def _fit(self, columns: Columns, targets: Columns, flags: Sequence[str]) -> None:
         """Runs `kernfit fit`. The columns are the inputs, and any others that the flags name."""
@@ -122,14 +138,19 @@ class _Estimator(BaseEstimator):
         for finding in self.findings_:
             warn(f"{finding['code']}: {finding['message']}" + (f" (target {finding['target']})" if several else ""))
 
+    def _served(self) -> _server.Model:
+        key = id(self)
+        model, _ = _loaded.get(key, (None, None))
+        if model is None or model.file is not self.model_:
+            model = _server.Model(self.model_)
+            _loaded[key] = model, weakref.ref(self, lambda _: _loaded.pop(key, None))
+        return model
+
     def _compute(self, output: str, X: ArrayLike, **options: float) -> Floats:
         """Returns an output of the command's server at the rows of X, indexed by list, row and, if several, target."""
         if not self.__sklearn_is_fitted__():  # which is far quicker to ask
             check_is_fitted(self)
-        model = _loaded.get(self)
-        if model is None or model.file is not self.model_:
-            model = _loaded[self] = _server.Model(self.model_)
-        values = model.compute(output, self._named(self._split(X, reset=False)), **options)
+        values = self._served().compute(output, self._named(self._split(X, reset=False)), **options)
         return values[..., 0] if values.shape[-1] == 1 else values
 
 

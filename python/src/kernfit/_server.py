@@ -4,6 +4,7 @@ A server holds any number of models, and answers one thread at a time. Each mode
 loaded it, so a server ends with the last of its models. Any server can load any model again from its file.
 """
 
+import errno
 import itertools
 import json
 import os
@@ -68,7 +69,9 @@ class Server:
         try:
             while left:
                 left = left[self.child.process.stdin.write(left) :]
-        except BrokenPipeError:
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is how Windows says the first
+                raise
             raise ServerDied(self.child.last_words()) from None
 
     def _read(self, size: int) -> bytearray:
@@ -133,7 +136,7 @@ class Model:
         self._inputs: list[str] = []
 
     def compute(self, output: str, columns: Columns, **options: float) -> Floats:
-        """Returns one of the outputs of cmd/kernfit/serve_model.go, indexed by list, point and target."""
+        """Returns one of the outputs of cmd/kernfit/serve_output.go, indexed by list, point and target."""
         try:
             reply = self._ask(output, columns, options)
         except ServerDied:  # perhaps through no fault of this call

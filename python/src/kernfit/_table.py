@@ -1,7 +1,5 @@
 """Columns to the command's CSV."""
 
-import json
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
@@ -14,10 +12,7 @@ Columns = Mapping[str, NDArray[Any]]
 
 # The format is known, so the command need not infer it.
 FORMAT = ("--header", "--delimiter=comma", "--decimal=point")
-
-# The command trims a cell, drops carriage returns and a spreadsheet's apostrophe before a formula, and so would merge
-# such a label with another. It is spelled in JSON, and so is a label that could be that spelling.
-FRAGILE_LABEL = re.compile(r"""\A\s|\s\Z|\r|\A'+\s*[-+=@＝＠＋－]|\A".*"\Z""")
+GAP = '""'  # an empty line would be no row
 
 
 def height(columns: Columns) -> int:
@@ -66,24 +61,20 @@ def unused(name: str, taken: Iterable[str]) -> str:
 
 def _cells(column: NDArray[Any]) -> Iterable[str]:
     if column.dtype.kind == "f":
-        return map(repr, column.astype(np.float64).tolist())
+        return [repr(value) if value == value else GAP for value in column.astype(np.float64).tolist()]
     if column.dtype.kind in "iu":
         return map(str, column.tolist())
     if column.dtype.kind == "M":
         return map(str, np.datetime_as_string(column, unit="us"))
-    cells = column.tolist()
-    texts = {cell: _text(cell) for cell in {cell for cell in cells if isinstance(cell, str)}}
-    return [texts[cell] if isinstance(cell, str) else _cell(cell) for cell in cells]
-
-
-def _text(label: str) -> str:
-    return quote(json.dumps(label, ensure_ascii=False) if FRAGILE_LABEL.search(label) else label)
+    return map(_cell, column.tolist())
 
 
 def _cell(value: object) -> str:
     """Spells a whole number alike in any type, since it may be a label."""
+    if isinstance(value, str):
+        return quote(value)
     if is_missing(value):
-        return '""'  # an empty line would be no row
+        return GAP
     if isinstance(value, Integral | np.bool_):
         return str(int(value))
     if isinstance(value, Real):
