@@ -1,14 +1,16 @@
 import math
 import subprocess
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 
 import optuna
 import pytest
+from optuna.testing import pytest_samplers
 from optuna.trial import TrialState
 
-from kernfit import KernfitError, KernfitSampler
+from kernfit import KernfitError, KernfitSampler, KernfitWarning
 
 BRANIN_MINIMUM = 0.397887
 
@@ -86,12 +88,71 @@ def test_nested_conditions_are_modelled() -> None:
     assert study.best_value < 1e-4
 
 
-def test_other_conditions_and_changing_ranges_still_run() -> None:
-    def objective(trial: optuna.Trial) -> float:
-        layers = trial.suggest_int("layers", 1, 3)
-        return sum(trial.suggest_float(f"drop{k}", 0, 1 / layers) for k in range(layers))
+def stages(trial: optuna.Trial) -> float:
+    count = trial.suggest_int("stages", 1, 3)
+    misses = [trial.suggest_float(f"gain{k}", 0, 10) - best for k, best in enumerate([3, 7, 1][:count])]
+    return (3 - count) / 2 + sum(miss**2 for miss in misses) / 10
 
-    assert [trial.state for trial in optimize(objective, 15).trials] == [TrialState.COMPLETE] * 15
+
+def test_parameters_that_depend_on_a_whole_number_are_modelled() -> None:
+    with warnings.catch_warnings(action="error", category=KernfitWarning):
+        study = optimize(stages, 50)
+    assert sorted(name for _, name in study.sampler.drawn) == ["gain0", "gain1", "gain2", "stages"]
+    assert study.best_value < 0.01
+
+
+@pytest.mark.parametrize("exists", [lambda n: n <= 2, lambda n: n == 3])
+def test_other_tests_of_a_whole_number(exists: Callable[[int], bool]) -> None:
+    def objective(trial: optuna.Trial) -> float:
+        return (trial.suggest_float("a", 0, 1) - 0.3) ** 2 if exists(trial.suggest_int("n", 1, 5)) else 1
+
+    assert optimize(objective, 25).best_value < 1e-5
+
+
+def test_parameters_that_cannot_be_modelled_are_named() -> None:
+    def branching(trial: optuna.Trial) -> float:
+        return trial.suggest_float("b", 0, 1) if trial.suggest_float("a", 0, 1) > 0.5 else 0.5
+
+    def shrinking(trial: optuna.Trial) -> float:
+        return -trial.suggest_float("b", 0, 1 / (trial.number + 1))
+
+    for objective, cause in [(branching, "only some trials"), (shrinking, "range changes")]:
+        with pytest.warns(KernfitWarning, match=f"^'b' is .* at random, since .*{cause}"):
+            optimize(objective, 12)
+
+
+def test_errors_name_the_users_parameter() -> None:
+    with pytest.raises(KernfitError, match='parameter "huge"'):
+        optimize(lambda trial: trial.suggest_int("huge", 0, 10**15), 2)
+
+
+def branches(trial: optuna.Trial) -> float:
+    if trial.suggest_categorical("model", ["tree", "svm"]) == "tree":
+        return trial.suggest_float("depth", 0, 1)
+    return 1 + (trial.suggest_float("gamma", 0, 1) - 0.3) ** 2
+
+
+@pytest.mark.filterwarnings("ignore::optuna.exceptions.ExperimentalWarning")
+@pytest.mark.parametrize("enqueued", [False, True])
+def test_a_fixed_parent_has_its_own_parameters_chosen(enqueued: bool) -> None:
+    study = optimize(branches, 12)
+    for _ in range(10 * enqueued):
+        study.enqueue_trial({"model": "svm"})
+    if not enqueued:
+        study.sampler = optuna.samplers.PartialFixedSampler({"model": "svm"}, study.sampler)
+    study.optimize(branches, n_trials=10)
+    assert min(trial.value for trial in study.trials[12:]) == pytest.approx(1, abs=1e-5)
+
+
+def test_a_trial_may_finish_while_another_is_choosing() -> None:
+    study = optimize(branin, 10)
+    trial = study.ask()
+    frozen = study.trials[-1]
+    space = study.sampler.infer_relative_search_space(study, frozen)
+    distributions = {"a": space["a"]}
+    study.add_trial(optuna.trial.create_trial(params={"a": 1.0}, distributions=distributions, value=3))
+    assert list(study.sampler.sample_relative(study, frozen, space)) == ["a"]
+    assert math.isfinite(branin(trial))
 
 
 def test_several_objectives() -> None:
@@ -122,6 +183,25 @@ def test_trials_that_choose_at_once_get_different_points() -> None:
     assert len({tuple(trial.relative_params.values()) for trial in trials}) == 3
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_trials_that_get_one_parameter_at_a_time_get_different_points(order: int) -> None:
+    study = optimize(branin, 10)
+    trials = [study.ask() for _ in range(4)][::order]
+    for name, low, high in [("a", -5, 10), ("b", 0, 15)]:
+        for trial in trials:
+            trial.suggest_float(name, low, high)
+    assert len({tuple(trial.params.values()) for trial in trials}) == 4
+
+
+def test_a_failure_before_the_last_parameter_is_not_repeated() -> None:
+    def objective(trial: optuna.Trial) -> float:
+        if trial.suggest_float("a", 0, 1) > 0.6 and trial.number > 0:
+            raise optuna.TrialPruned
+        return trial.suggest_float("b", 0, 1)
+
+    assert len({tuple(trial.params.values()) for trial in optimize(objective, 8).trials}) == 8
+
+
 def test_hyperbands_brackets_do_not_repeat_one_another() -> None:
     study = optimize(learning_curve, 15, study_name="brackets", pruner=optuna.pruners.HyperbandPruner(1, 9))
     assert len({tuple(trial.params.values()) for trial in study.trials}) == 15
@@ -133,6 +213,16 @@ def test_more_running_trials_than_points() -> None:
 
     study = optimize(objective, 1)
     assert {objective(study.ask()) for _ in range(4)} == {0, 1}
+
+
+class TestOptunasOwnCases(
+    pytest_samplers.BasicSamplerTestCase,
+    pytest_samplers.RelativeSamplerTestCase,
+    pytest_samplers.MultiObjectiveSamplerTestCase,
+):
+    @pytest.fixture
+    def sampler(self) -> Callable[[], KernfitSampler]:
+        return lambda: KernfitSampler(seed=0)
 
 
 def work(storage: str) -> None:
