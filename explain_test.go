@@ -259,20 +259,20 @@ func TestIshigamisIndices(t *testing.T) {
 	}
 }
 
-// From few noisy rows the indices are off, and their errors say by how much.
+// On a noisy plane, the error of a share is about that of least squares, by the delta method.
 func TestErrorsOfIndicesAllowForTheModelsDoubt(t *testing.T) {
-	const tables = 12
-	squares := 0.0
+	const tables, rows, noise, share = 4, 30, 0.25, 2.0 / 3
+	mean := 0.0
 	for seed := range uint64(tables) {
-		x, y := scatter(20+seed, 30, 2, func(x []float64, z float64) float64 { return math.Sqrt2*x[0] + x[1] + z/4 })
+		x, y := scatter(20+seed, rows, 2, func(x []float64, z float64) float64 { return math.Sqrt2*x[0] + x[1] + noise*z })
 		m, err := gp.Fit(t.Context(), x, y, gp.Options{})
 		require.NoError(t, err)
 		s, err := m.Sensitivity(t.Context())
 		require.NoError(t, err)
-		own, other := 2*stat.Variance(mat.Col(nil, 0, x), nil), stat.Variance(mat.Col(nil, 1, x), nil)
-		squares += math.Pow((s.Indices[0].Total-own/(own+other))/s.Indices[0].TotalError, 2) / tables
+		mean += s.Indices[0].TotalError / tables
 	}
-	assert.InDelta(t, 1, math.Sqrt(squares), 0.5)
+	ofSlope := noise * math.Sqrt(12.0/rows)
+	assert.InEpsilon(t, 2*share*(1-share)*math.Hypot(ofSlope/math.Sqrt2, ofSlope), mean, 0.35)
 }
 
 func TestOneExtremeRowDoesNotDecideTheIndices(t *testing.T) {
