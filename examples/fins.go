@@ -17,7 +17,8 @@ func finHeat(heightMM, thicknessMM, gapMM float64, cells int) float64 {
 		openTransfer = 90  // W/(m²·K), where the gap is wide
 		chokingGap   = 3   // mm
 	)
-	transfer := openTransfer * (1 - math.Exp(-math.Pow(gapMM/chokingGap, 2)))
+	openness := gapMM / chokingGap
+	transfer := openTransfer * (1 - math.Exp(-openness*openness))
 	step := heightMM / 1000 / float64(cells)
 	along, away := conductivity*thicknessMM/1000*side/step, 2*transfer*side*step
 	conductance := 0.0 // of the fin beyond a cell, from the tip down
