@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
@@ -173,6 +174,13 @@ func TestEachRelatedLevelHasItsOwnTrend(t *testing.T) {
 }
 
 func TestAFitOfRelatedLevelsIgnoresTheirUnits(t *testing.T) {
+	for name, opts := range map[string]gp.Options{"gaussian": {}, "student": {Family: objective.Student}, "varying": {VaryingNoise: true}} {
+		opts.Levels, opts.Kernel = stackedOptions().Levels, stackedOptions().Kernel
+		t.Run(name, func(t *testing.T) { requireAnyUnits(t, opts) })
+	}
+}
+
+func requireAnyUnits(t *testing.T, opts gp.Options) {
 	x, y := stackedOutputs(7, 60)
 	points, _ := stackedOutputs(8, 8)
 	factors, shifts := []float64{1e9, 1e-6, 1, 30}, []float64{-4e10, 0, 1e3, 0}
@@ -180,9 +188,9 @@ func TestAFitOfRelatedLevelsIgnoresTheirUnits(t *testing.T) {
 	for i := range y {
 		converted[i] = factors[i%4]*y[i] + shifts[i%4]
 	}
-	opts := stackedOptions()
 	opts.PlugIn, opts.Restarts = true, 1
 	var predictions []*gp.Prediction
+	var nlls []float64
 	for _, y := range [][]float64{y, converted} {
 		m, err := gp.Fit(t.Context(), x, y, opts)
 		require.NoError(t, err)
@@ -192,8 +200,9 @@ func TestAFitOfRelatedLevelsIgnoresTheirUnits(t *testing.T) {
 		require.NoError(t, err)
 		p, err := m.Predict(points)
 		require.NoError(t, err)
-		predictions = append(predictions, p)
+		predictions, nlls = append(predictions, p), append(nlls, m.NLL())
 	}
+	require.InDelta(t, nlls[0]+15*math.Log(floats.Prod(factors)), nlls[1], 0.05)
 	plain, other := predictions[0], predictions[1]
 	for i := range plain.Mean {
 		require.InDelta(t, plain.Mean[i], (other.Mean[i]-shifts[i%4])/factors[i%4], plain.SD[i]/100)

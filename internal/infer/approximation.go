@@ -74,8 +74,9 @@ func (a *Approximation) begin(at Latents) {
 		return
 	}
 	a.Pseudo = at.NewPseudo()
+	_, centre := set.Origin()
 	for site, rows := range a.rows {
-		first := at.Factors.Start(rows, set.Scales.Target.Centre)
+		first := at.Factors.Start(rows, centre)
 		for k, pseudo := range a.Pseudo {
 			pseudo.Sites[site] = first[k]
 		}
@@ -85,7 +86,7 @@ func (a *Approximation) begin(at Latents) {
 // NewPseudo makes room for the sites of each process.
 func (l Latents) NewPseudo() (all []*observe.Pseudo) {
 	for _, prior := range l.Priors {
-		shift, _ := prior.Set.External(prior.Set.Site(0), 0, 0) // a latent process has one scale
+		shift, _ := prior.Set.Origin()
 		all = append(all, &observe.Pseudo{Sites: make([]observe.Gauss, prior.Set.Sites()), Shift: shift, Unit: prior.Set.Unit()})
 	}
 	return all

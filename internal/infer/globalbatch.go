@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-
 )
 
 // estimateAll predicts every row of x from the global part. Those that need more are then

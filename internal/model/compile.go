@@ -229,7 +229,7 @@ func (c *Compiled) point(theta []float64) infer.Point {
 }
 
 func (c *Compiled) jitter(theta []float64) float64 {
-	if !c.Inference.Jitter && !c.Set.OwnUnits { // the floor holds only the first level's noise
+	if !c.Inference.Jitter && !c.hasLevelNoise() { // the floor holds only the first level's noise
 		return 0
 	}
 	return NoiseFloor * square(c.Kernel.Signal(theta))

@@ -94,7 +94,7 @@ func (c *Compiled) constrain() error {
 
 // fixIdleNoiseScales holds the levels' multiples of a noise that is zero.
 func (c *Compiled) fixIdleNoiseScales() {
-	if noise := c.Noise(); !c.Set.OwnUnits || !noise.Fixed || noise.Start > 0 {
+	if noise := c.Noise(); !c.hasLevelNoise() || !noise.Fixed || noise.Start > 0 {
 		return
 	}
 	for level := 1; level < c.Set.RelatedLevels(); level++ {

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -37,9 +38,15 @@ func (s Spec) related() *int {
 	return nil
 }
 
-// hasOwnUnits reports whether each related level has its own internal units, and its
-// own noise. Other families tie the process to one scale.
-func (s Spec) hasOwnUnits() bool { return s.related() != nil && s.IsGaussian() }
+// hasOwnUnits reports whether each related level has its own internal units. A link or
+// a range ties the process to one scale.
+func (s Spec) hasOwnUnits() bool {
+	additive := cmp.Or(s.family(), Gaussian) == Gaussian || s.family() == Student
+	return s.related() != nil && additive && s.Range == nil
+}
+
+// hasLevelNoise reports whether each also has its own noise.
+func (c *Compiled) hasLevelNoise() bool { return c.Set.OwnUnits && c.Spec.IsGaussian() }
 
 // relatesAs reports whether rows were prepared for the same related levels.
 func (s Spec) relatesAs(set *sample.Set) bool {
@@ -72,7 +79,7 @@ func (s Spec) relatedLevels(unitOf func(level int) float64) (levels []cov.Level)
 
 // noiseScales lists a parameter for each level's noise but the first's. They follow "noise".
 func (s Spec) noiseScales(levels []cov.Level) (params []cov.Param) {
-	for l := 1; l < len(levels) && s.hasOwnUnits(); l++ {
+	for l := 1; l < len(levels) && s.IsGaussian(); l++ {
 		p := levels[l].Ratio("noise_scale", noiseScaleLogSD)
 		p.Leaf = -1
 		params = append(params, p)
@@ -83,7 +90,7 @@ func (s Spec) noiseScales(levels []cov.Level) (params []cov.Param) {
 // noiseOf is a level's noise variance, for parameters in internal units.
 func (c *Compiled) noiseOf(theta []float64, level int) float64 {
 	noise := c.noiseIn(theta)
-	if 0 < level && level < c.Set.RelatedLevels() && c.Set.OwnUnits {
+	if 0 < level && level < c.Set.RelatedLevels() && c.hasLevelNoise() {
 		noise *= theta[c.noise+level] * c.Set.Unit() / c.Set.UnitOf(level)
 	}
 	return square(noise)
@@ -91,7 +98,7 @@ func (c *Compiled) noiseOf(theta []float64, level int) float64 {
 
 // gaussianSites is the Gaussian noise, for parameters in internal units.
 func (c *Compiled) gaussianSites(theta []float64) observe.Sites {
-	if !c.Set.OwnUnits {
+	if !c.hasLevelNoise() {
 		return observe.Gaussian{}.Sites(theta[c.noise])
 	}
 	noise := observe.LevelNoise{Layout: &c.Set.Layout}

@@ -61,6 +61,19 @@ func (s *Set) shift(level int) float64 {
 	return s.levels[level].Centre
 }
 
+// Origin returns the first level's shift, and the middle of its targets.
+func (s *Set) Origin() (shift, centre float64) { return s.shift(0), s.levels[0].Centre }
+
+// asFirstLevel is a Modelled row, converted so that one noise can serve every level.
+func (s *Set) asFirstLevel(i int) Row {
+	row := s.Modelled(i)
+	if s.OwnUnits {
+		y, known := s.Internal(i)
+		row.Y, row.Known = s.shift(0)+y*s.Unit(), known*square(s.Unit())
+	}
+	return row
+}
+
 // UnitOf is the size of an internal unit of a level's target, or of its logarithm.
 func (s *Set) UnitOf(level int) float64 { return s.levels[level].Spread }
 

@@ -112,11 +112,11 @@ func (s *Set) gather(from int) {
 			s.sites.add(y, known)
 		}
 		s.first[len(s.first)-1] = int32(at + 1)
-		if s.Transform == nil && s.Related == nil {
+		if s.Transform == nil && !s.OwnUnits || s.Side(i) != 0 { // a bound has a probability, and no density
 			continue
 		}
 		stretch := math.Log(s.UnitAt(s.Input(i)) / s.Unit())
-		if s.Transform != nil && s.Side(i) == 0 {
+		if s.Transform != nil {
 			_, slope := s.Transform(s.Y[i])
 			stretch -= math.Log(slope)
 		}
@@ -186,11 +186,11 @@ func (s *Set) Modelled(i int) Row {
 	return row
 }
 
-// Observed lists the Modelled rows of each site.
+// Observed lists the Modelled rows of each site, all in the units of the first Related level.
 func (s *Set) Observed() [][]Row {
 	rows, sites := make([]Row, len(s.order)), make([][]Row, s.Sites())
 	for at, i := range s.order {
-		rows[at] = s.Modelled(int(i))
+		rows[at] = s.asFirstLevel(int(i))
 	}
 	for site := range sites {
 		sites[site] = rows[s.first[site]:s.first[site+1]]
