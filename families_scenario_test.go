@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -46,12 +47,14 @@ func TestVaryingNoiseFollowsTheNoise(t *testing.T) {
 	}
 }
 
-func TestVaryingNoiseEndsConstantOnEvenNoise(t *testing.T) {
+func TestVaryingNoiseCostsLittleWhereTheNoiseIsEven(t *testing.T) {
 	t.Parallel()
 	x, y := scatterRows(1, 60, 1, noisy(even))
-	varying := mustFit(t, x, y, gp.Options{Kernel: kernel.SE(), VaryingNoise: true, PlugIn: true})
-	assert.Less(t, varying.Params()["noise_spread"], 0.05)
-	assertAlike(t, mustPredict(t, mustFit(t, x, y, gp.Options{Kernel: kernel.SE(), PlugIn: true}), x), mustPredict(t, varying, x), 0.02)
+	freshX, freshY := scatterRows(2, 500, 1, noisy(even))
+	var varying, plain gp.Score
+	require.NoError(t, varying.Add(mustPredict(t, mustFit(t, x, y, gp.Options{VaryingNoise: true}), freshX), freshY))
+	require.NoError(t, plain.Add(mustPredict(t, mustFit(t, x, y, gp.Options{}), freshX), freshY))
+	assert.Less(t, varying.NLPD(), plain.NLPD()+0.03)
 }
 
 // Each family must come near the score of the distribution that made the rows.

@@ -117,12 +117,10 @@ func (o Options) run(ctx context.Context, p Problem, method optim.Method, turn, 
 	return outcome, nil
 }
 
-// timed records how long each job is out. It drops the job's nearby points, which
-// are further searches that not every method would get.
+// timed records how long each job is out.
 func timed(source restarts.Source, times []time.Duration) restarts.Source {
 	return func(i int, rng *rand.Rand) restarts.Job {
 		job := source(i, rng)
-		job.Nearby = nil
 		began, done := time.Now(), job.Done
 		job.Done = func() {
 			times[i] = time.Since(began)

@@ -32,8 +32,7 @@ func wells() optimize.Problem {
 func from(p optimize.Problem, points ...float64) benchmarks.Problem {
 	return benchmarks.Problem{Name: "wells", Source: func(context.Context) restarts.Source {
 		return func(i int, _ *rand.Rand) restarts.Job {
-			mirror := func(x []float64) [][]float64 { return [][]float64{{-x[0]}} } // which a comparison must not follow
-			return restarts.Job{Problem: p, Starts: [][]float64{{points[i%len(points)]}}, Nearby: mirror}
+			return restarts.Job{Problem: p, Starts: [][]float64{{points[i%len(points)]}}}
 		}
 	}}
 }

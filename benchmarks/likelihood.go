@@ -28,7 +28,7 @@ func Likelihood(ctx context.Context, name string, x mat.Matrix, y []float64, opt
 	if err != nil {
 		return Problem{}, err
 	}
-	s, err := fit.NewSpace(m.Compiled, m.Spec, m.Inference.Choose(m.Spec, m.Set.Sites(), m.Spec.Limits.ExactFit), model.Neighborhoods{At: m.Params})
+	s, err := fit.NewSpace(m.Compiled, m.Spec, m.Dearest(), model.Neighborhoods{At: m.Params})
 	if err != nil {
 		return Problem{}, err
 	}

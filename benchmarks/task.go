@@ -91,7 +91,6 @@ func (o Options) tasks(ctx context.Context, p Problem) ([]Task, error) {
 // stopAtStart gives a job a level gradient, so that its search ends where it begins.
 func stopAtStart(job restarts.Job) restarts.Job {
 	job.Problem = optimize.Problem{Func: job.Problem.Func, Grad: func(grad, _ []float64) { clear(grad) }, Status: job.Problem.Status}
-	job.Nearby = nil
 	return job
 }
 

@@ -48,7 +48,13 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts Options) (*Mixture
 	}
 	experts := make([]Expert, len(fitted))
 	for k, e := range fitted {
-		experts[k] = publish(e.PlugIn(spec.PlugIn), ints(e.rows))
+		m := e.Model
+		if !spec.PlugIn && e.effort != inherit {
+			if m, err = m.Averaged(ctx); err != nil && ctx.Err() == nil {
+				return nil, err
+			}
+		}
+		experts[k] = publish(m, ints(e.rows))
 	}
 	err = ctx.Err()
 	return assemble(experts, tree, modelfile.MixtureRecord{

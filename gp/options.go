@@ -96,6 +96,9 @@ type Options struct {
 	// PlugIn predicts from the best hyperparameters alone. By default, where the rows
 	// leave them uncertain, predictions average over their plausible values.
 	PlugIn bool
+	// AverageKernels also averages over the smoothness of the kernel's first term: SE,
+	// the three Matérn kernels and RQ. kernel.Auto implies it.
+	AverageKernels bool
 
 	Method optim.Method
 	// Restarts, if positive, is the exact number of starts. Start is start 0. By

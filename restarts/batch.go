@@ -1,6 +1,7 @@
 package restarts
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -16,24 +17,26 @@ import (
 const (
 	firstBatch, secondBatch, laterBatch = 2, 4, 2
 	enoughAgreeing, maxDefaultStarts    = 3, 16
+	agreeingTolerances                  = 20
 )
 
 // nextBatchSize is the number of starts that such a run still wants.
-func (r Result) nextBatchSize(warm bool) int {
-	agreeing := 0
+func (r Result) nextBatchSize(opts Options) int {
+	agreeing, enough, slack := 0, opts.Agreeing, 0.0
+	if enough > 0 {
+		slack = agreeingTolerances * opts.Search.Tolerance
+	}
 	for _, o := range r.Optima {
-		if best := r.Optima[0]; o.F-best.F < best.level {
+		if best := r.Optima[0]; o.F-best.F < max(best.level, slack) {
 			agreeing += len(o.Starts)
 		}
 	}
 	switch {
 	case len(r.Starts) == 0:
 		return firstBatch
-	case len(r.Starts) == firstBatch && warm && agreeing == firstBatch:
-		return 0
-	case len(r.Starts) == firstBatch:
+	case len(r.Starts) == firstBatch && enough == 0:
 		return secondBatch
-	case len(r.Starts) >= maxDefaultStarts || agreeing >= enoughAgreeing:
+	case len(r.Starts) >= maxDefaultStarts || agreeing >= cmp.Or(enough, enoughAgreeing):
 		return 0
 	}
 	return laterBatch
@@ -43,7 +46,7 @@ func (r Result) nextBatchSize(warm bool) int {
 func (o Options) nextBatch(r Result) []int {
 	from, to := len(r.Starts), o.Count
 	if o.Count == 0 {
-		to = from + r.nextBatchSize(o.Warm)
+		to = from + r.nextBatchSize(o)
 	} else if from > 0 {
 		return nil
 	}

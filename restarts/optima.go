@@ -14,16 +14,14 @@ type Optimum struct {
 	F      float64
 	Starts []int // indices of the starts that reached it, the best first
 
-	converged bool        // whether the best of them did
-	left      [][]float64 // worse optima that a start left for this one
-	radius    float64     // the distance within which a point belongs to it
-	level     float64     // the difference in value within which another is as good
+	converged bool    // whether the best of them did
+	radius    float64 // the distance within which a point belongs to it
+	level     float64 // the difference in value within which another is as good
 }
 
 // near reports whether a search at x is bound for the optimum.
 func (o Optimum) near(x []float64, distance func(a, b []float64) float64) bool {
-	within := func(centre []float64) bool { return distance(x, centre) < o.radius }
-	return within(o.X) || slices.ContainsFunc(o.left, within)
+	return distance(x, o.X) < o.radius
 }
 
 // Group gathers the starts that did not fail into distinct optima, best first, as
@@ -49,7 +47,7 @@ func (m metric) group(starts []Start) []Optimum {
 			optima = append(optima, Optimum{X: s.X, F: s.F, converged: converged, radius: m.radius(s), level: m.level(s)})
 		}
 		o := &optima[at]
-		o.Starts, o.left = append(o.Starts, s.Index), append(o.left, s.left...)
+		o.Starts = append(o.Starts, s.Index)
 		o.radius, o.level = max(o.radius, m.radius(s)), max(o.level, m.level(s))
 	}
 	return optima

@@ -21,10 +21,6 @@ type Job struct {
 	Problem optimize.Problem
 	// Starts holds the start, or several candidates of which the lowest is taken.
 	Starts [][]float64
-	// Nearby, if set, lists points that may lie in a better basin close to the
-	// optimum x, where the search last asked for a Hessian. Each gets a few steps
-	// to prove itself, unless an earlier batch has done better than x.
-	Nearby func(x []float64) [][]float64
 	// Done, if set, is called when the search has ended.
 	Done func()
 }
@@ -37,8 +33,7 @@ type Shard struct{ Index, Count int }
 
 // Options adjust a run. The zero value of each field is its default.
 type Options struct {
-	// Search adjusts every search. Its Rand and Abandon are set by Run, and its
-	// MaxEvaluations applies afresh to each of a job's nearby points.
+	// Search adjusts every search. Its Rand and Abandon are set by Run.
 	Search optim.Options
 	// Refine, if positive, is a finer tolerance, for a few more steps of each
 	// start that no earlier batch has bettered.
@@ -47,9 +42,9 @@ type Options struct {
 	// of starts run until the best optimum is confirmed, and a start is abandoned
 	// when it nears an optimum of an earlier batch.
 	Count int
-	// Warm says that start 0 comes from a wide search of a like problem. If start
-	// 1 agrees with it, the default run ends there.
-	Warm bool
+	// Agreeing, if positive, ends such a run as soon as so many starts come within twenty
+	// tolerances of the best value. By default three must, and at least six run.
+	Agreeing int
 	// Shard runs a share of the Count starts.
 	Shard Shard
 	Seed  uint64
@@ -70,8 +65,7 @@ type Start struct {
 	Index int
 	optim.Result
 
-	origin []float64   // its first candidate
-	left   [][]float64 // the optima that it left for a nearby one
+	origin []float64 // its first candidate
 }
 
 // Result lists every start by index, and the distinct optima, best first.

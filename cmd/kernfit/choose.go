@@ -25,7 +25,7 @@ func withStructure(o, chosen gp.Options, given func(flag string) bool) gp.Option
 		fix := gp.Params{}
 		maps.Copy(fix, chosen.Fix)
 		maps.Copy(fix, o.Fix)
-		o.Kernel, o.Fix = chosen.Kernel, fix
+		o.Kernel, o.Fix, o.AverageKernels = chosen.Kernel, fix, chosen.AverageKernels
 	}
 	if !given("mean") {
 		o.Trend = chosen.Trend

@@ -169,7 +169,7 @@ func (c *chooser) begin(spec model.Spec, rows sample.Rows) (*fit.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.open.Kernel && spec.IsGaussian() && fit.Averages(all.Set.Sites(), len(all.Free)) {
+	if c.open.Kernel && spec.IsGaussian() && all.Set.Sites() < min(500, 50*len(all.Free)) {
 		spec.Kernel = kernel.Auto()
 	}
 	most := sampleSize(all)

@@ -3,7 +3,6 @@ package fit
 import (
 	"context"
 	"math"
-	"sync"
 	"sync/atomic"
 
 	"github.com/kernfit/kernfit/internal/model"
@@ -17,12 +16,13 @@ type Draw struct {
 	Params model.Params
 }
 
-// averaging holds a model's draws, and their posteriors, once they are needed.
+// averaging is what a model's predictions come from.
 type averaging struct {
-	mu      sync.Mutex
-	drawn   bool
-	draws   []Draw
-	average atomic.Pointer[model.Average]
+	draws []Draw
+	share float64 // the weight of the draws; the best parameters have the rest
+	// members has the best parameters first, if they have any weight, and then the draws.
+	members  model.Average
+	prepared atomic.Bool
 }
 
 // The uncertainty of p parameters adds about p/n to a predictive variance, and each
@@ -43,121 +43,102 @@ const (
 // IsUncertain reports whether the rows are so few that averaging has, or would have, its full weight.
 func (m *Model) IsUncertain() bool { return m.uncertainty() == 1 }
 
-// drawShare is the weight of the draws. The best parameters have the rest.
-func (m *Model) drawShare() float64 {
-	if m.Spec.PlugIn || m.Spec.LeaveOneOut {
-		return 0
-	}
-	return m.uncertainty()
-}
-
 func (m *Model) uncertainty() float64 {
-	if len(m.Free) == 0 || m.Inference.Neighbors > 0 {
+	if len(m.Free) == 0 || !m.Inference.IsExact() {
 		return 0
 	}
-	return uncertainty(float64(m.Set.Sites()), float64(len(m.Free)))
-}
-
-// Averages reports whether draws would have any weight, with so many sites and parameters.
-func Averages(sites, params int) bool { return uncertainty(float64(sites), float64(params)) > 0 }
-
-func uncertainty(sites, params float64) float64 {
+	sites, params := float64(m.Set.Sites()), float64(len(m.Free))
 	fade := func(v, full, none float64) float64 { return min(max((none-v)/(none-full), 0), 1) }
 	return fade(sites/params, fullRowsPerParam, noneRowsPerParam) * fade(sites, fullRows, noneRows)
 }
 
-// Draws returns those that predictions average over, and the weight that they
-// share. There are none if the parameters were given.
-func (m *Model) Draws(ctx context.Context) (draws []Draw, share float64, err error) {
-	share = m.drawShare()
-	if share == 0 {
-		return nil, 0, nil
-	}
-	a := m.averaging
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if !a.drawn && len(m.History.Searches) > 0 && !m.History.Interrupted {
-		if a.draws, err = m.draw(ctx, int(math.Ceil(share*mostDraws))); err != nil {
-			return nil, 0, err
-		}
-	}
-	a.drawn = true
-	if len(a.draws) == 0 {
-		return nil, 0, nil
-	}
-	return a.draws, share, nil
+// Averaged returns the model with draws, where the rows leave its parameters uncertain. It shares m's factor.
+func (m *Model) Averaged(ctx context.Context) (*Model, error) {
+	c, p, next := *m.Compiled, *m.Posterior, *m
+	c.Spec.PlugIn = false
+	p.Compiled, next.Posterior = &c, &p
+	return &next, next.drawStage(ctx)
 }
 
-// Average returns the posterior that predictions come from.
-func (m *Model) Average(ctx context.Context) (model.Average, error) {
-	if known := m.averaging.average.Load(); known != nil {
-		return *known, nil
+// drawStage ends a fit.
+func (m *Model) drawStage(ctx context.Context) (err error) {
+	var draws []Draw
+	share := m.uncertainty()
+	if share > 0 && !m.Spec.PlugIn && !m.Spec.LeaveOneOut {
+		draws, err = m.draw(ctx, int(math.Ceil(share*model.Env("DRAWS", mostDraws))))
 	}
-	draws, share, err := m.Draws(ctx)
-	if err != nil {
-		return nil, err
+	if failure := m.setDraws(draws, share); failure != nil {
+		return failure
 	}
-	var average model.Average
-	if share < 1 {
-		average = append(average, model.Member{Weight: 1 - share, Posterior: m.Posterior})
+	return err
+}
+
+// setDraws conditions on each draw. Its factor waits for the first prediction.
+func (m *Model) setDraws(draws []Draw, share float64) (err error) {
+	a := &averaging{draws: draws}
+	if len(draws) > 0 {
+		a.share = share
+	}
+	if a.share < 1 {
+		a.members = model.Average{{Weight: 1 - a.share, Posterior: m.Posterior}}
 	}
 	compiled := map[string]*model.Compiled{}
 	for _, d := range draws {
 		name := d.Kernel.String()
 		if compiled[name] == nil {
 			if compiled[name], err = m.With(m.drawnSpec(d.Kernel)); err != nil {
-				return nil, err
+				return err
 			}
 		}
 		p, err := compiled[name].Condition(d.Params)
 		if err != nil {
+			return err
+		}
+		a.members = append(a.members, model.Member{Weight: share * d.Weight, Posterior: p})
+	}
+	m.averaging = a
+	return nil
+}
+
+// Draws returns those that predictions average over, and the weight that they
+// share. There are none if the parameters were given.
+func (m *Model) Draws(context.Context) (draws []Draw, share float64, err error) {
+	return m.averaging.draws, m.averaging.share, nil
+}
+
+// Average returns the posterior that predictions come from.
+func (m *Model) Average(ctx context.Context) (model.Average, error) {
+	a := m.averaging
+	if len(a.draws) > 0 && !a.prepared.Load() {
+		if err := a.members.Prepare(ctx); err != nil {
 			return nil, err
 		}
-		average = append(average, model.Member{Weight: share * d.Weight, Posterior: p})
+		a.prepared.Store(true)
 	}
-	if len(draws) > 0 {
-		if err := average.Prepare(ctx); err != nil {
-			return nil, err
-		}
-	}
-	m.averaging.average.CompareAndSwap(nil, &average)
-	return *m.averaging.average.Load(), nil
+	return a.members, nil
 }
 
 // LeaveOneOut predicts each training row from the others, averaged as predictions are.
 // It skips a row without which the trend cannot be estimated.
 func (m *Model) LeaveOneOut(ctx context.Context) (*model.LeftOut, error) {
-	average, err := m.Average(ctx)
-	if err != nil {
-		return nil, err
-	}
-	all, err := average.LeaveOut(ctx)
+	all, err := m.averaging.members.LeaveOut(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return all[0], nil
 }
 
-// PlugIn returns the model that predicts from the best parameters alone, or that
-// does not. It shares m's factor.
-func (m *Model) PlugIn(on bool) *Model {
-	c, p, next := *m.Compiled, *m.Posterior, *m
-	c.Spec.PlugIn = on
-	p.Compiled, next.Posterior, next.averaging = &c, &p, &averaging{}
-	return &next
-}
-
 // drawnSpec is the model of a draw. With a noise that has no floor, a draw may need
 // the jitter that the best parameters did not.
 func (m *Model) drawnSpec(k kernel.Kernel) (model.Spec, model.Inference) {
 	spec, in := m.Spec, m.Inference
-	if m.History.Auto || k.String() != spec.Kernel.String() {
+	if k.String() != spec.Kernel.String() {
 		spec = spec.Candidate(k)
 	}
 	spec.Start = nil
 	if spec.IsGaussian() {
 		spec.Floor = drawnFloor
 	}
-	in.Jitter = in.Jitter || spec.IsGaussian() && (m.Noise().Fixed || m.Noise().Bounded)
+	in.Jitter = in.Jitter || m.MayBeSingular()
 	return spec, in
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/optimize"
 
@@ -19,18 +18,14 @@ import (
 // which is u itself far from the bounds.
 type density struct {
 	*Space
-	ctx         context.Context
-	w           *model.Workspace
-	mean        []float64 // of the prior
-	precision   *mat.SymDense
-	logConstant float64
+	ctx    context.Context
+	w      *model.Workspace
+	belief *hyperprior
 }
 
 func (s *Space) density(ctx context.Context) *density {
-	prior := s.hyperprior()
-	d := &density{Space: s, ctx: ctx, w: &model.Workspace{}, mean: prior.mean}
+	d := &density{Space: s, ctx: ctx, w: &model.Workspace{}, belief: s.hyperprior()}
 	d.w.Begin()
-	d.precision, d.logConstant = prior.precision()
 	return d
 }
 
@@ -51,14 +46,6 @@ func (d *density) jacobian(u []float64, a int) (slope, first, second float64) {
 	return above * below * -math.Expm1(d.Lower[a]-d.Upper[a]), above - below, above*(1-above) + below*(1-below)
 }
 
-// prior returns its gradient at x, and its value.
-func (d *density) prior(x []float64) (grad []float64, value float64) {
-	off := mat.NewVecDense(len(x), floats.SubTo(make([]float64, len(x)), x, d.mean))
-	var gradient mat.VecDense
-	gradient.MulVec(d.precision, off)
-	return gradient.RawVector().Data, mat.Dot(&gradient, off)/2 - d.logConstant
-}
-
 func (d *density) value(u []float64) float64 {
 	x := d.bounded(u)
 	f, err := d.Value(d.ctx, d.w, x)
@@ -69,17 +56,16 @@ func (d *density) value(u []float64) float64 {
 		slope, _, _ := d.jacobian(u, a)
 		f -= math.Log(slope)
 	}
-	_, prior := d.prior(x)
-	return f + prior
+	return f + d.belief.penalty(nil, x)
 }
 
 func (d *density) gradient(grad, u []float64) {
 	x := d.bounded(u)
 	_ = d.Gradient(d.ctx, d.w, grad, x) // NaN says it
-	gradient, _ := d.prior(x)
+	d.belief.penalty(grad, x)
 	for a := range u {
 		slope, first, _ := d.jacobian(u, a)
-		grad[a] = (grad[a]+gradient[a])*slope + first
+		grad[a] = grad[a]*slope + first
 	}
 }
 
@@ -89,12 +75,13 @@ func (d *density) curvature(h *mat.SymDense, u []float64) {
 	if d.Curvature(d.ctx, d.w, h, d.bounded(u)) != nil {
 		return // NaN says it
 	}
+	d.belief.curve(h)
 	slopes := make([]float64, len(u))
 	for a := range u {
 		slope, first, second := d.jacobian(u, a)
 		slopes[a] = slope
 		for b := range a + 1 {
-			h.SetSym(a, b, (h.At(a, b)+d.precision.At(a, b))*slope*slopes[b])
+			h.SetSym(a, b, h.At(a, b)*slope*slopes[b])
 		}
 		h.SetSym(a, a, h.At(a, a)+second+first*first)
 	}

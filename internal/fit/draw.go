@@ -15,17 +15,11 @@ import (
 	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/sample"
-	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/optim"
 	"github.com/kernfit/kernfit/restarts"
 )
 
 const (
-	// The posterior's modes are sought from the prior's, and from so many optima of
-	// each kernel's search, if they are within negligibleGap nats of the best.
-	startingOptima = 2
-	negligibleGap  = 12.0
-
 	burnIn      = 3  // transitions
 	thinning    = 2  // transitions for each draw
 	chainLength = 16 // draws; more make several chains, which run at once
@@ -122,7 +116,7 @@ func (m mode) sample(ctx context.Context, first, count, all, number int) (draws 
 			c.advance()
 		}
 		advance = func() []float64 {
-			for range thinning {
+			for range int(model.Env("THIN", thinning)) {
 				c.advance()
 			}
 			return c.u
@@ -152,26 +146,16 @@ func spreadRank(i, n int) (rank int) {
 	return rank
 }
 
-// modes finds those of every kernel that was searched and is not negligible.
+// modes finds those of every kernel that the model averages over.
 func (m *Model) modes(ctx context.Context) ([]mode, error) {
-	searches := slices.DeleteFunc(slices.Clone(m.History.Searches), func(s Search) bool {
-		return s.Score > m.History.Searches[0].Score+negligibleGap+float64(len(m.Free))
-	})
-	// By name, since which is best may be a matter of rounding.
-	slices.SortFunc(searches, func(a, b Search) int { return cmp.Compare(a.Kernel, b.Kernel) })
-	found := make([][]mode, len(searches))
-	err := parallel.For(ctx, parallel.Cores(m.Spec.Workers), len(searches), func(_, k int) (err error) {
-		form := m.Spec.Kernel
-		if m.History.Auto {
-			if form, err = kernel.Parse(searches[k].Kernel); err != nil {
-				return err
-			}
-		}
-		spec, in := m.drawnSpec(form)
+	forms := m.Spec.Averaged()
+	found := make([][]mode, len(forms))
+	err := parallel.For(ctx, parallel.Cores(m.Spec.Workers), len(forms), func(_, k int) error {
+		spec, in := m.drawnSpec(forms[k])
 		spec.Restricted = true
 		space, err := NewSpace(m.Compiled, spec, in, model.Neighborhoods{})
 		if err == nil {
-			found[k] = space.modes(ctx, searches[k].Optima())
+			found[k] = space.modes(ctx, m.Params)
 		}
 		return err
 	})
@@ -181,8 +165,8 @@ func (m *Model) modes(ctx context.Context) ([]mode, error) {
 	return slices.Concat(found...), nil
 }
 
-// modes returns the distinct ones below the prior's mode and the likelihood's optima.
-func (s *Space) modes(ctx context.Context, optima []Optimum) (modes []mode) {
+// modes returns the distinct ones below the best parameters and the default start.
+func (s *Space) modes(ctx context.Context, best model.Params) (modes []mode) {
 	if len(s.Places) == 0 {
 		f, err := s.Value(ctx, &model.Workspace{}, nil)
 		if err != nil {
@@ -191,12 +175,7 @@ func (s *Space) modes(ctx context.Context, optima []Optimum) (modes []mode) {
 		return []mode{{space: s, logEvidence: -f}}
 	}
 	d := s.density(ctx)
-	starts := [][]float64{s.inside(s.Table.Starts(nil))}
-	for _, o := range optima[:min(len(optima), startingOptima)] {
-		if x, err := s.Locate(o.Best.Params); err == nil && o.Best.NLL < optima[0].Best.NLL+negligibleGap {
-			starts = append(starts, x)
-		}
-	}
+	starts := [][]float64{s.inside(s.start), s.inside(s.Table.From(best))}
 	known := func(u []float64, _ float64) bool {
 		return slices.ContainsFunc(modes, func(m mode) bool { return m.holds(u) })
 	}

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,32 +24,32 @@ func (m *Model) Snapshot() (*modelfile.GP, error) {
 	saved.Params, saved.NLL, saved.Record.Inference = modelfile.Params(m.Params), m.NLL, m.Inference
 	saved.Data = modelfile.Data{X: m.Set.X, Y: m.Set.Y, NoiseVar: m.Set.NoiseVar, Pseudo: m.Settled()}
 	saveHistory(&saved.Record, m.History)
-	if m.Options.Shard.Count > 0 { // the merged model has the draws
-		return saved, nil
-	}
-	draws, _, err := m.Draws(context.Background())
-	for _, d := range draws {
+	saved.Share = m.averaging.share
+	for _, d := range m.averaging.draws {
 		one := modelfile.Draw{Weight: d.Weight, Params: modelfile.Params(d.Params)}
 		if name := d.Kernel.String(); name != saved.Settings.Kernel {
 			one.Kernel = name
 		}
 		saved.Draws = append(saved.Draws, one)
 	}
-	return saved, err
+	return saved, nil
 }
 
-func loadDraws(saved []modelfile.Draw, usual kernel.Kernel) (a *averaging, err error) {
-	a = &averaging{drawn: len(saved) > 0}
-	for _, one := range saved {
-		d := Draw{one.Weight, usual, model.Params(one.Params)}
+func (m *Model) loadDraws(saved *modelfile.GP, code []modelfile.Code) (err error) {
+	if m.Options.Shard.Count > 0 && len(saved.Draws) == 0 && !m.History.Interrupted {
+		return m.drawStage(context.Background()) // a shard of format 2 left that until it predicted
+	}
+	var draws []Draw
+	for _, one := range saved.Draws {
+		d := Draw{one.Weight, m.Spec.Kernel, model.Params(one.Params)}
 		if one.Kernel != "" {
-			if d.Kernel, err = kernel.Parse(one.Kernel); err != nil {
-				return nil, err
+			if d.Kernel, err = kernel.Parse(one.Kernel, modelfile.OfType[kernel.Named](code)...); err != nil {
+				return err
 			}
 		}
-		a.draws = append(a.draws, d)
+		draws = append(draws, d)
 	}
-	return a, nil
+	return m.setDraws(draws, cmp.Or(saved.Share, m.uncertainty())) // format 2 left that to the rows
 }
 
 func newFile(spec model.Spec, o Options) *modelfile.GP {
@@ -77,9 +78,7 @@ func Restore(saved *modelfile.GP, code ...modelfile.Code) (*Model, error) {
 	if m.History, err = loadHistory(saved.Record); err != nil {
 		return nil, modelfile.Damaged(err)
 	}
-	if m.averaging, err = loadDraws(saved.Draws, spec.Kernel); err != nil {
-		return nil, modelfile.Damaged(err)
-	}
+	spec.AverageKernels = spec.AverageKernels || m.History.Auto // format 2 had only the latter
 	c, err := saved.Record.Inference.Compile(spec, rows)
 	if err == nil {
 		m.Posterior, err = c.Condition(model.Params(saved.Params))
@@ -89,6 +88,9 @@ func Restore(saved *modelfile.GP, code ...modelfile.Code) (*Model, error) {
 	}
 	if err == nil {
 		err = m.Resume(saved.Data.Pseudo)
+	}
+	if err == nil {
+		err = m.loadDraws(saved, code)
 	}
 	// A large factor takes seconds, and warm starts and most shards never need it.
 	if err == nil && c.Set.Sites() <= c.Spec.Limits.ExactFit && m.Options.Shard.Count == 0 {

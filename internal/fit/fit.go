@@ -1,9 +1,8 @@
-// Package fit searches for a model's hyperparameters: its starts, its rounds on
-// large tables, and its shards.
+// Package fit searches for a model's hyperparameters: from cheap starts to an exact
+// descent, in shards if asked, and then draws of the plausible ones.
 package fit
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -21,21 +20,12 @@ type Options struct {
 	Progress func(done, planned int)
 	// Refit is whether a start that gives every parameter may be an earlier fit's.
 	Refit bool
-
-	rough bool // whether each search ends early, as in a Trial
 }
 
 // restarts is the run that the options ask for.
 func (o Options) restarts() restarts.Options {
-	run := restarts.Options{Count: o.Restarts, Shard: o.Shard}
-	if o.rough {
-		run.Search = trialSearch
-	}
-	return run
+	return restarts.Options{Count: o.Restarts, Shard: o.Shard}
 }
-
-// trialSearch finds a gain to well within what would decide a choice.
-var trialSearch = optim.Options{Tolerance: 0.05, MaxEvaluations: 80, WellScaled: true}
 
 // fitter is one call of Fit.
 type fitter struct {
@@ -72,7 +62,7 @@ func fitWith(ctx context.Context, spec model.Spec, in model.Inference, rows samp
 func Trial(ctx context.Context, spec model.Spec, pooled model.Params, rows sample.Rows) *Model {
 	spec.KeepCopies, spec.AllLengths, spec.PlugIn = true, true, true
 	spec.Neighbors = 0
-	m, err := fitWith(ctx, spec, model.Inference{Pooled: pooled}, rows, Options{Restarts: 1, rough: true})
+	m, err := fitWith(ctx, spec, model.Inference{Pooled: pooled}, rows, Options{Restarts: 1})
 	if err != nil {
 		return nil
 	}
@@ -96,8 +86,10 @@ func (f *fitter) prepare(rows sample.Rows) error {
 	if f.spec.Neighbors > 0 && f.spec.Neighbors >= f.sites()-1 {
 		f.spec.Neighbors, f.spec.Exact = 0, true // the same likelihood, at far less cost
 	}
-	f.inference.Pivot = f.data.Inference.Pivot
-	f.inference = f.inference.Choose(f.spec, f.sites(), f.data.Spec.Limits.ExactFit)
+	f.inference = f.data.Dearest().WithTerms(model.CheapTerms, f.sites())
+	if f.spec.Exact || f.inference.IsExact() {
+		f.inference = f.inference.Exact()
+	}
 	return nil
 }
 
@@ -118,27 +110,15 @@ func (f *fitter) check() error {
 func (f *fitter) rows() int  { return len(f.data.Set.Y) }
 func (f *fitter) sites() int { return f.data.Set.Sites() }
 
-func (f *fitter) best() (best *outcome, err error) {
-	if f.pooled, err = f.pool(); err != nil {
-		return f.pooled, err
-	}
-	if !f.spec.IsGaussian() {
-		best, err = f.searchApproximately()
-	} else if f.inference.Neighbors > 0 {
-		best, err = f.searchByNeighbors()
-	} else {
-		best, err = f.searchExactly()
-	}
-	return cmp.Or(best, f.pooled), err
-}
-
 // candidates lists the likelihood of each kernel to try.
 func (f *fitter) candidates() (all []attempt) {
 	for _, spec := range f.spec.Candidates() {
-		a := attempt{Spec: spec, Inference: f.inference}
+		a := attempt{spec: spec, inference: f.inference}
 		if f.pooled != nil {
-			a.Inference.Pooled = f.pooled.attempt.Inference.Pooled
-			a = a.defaultStart(f.pooled.params)
+			a.inference.Pooled = f.pooled.attempt.inference.Pooled
+		}
+		if f.pooled != nil && len(spec.Start) == 0 {
+			a.start = f.pooled.params
 		}
 		all = append(all, a)
 	}
@@ -155,7 +135,8 @@ func (f *fitter) typical() attempt {
 func (f *fitter) chosen(best *outcome) (model.Spec, History) {
 	spec, history := f.spec, f.history
 	if history.Auto {
-		spec = spec.Candidate(best.attempt.Kernel)
+		spec = spec.Candidate(best.attempt.spec.Kernel)
+		spec.AverageKernels = true
 	}
 	history.AtLower, history.AtUpper = best.atLower, best.atUpper
 	return spec, history
@@ -165,9 +146,14 @@ func (f *fitter) chosen(best *outcome) (model.Spec, History) {
 // and leaves the factor to the first prediction.
 func (f *fitter) finish(best *outcome) (*Model, error) {
 	spec, history := f.chosen(best)
-	m := &Model{NLL: best.nll, Options: f.opts, History: history, averaging: &averaging{}}
+	m := &Model{NLL: best.nll, Options: f.opts, History: history}
 	m.Options.Progress = nil
-	if err := m.condition(f.data, spec, best.attempt.Inference, best.params); err != nil {
+	in := f.inference
+	if !best.attempt.believing { // or else the fit was cut short among its starts
+		in = best.attempt.inference
+	}
+	in.Pooled, in.Jitter = best.attempt.inference.Pooled, best.attempt.inference.Jitter
+	if err := m.condition(f.data, spec, in, best.params); err != nil {
 		return nil, err
 	}
 	ctx, measure := f.ctx, spec.Neighbors == 0 || m.Inference.Terms > 0
@@ -178,6 +164,9 @@ func (f *fitter) finish(best *outcome) (*Model, error) {
 		ctx, measure = context.WithoutCancel(ctx), true
 	}
 	if err := m.factor(ctx, measure); err != nil && ctx.Err() == nil {
+		return nil, err
+	}
+	if err := m.drawStage(f.ctx); err != nil && f.ctx.Err() == nil {
 		return nil, err
 	}
 	interruption := f.ctx.Err()

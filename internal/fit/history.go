@@ -1,9 +1,7 @@
 package fit
 
 import (
-	"maps"
 	"math"
-	"slices"
 
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/optim"
@@ -93,20 +91,6 @@ func (s Search) Optima() []Optimum {
 		}
 	}
 	return optima
-}
-
-// CloneHistory returns a copy that shares no memory.
-func CloneHistory(r History) History {
-	r.Steps = slices.Clone(r.Steps)
-	r.Searches, r.AtLower, r.AtUpper = slices.Clone(r.Searches), slices.Clone(r.AtLower), slices.Clone(r.AtUpper)
-	for k := range r.Searches {
-		starts := slices.Clone(r.Searches[k].Starts)
-		for i, s := range starts {
-			starts[i].Params, starts[i].Trace = maps.Clone(s.Params), slices.Clone(s.Trace)
-		}
-		r.Searches[k].Starts = starts
-	}
-	return r
 }
 
 // describe lists the starts of a run in the data's units.

@@ -50,7 +50,9 @@ func (m *Model) on(ctx context.Context, rows []int32, refit bool) (*Model, error
 	if err != nil {
 		return nil, err
 	}
-	rest := &Model{averaging: &averaging{}}
-	rest.Posterior, err = c.Condition(m.Params)
-	return rest, err
+	rest := &Model{}
+	if rest.Posterior, err = c.Condition(m.Params); err != nil {
+		return nil, err
+	}
+	return rest, rest.setDraws(nil, 0)
 }

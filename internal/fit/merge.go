@@ -2,6 +2,7 @@ package fit
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -87,7 +88,6 @@ func (g *Merger) Model() (*Model, error) {
 	}
 	merged, count := *g.best, g.best.Options.Shard.Count
 	merged.Options.Shard, merged.History.Searches, merged.History.Evaluations = restarts.Shard{}, nil, 0
-	merged.averaging = &averaging{}
 	var missing []int
 	for index := 1; index <= count; index++ {
 		history, ok := g.histories[index]
@@ -105,7 +105,7 @@ func (g *Merger) Model() (*Model, error) {
 		}
 	}
 	slices.SortStableFunc(merged.History.Searches, func(a, b Search) int { return cmp.Compare(a.Score, b.Score) })
-	return &merged, nil
+	return &merged, merged.drawStage(context.Background())
 }
 
 func joined(r, other History) History {

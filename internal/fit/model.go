@@ -24,9 +24,9 @@ func New(ctx context.Context, spec model.Spec, in model.Inference, rows sample.R
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{Options: opts, averaging: &averaging{}}
+	m := &Model{Options: opts}
 	m.Options.Progress = nil
-	if err := m.condition(c, spec, in.Choose(spec, c.Set.Sites(), c.Spec.Limits.ExactPredict), params); err != nil {
+	if err := m.condition(c, spec, c.Given(), params); err != nil {
 		return nil, err
 	}
 	if err := m.factor(ctx, true); err != nil {
@@ -53,6 +53,7 @@ func (m *Model) factor(ctx context.Context, measure bool) error {
 	if err == nil {
 		m.NLL = nll
 	}
+	_ = m.setDraws(nil, 0) // which only a draw can fail
 	if !errors.Is(err, model.ErrSingular) || m.Inference.Jitter {
 		return err
 	}
@@ -62,29 +63,4 @@ func (m *Model) factor(ctx context.Context, measure bool) error {
 		return err
 	}
 	return m.factor(ctx, measure)
-}
-
-// Add returns the model with more rows and the same parameters and draws.
-func (m *Model) Add(ctx context.Context, more sample.Rows) (*Model, error) {
-	if (more.NoiseVar == nil) != (m.Set.NoiseVar == nil) {
-		return nil, errors.New("new rows need noise variances if, and only if, the model's rows have them")
-	}
-	if err := m.Spec.CheckRows(more); err != nil {
-		return nil, err
-	}
-	draws, _, err := m.Draws(ctx)
-	if err != nil {
-		return nil, err
-	}
-	grown := &Model{Posterior: m.Extend(ctx, more), Options: m.Options}
-	if grown.Posterior != nil {
-		err = grown.factor(ctx, true)
-	} else {
-		grown, err = New(ctx, m.Spec, m.Inference, m.Set.Concat(more), m.Params, m.Options)
-	}
-	if err != nil {
-		return nil, err
-	}
-	grown.averaging = &averaging{drawn: true, draws: draws}
-	return grown, nil
 }

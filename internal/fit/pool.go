@@ -62,12 +62,12 @@ func (f *fitter) pool() (*outcome, error) {
 	if lengths == nil {
 		return nil, nil
 	}
-	scouting := restarts.Options{Search: rough}
+	scouting := restarts.Options{Search: rough, Agreeing: agreeingStarts}
 	if len(lengths) > manyLengths {
 		scouting.Search.Method, _ = optim.MethodNamed("lbfgs")
 		scouting.Count, scouting.Search.MaxEvaluations = scoutStarts, scoutValues
 	}
-	all, err := f.search(whole, scouting)
+	all, err := f.search(whole, f.starts(scouting))
 	if err != nil {
 		return all, err
 	}
@@ -84,8 +84,8 @@ func (f *fitter) pool() (*outcome, error) {
 				continue
 			}
 			part := whole
-			part.Start, part.Inference.Pooled = all.params, pooledAt(lengths[kept:], common*math.Sqrt(float64(d)))
-			found, _ := f.search(part, restarts.Options{Count: 1, Search: rough})
+			part.start, part.inference.Pooled = all.params, pooledAt(lengths[kept:], common*math.Sqrt(float64(d)))
+			found, _ := f.search(part, f.once(rough))
 			if found != nil && found.nll+penalty < least {
 				best, least = found, found.nll+penalty
 			}

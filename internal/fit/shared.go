@@ -35,7 +35,7 @@ func Shared(ctx context.Context, spec model.Spec, tables []sample.Rows, opts Opt
 	chosen, history := f.chosen(best)
 	var models []*Model
 	for i, part := range f.data.Parts {
-		m, err := New(context.WithoutCancel(ctx), chosen, best.attempt.Inference, part.Rows, best.params, opts)
+		m, err := New(context.WithoutCancel(ctx), chosen, best.attempt.inference, part.Rows, best.params, opts)
 		if err != nil {
 			return nil, fmt.Errorf("table %d: %w", i, err)
 		}

@@ -99,7 +99,7 @@ func TestALargeLeaveOneOutFitStartsFromTheLikelihood(t *testing.T) {
 	x, y := wavy(seeded(1), 300, 3)
 	cold := newProblem(x, y, model.Spec{LeaveOneOut: true}).fit(t)
 	warm := newProblem(x, y, model.Spec{LeaveOneOut: true, Limits: model.Limits{WarmStart: 100, ExactFit: 1000, ExactPredict: 1000}}).fit(t)
-	require.Len(t, warm.History.Searches[0].Starts, 1)
+	require.Less(t, warm.History.Searches[0].Optima()[0].Best.Cost.Values, 40)
 	require.InDelta(t, cold.History.Searches[0].Score, warm.History.Searches[0].Score, 0.1)
 }
 

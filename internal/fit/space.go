@@ -24,7 +24,9 @@ type Space struct {
 	model.Coordinates
 	Lower, Upper []float64
 
-	scales sync.Map // the profile's scale at each point evaluated
+	start  []float64   // every parameter, for job 0
+	prior  *hyperprior // nil unless it is added
+	scales sync.Map    // the profile's scale at each point evaluated
 }
 
 // NewSpace returns that of spec, on the rows of data.
@@ -37,7 +39,7 @@ func NewSpace(data *model.Compiled, spec model.Spec, in model.Inference, near mo
 	if err != nil {
 		return nil, err
 	}
-	s := &Space{Coordinates: l.Profiled()}
+	s := &Space{Coordinates: l.Profiled(), start: c.Table.Starts(nil)}
 	for a := range s.Places {
 		p := s.Param(a)
 		low, high := s.bounds(p)
@@ -107,17 +109,16 @@ func (s *Space) Source(ctx context.Context) restarts.Source {
 		for _, values := range s.candidates(i, rng) {
 			job.Starts = append(job.Starts, s.inside(values))
 		}
-		w, curvature := s.Take(nil), &mat.SymDense{}
+		w := s.Take(nil)
 		w.Begin()
-		job.Problem, job.Done = s.problem(ctx, w, curvature), func() { s.Give(w) }
-		job.Nearby = func(x []float64) [][]float64 { return s.dropInputStarts(x, curvature) }
+		job.Problem, job.Done = s.problem(ctx, w), func() { s.Give(w) }
 		return job
 	}
 }
 
-// problem evaluates with w, and keeps its last Hessian in curvature. A subset of
-// terms is left unscaled, so that tolerances keep their meaning.
-func (s *Space) problem(ctx context.Context, w *model.Workspace, curvature *mat.SymDense) optimize.Problem {
+// problem evaluates with w. A subset of terms is
+// left unscaled, so that tolerances keep their meaning.
+func (s *Space) problem(ctx context.Context, w *model.Workspace) optimize.Problem {
 	var failure error // other than a point to retreat from
 	note := func(err error) {
 		if err != nil && !errors.Is(err, model.ErrSingular) && !errors.Is(err, model.ErrNotFinite) {
@@ -132,19 +133,17 @@ func (s *Space) problem(ctx context.Context, w *model.Workspace, curvature *mat.
 				return math.Inf(1)
 			}
 			s.scales.Store(key(x), w.Scale)
-			return f / s.Weight()
+			return f/s.Weight() + s.prior.penalty(nil, x)
 		},
 		Grad: func(grad, x []float64) {
 			note(s.Gradient(ctx, w, grad, x))
 			floats.Scale(1/s.Weight(), grad)
+			s.prior.penalty(grad, x)
 		},
 		Hess: func(h *mat.SymDense, x []float64) {
 			note(s.Hessian(ctx, w, h, x))
 			floats.Scale(1/s.Weight(), h.RawSymmetric().Data)
-			if curvature.IsEmpty() {
-				curvature.ReuseAsSym(len(x))
-			}
-			curvature.CopySym(h)
+			s.prior.curve(h)
 		},
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, failure },
 	}

@@ -52,6 +52,9 @@ func randomProblem(t *testing.T, rng *rand.Rand, x *mat.Dense, y []float64, seed
 	}
 	opts.LeaveOneOut = opts.Inference.Neighbors == 0 && !opts.Restricted && rng.IntN(2) == 0
 	opts.Inference.Block, opts.Inference.Inducing = []int{0, 3, 18}[seed%3], []int{0, 16, 0, 32}[seed%4]
+	if opts.LeaveOneOut {
+		opts.Inference = opts.Inference.Exact()
+	}
 	if known := repeat(rng, x); rng.IntN(2) == 0 {
 		opts.rows.NoiseVar, opts.LearnNoise = known, rng.IntN(2) == 0
 	}
@@ -97,9 +100,11 @@ func TestAllNeighborsGiveTheExactLikelihood(t *testing.T) {
 		rng := seeded(seed)
 		x, y := wavy(rng, 14+rng.IntN(30), 2)
 		p := randomProblem(t, rng, x, y, seed)
-		p.Inference.Neighbors, p.Inference.Terms, p.LeaveOneOut = 0, 0, false
+		shape := p.Inference
+		p.Inference, p.LeaveOneOut = shape.Exact(), false
 		exact := p.space(t).Likelihood
-		p.Inference.Neighbors = len(y) - 1
+		p.Inference = shape
+		p.Inference.Neighbors, p.Inference.Terms = len(y)-1, 0
 		values := exact.Coordinates().ValuesAt(near(rng, start(exact)), 1)
 		wantGradient, gradient := make([]float64, len(values)), make([]float64, len(values))
 		want, err := exact.Evaluate(t.Context(), values, wantGradient)

@@ -52,7 +52,7 @@ type proposal struct {
 // candidates lists the parameters that start i chooses among, by their values.
 func (s *Space) candidates(i int, rng *rand.Rand) [][]float64 {
 	if i == 0 {
-		return [][]float64{s.Table.Starts(nil)}
+		return [][]float64{s.start}
 	}
 	terms := s.Terms()
 	lengths := slices.DeleteFunc(slices.Clone(s.Free), func(i int) bool { return s.Table[i].Role != cov.Length })

@@ -47,18 +47,6 @@ func enough(noise float64, sites int) func(picked int, left float64) bool {
 	}
 }
 
-// EnoughInducing returns the number of inducing sites that is enough for so many
-// sites, or zero if a small global part is not.
-func (m *Process) EnoughInducing(ctx context.Context, at Point, sites int, seed uint64) int {
-	_, noise := m.noiseLevels(at)
-	isEnough := enough(noise, sites)
-	picked, left, err := m.chooseInducing(ctx, at.Theta, wholeTiles(min(smallGlobal, sites/candidatesEach)), seed, isEnough)
-	if err != nil || !isEnough(len(picked), left) {
-		return 0
-	}
-	return len(picked)
-}
-
 // inducingSites takes enough. If that would be too many, it takes twice as many as
 // the likelihood had, or more of a vast table.
 func (p *Posterior) inducingSites(ctx context.Context, noise float64) ([]int32, error) {

@@ -36,6 +36,38 @@ func (s Spec) Candidates() []Spec {
 	return candidates
 }
 
+// Averaged lists the kernels that draws range over.
+func (s Spec) Averaged() (all []kernel.Kernel) {
+	if !s.AverageKernels {
+		return []kernel.Kernel{s.Kernel}
+	}
+	for _, form := range Stationary {
+		if k := WithForm(s.Kernel, form); len(all) == 0 || k.String() != all[0].String() {
+			all = append(all, k)
+		}
+	}
+	return all
+}
+
+// WithForm returns k with another stationary kernel for each in its first term.
+func WithForm(k kernel.Kernel, form func(...string) kernel.Kernel) kernel.Kernel {
+	switch parts := k.Parts(); {
+	case kind.Of(k) == kind.Sum:
+		return kernel.Sum(WithForm(parts[0], form), parts[1:]...)
+	case kind.Of(k) == kind.Product:
+		return kernel.Product(WithForm(parts[0], form), WithForm(kernel.Product(parts[1], parts[2:]...), form))
+	case kind.Of(k) == kind.Rotated:
+		return kernel.Rotated(WithForm(mirror.Inside(k).Inner(), form))
+	case kind.Of(k) == kind.Sphere:
+		return kernel.Sphere(WithForm(mirror.Inside(k).Inner(), form))
+	case !kind.Of(k).IsStationary():
+		return k
+	case mirror.Inside(k).IsShared():
+		return kernel.Shared(form(k.Columns()...))
+	}
+	return form(k.Columns()...)
+}
+
 // Widest returns the one of the Candidates that has every parameter of the others.
 func (s Spec) Widest() Spec {
 	candidates := s.Candidates()

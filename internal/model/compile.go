@@ -183,6 +183,11 @@ func (c *Compiled) noiseIn(values []float64) float64 {
 // LearnsNoise reports whether all the noise is learned: none is known or fixed.
 func (c *Compiled) LearnsNoise() bool { return !c.Noise().Fixed && c.Set.NoiseVar == nil }
 
+// MayBeSingular reports whether the noise lacks the floor that keeps the covariance regular.
+func (c *Compiled) MayBeSingular() bool {
+	return c.Spec.IsGaussian() && (c.Noise().Fixed || c.Noise().Bounded)
+}
+
 // conflict reports rows that cannot both be right at that noise.
 func (c *Compiled) conflict(noise float64) error {
 	if noise*noise > 0 || c.noise < 0 {

@@ -174,9 +174,3 @@ func (s Spec) layOutNoise(scales []sample.Scale) (*cov.Kernel, []cov.Param, erro
 	params[0] = cov.Param{Name: "noise_spread", Role: cov.Shape, Leaf: -1, Low: 0.2, High: 1, Least: 1e-3, Most: 5}
 	return k, params, nil
 }
-
-// NoiseShape returns the parameters of a noise that varies.
-func (c *Compiled) NoiseShape() (spread *Param, lengths Table) {
-	own := c.Table[len(c.Table)-len(c.noiseKernel.Params):]
-	return &own[0], own[1:]
-}

@@ -48,10 +48,7 @@ func Near(at Params, most int) Neighborhoods {
 // Likelihood returns the one that the Spec's Inference names. It refuses one
 // that is too large for the memory.
 func (c *Compiled) Likelihood(near Neighborhoods) (*Likelihood, error) {
-	values := c.Table.Starts(nil)
-	if _, err := c.Table.overlay(values, near.At); err != nil {
-		return nil, err
-	}
+	values := c.Table.From(near.At)
 	if !c.Spec.IsGaussian() {
 		return c.approximateLikelihood(values, near.layout)
 	}
@@ -66,7 +63,7 @@ func (c *Compiled) Likelihood(near Neighborhoods) (*Likelihood, error) {
 // terms is nil for the exact likelihood.
 func (c *Compiled) terms(values []float64, near Neighborhoods) *infer.Terms {
 	inference, sites := c.Inference, c.Set.Sites()
-	if inference.Neighbors == 0 {
+	if inference.IsExact() {
 		return nil
 	}
 	selection := infer.Selection{Sites: min(cmp.Or(inference.Terms, sites), sites), Early: near.Multiscale, Seed: c.Spec.Seed, Layout: near.layout}

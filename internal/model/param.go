@@ -212,6 +212,17 @@ func (t Table) Starts(dst []float64) []float64 {
 	return dst
 }
 
+// From is Starts, but for the free parameters that an earlier model, perhaps of another kind, has too.
+func (t Table) From(earlier Params) []float64 {
+	values := t.Starts(nil)
+	for i := range t {
+		if v, has := earlier[t[i].Name]; has && !t[i].Fixed && (v > 0 || t[i].Signed) {
+			values[i] = t[i].Clamp(v)
+		}
+	}
+	return values
+}
+
 // Named gives each value its name.
 func (t Table) Named(values []float64) Params {
 	params := make(Params, len(values))

@@ -48,6 +48,9 @@ type Spec struct {
 	PlugIn       bool                        `json:"plug_in,omitempty"`
 	Neighbors    int                         `json:"neighbors,omitempty"`
 
+	// AverageKernels is whether draws also range over the Forms of the kernel.
+	AverageKernels bool `json:"average_kernels,omitempty"`
+
 	Fix    Params           `json:"fix,omitempty"`
 	Start  Params           `json:"start,omitempty"`
 	Bounds map[string]Bound `json:"bounds,omitempty"`
@@ -90,7 +93,7 @@ func (s Spec) withDefaults(dim int) Spec {
 	s.Family = s.family()
 	s.Trend = cmp.Or(s.Trend, sample.Constant)
 	s.Floor = cmp.Or(s.Floor, NoiseFloor)
-	s.Limits = cmp.Or(s.Limits, Limits{WarmStartLimit, ExactFitLimit, ExactPredictLimit})
+	s.Limits = cmp.Or(s.Limits, defaultLimits)
 	return s
 }
 

@@ -47,6 +47,7 @@ type GP struct {
 	Params   Params   `json:"params"`
 	NLL      float64  `json:"nll"`
 	Draws    []Draw   `json:"draws,omitempty"`
+	Share    float64  `json:"share,omitempty"` // the weight of the draws
 	Record   Record   `json:"record,omitzero"`
 	Data     Data     `json:"data"`
 	// Probes are values of the user's own code, by which a change to it is noticed.

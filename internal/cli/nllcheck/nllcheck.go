@@ -68,7 +68,7 @@ func likelihood(x mat.Matrix, y []float64, opts gp.Options) (*model.Likelihood, 
 	}
 	c, err := model.Compile(spec, rows)
 	if err == nil {
-		c, err = c.With(spec, c.Inference.Choose(spec, c.Set.Sites(), c.Spec.Limits.ExactFit))
+		c, err = c.With(spec, c.Dearest())
 	}
 	if err != nil {
 		return nil, err
