@@ -154,8 +154,8 @@ func (m *Model) Covariance(x mat.Matrix) ([]float64, *mat.SymDense, error) {
 }
 
 // Sample returns count draws of the function at the rows of x, one draw to a
-// row. More draws from the same seed begin with the same ones. Past 4,096 points
-// each is drawn given some earlier ones, in linear time and memory.
+// row. More draws from the same seed begin with the same ones. Past 4,096 points, or about
+// 1,300 if the model averages, each is drawn given some earlier ones, in linear time and memory.
 func (m *Model) Sample(x mat.Matrix, count int, seed uint64) (*mat.Dense, error) {
 	average, points, err := m.posterior(x)
 	if err != nil {

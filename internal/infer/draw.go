@@ -3,6 +3,7 @@ package infer
 import (
 	"context"
 	"errors"
+	"math"
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/mat"
@@ -31,25 +32,26 @@ func (c jittered) Fill(_, i, j int, t *simd.Tile) {
 	}
 }
 
-// Up to densePoints, draws come from the whole joint covariance.
+// Draws come from whole joint covariances while those cost no more to factor than one of densePoints.
 const densePoints = 4096
 
-// Draw returns count draws of the function at the rows of x, one to a row. Past
-// densePoints, time and memory grow linearly with the points.
-func (p *Posterior) Draw(x []float64, count int, rng *rand.Rand) (*mat.Dense, error) {
+// Draw returns count draws of the function at the rows of x, one to a row. The posterior is one of
+// so many that are drawn from. At many points, time and memory grow linearly with them.
+func (p *Posterior) Draw(x []float64, count, posteriors int, rng *rand.Rand) (*mat.Dense, error) {
 	if err := p.Prepare(context.Background()); err != nil {
 		return nil, err
 	}
 	n := len(x) / p.Set.Dim()
 	draws := mat.NewDense(count, n, nil)
-	if n > densePoints && !p.IsExact() {
+	dense := float64(n)*math.Cbrt(float64(posteriors)) <= densePoints
+	if !dense && !p.IsExact() {
 		return draws, p.drawDownChain(x, draws, rng)
 	}
 	values := draws.RawMatrix().Data
 	for i := range values {
 		values[i] = rng.NormFloat64()
 	}
-	if n > densePoints {
+	if !dense {
 		return draws, p.drawInBlocks(x, draws)
 	}
 	step, err := p.newDrawStep(x, sample.Sequence(n), 0, 0)

@@ -195,7 +195,7 @@ func (a Average) Covariance(x []float64) (mean []float64, joint *mat.SymDense, e
 // comes from one member. Stream k feeds member k, and the next picks among them.
 func (a Average) Sample(x []float64, count int, stream func(k int) *rand.Rand) (*mat.Dense, error) {
 	if len(a) == 1 {
-		return a[0].Sample(x, count, stream(0))
+		return a[0].sample(x, count, 1, stream(0))
 	}
 	points := len(x) / a[0].Set.Dim()
 	if err := RequireDraws(count, points); err != nil {
@@ -214,7 +214,7 @@ func (a Average) Sample(x []float64, count int, stream func(k int) *rand.Rand) (
 		if len(rows[k]) == 0 {
 			continue
 		}
-		own, err := m.Sample(x, len(rows[k]), stream(k))
+		own, err := m.sample(x, len(rows[k]), len(a), stream(k))
 		if err != nil {
 			return nil, err
 		}

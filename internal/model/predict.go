@@ -222,8 +222,8 @@ func (p *Posterior) Covariance(x []float64) ([]float64, *mat.SymDense, error) {
 	return mean, joint, nil
 }
 
-// Sample returns count draws of the function at the points, one draw to a row.
-func (p *Posterior) Sample(x []float64, count int, rng *rand.Rand) (*mat.Dense, error) {
+// sample returns count draws of the function at the points, for an Average of so many members.
+func (p *Posterior) sample(x []float64, count, members int, rng *rand.Rand) (*mat.Dense, error) {
 	points := len(x) / p.Set.Dim()
 	if err := RequireDraws(count, points); err != nil {
 		return nil, err
@@ -232,7 +232,7 @@ func (p *Posterior) Sample(x []float64, count int, rng *rand.Rand) (*mat.Dense, 
 	if err != nil {
 		return nil, err
 	}
-	draws, err := c.function.Draw(p.Set.Warp(x), count, rng)
+	draws, err := c.function.Draw(p.Set.Warp(x), count, members, rng)
 	if err != nil {
 		return nil, err
 	}
