@@ -68,10 +68,18 @@ type Validation struct {
 	Blocks  int
 	LeftOut *LeftOut
 	Score   Score
+	// Levels splits the Score by one label, if its levels are related or their errors differ.
+	Levels []LevelScore
 	// Discounted lists the rows that the Student family all but ignores. LeftOut lacks them.
 	Discounted []int
 
 	validation
+}
+
+// LevelScore is that of the left-out rows whose Column holds one Level.
+type LevelScore struct {
+	Column, Level string
+	Score         Score
 }
 
 type validation = mirror.Box[validate.Validation]

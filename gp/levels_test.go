@@ -256,3 +256,65 @@ func TestKnownNoiseLeavesNoLevelsNoiseToFit(t *testing.T) {
 	require.Contains(t, obj.Names(), "k2.scale.b")
 	require.NotContains(t, obj.Names(), "noise_scale.b")
 }
+
+func TestValidationScoresEachLevelWhereTheyDiffer(t *testing.T) {
+	levelsOf := func(x *mat.Dense, y []float64, opts gp.Options) []gp.LevelScore {
+		opts.PlugIn = true
+		m, err := gp.Fit(t.Context(), x, y, opts)
+		require.NoError(t, err)
+		d, err := m.Diagnose(t.Context())
+		require.NoError(t, err)
+		for _, f := range d.Findings {
+			require.NotEqual(t, gp.Outlier, f.Code, f.Message)
+		}
+		return d.Validation.Levels
+	}
+	x, y := stackedOutputs(12, 120)
+	for i := 3; i < len(y); i += 4 {
+		y[i] *= 1000
+	}
+	scores := levelsOf(x, y, stackedOptions())
+	require.Len(t, scores, 4)
+	for level, noise := range []float64{0.1, 0.3, 0.02, 500} {
+		require.Equal(t, outputNames[level], scores[level].Level)
+		require.Equal(t, 30, scores[level].Score.Rows())
+		require.InEpsilon(t, 1.2*noise, scores[level].Score.RMSE(), 0.4)
+	}
+
+	plain, rng := gp.Options{Levels: stackedOptions().Levels}, rand.New(rand.NewPCG(1, 3))
+	for i := range y {
+		y[i] = math.Sin(4*x.At(i, 0)) + 0.05*rng.NormFloat64()
+	}
+	require.Empty(t, levelsOf(x, y, plain))
+	for i := 3; i < len(y); i += 4 {
+		y[i] += 0.2 * rng.NormFloat64()
+	}
+	require.Len(t, levelsOf(x, y, plain), 4)
+}
+
+func TestARareLevelInOtherUnitsHasNoOutliers(t *testing.T) {
+	x, y := stackedOutputs(13, 120)
+	for i := range y {
+		x.Set(i, 2, 0)
+		y[i] = math.Sin(4*x.At(i, 0)) + 0.02*math.Sin(1e3*float64(i))
+		if i%10 == 1 {
+			x.Set(i, 2, 1)
+			y[i] = 5000 - 800*y[i]
+		}
+	}
+	opts := stackedOptions()
+	opts.Levels["x3"], opts.PlugIn = outputNames[:2], true
+	outliers := func() (rows []int) {
+		m, err := gp.Fit(t.Context(), x, y, opts)
+		require.NoError(t, err)
+		for _, f := range m.Findings() {
+			if f.Code == gp.Outlier {
+				rows = append(rows, f.Rows...)
+			}
+		}
+		return rows
+	}
+	require.Empty(t, outliers())
+	y[40] += 5 // which is nothing in the other level's units
+	require.Equal(t, []int{40}, outliers())
+}

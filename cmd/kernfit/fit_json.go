@@ -43,6 +43,13 @@ type validationJSON struct {
 	Columns []string `json:"columns,omitempty"`
 	Blocks  int      `json:"blocks"`
 	*scoreJSON
+	Levels []levelJSON `json:"levels,omitempty"`
+}
+
+type levelJSON struct {
+	Column string `json:"column"`
+	Level  string `json:"level"`
+	*scoreJSON
 }
 
 type stepJSON struct {
@@ -111,7 +118,10 @@ func (out *fitJSON) addDiagnosis(d *gp.Diagnosis) {
 		out.Relevance[r.Column] = jsonFloat(r.Share)
 	}
 	if v := d.Validation; v != nil && v.Score.Rows() > 0 {
-		out.Validation = &validationJSON{v.Kind, v.Columns, v.Blocks, describeScore(v.Score)}
+		out.Validation = &validationJSON{v.Kind, v.Columns, v.Blocks, describeScore(v.Score), nil}
+		for _, l := range v.Levels {
+			out.Validation.Levels = append(out.Validation.Levels, levelJSON{l.Column, l.Level, describeScore(l.Score)})
+		}
 	}
 	if d.Score.Rows() > 0 {
 		out.LeaveOneOut = describeScore(d.Score)

@@ -33,7 +33,7 @@ func (p *Posterior) LeaveOut(ctx context.Context, limit int, lists ...Blocks) ([
 		if p.inducing > 0 {
 			leaveOut = p.leaveOutGlobal
 		}
-		held, err := leaveOut(ctx, p.evenlySpaced(min(limit, p.Set.Sites())))
+		held, err := leaveOut(ctx, p.Set.EvenSites(limit))
 		return [][]Held{held}, err
 	}
 	if err := memory.Require(linalg.TriangleBytes(p.Set.Sites()), "leaving out each row"); err != nil {
@@ -88,15 +88,6 @@ func (p *Posterior) appendBlock(held []Held, sites []int32, block *mat.SymDense)
 		held = append(held, p.held(int(site), misses[i], variances[i]))
 	}
 	return held
-}
-
-// evenlySpaced lists count of the sites.
-func (p *Posterior) evenlySpaced(count int) []int32 {
-	sites := make([]int32, count)
-	for i := range sites {
-		sites[i] = int32((2*i + 1) * p.Set.Sites() / (2 * count))
-	}
-	return sites
 }
 
 func (p *Posterior) leaveOutLocal(ctx context.Context, sites []int32) ([]Held, error) {

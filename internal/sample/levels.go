@@ -1,5 +1,7 @@
 package sample
 
+import "slices"
+
 // Where a label's levels are Related, each level's targets may have an internal unit and
 // origin of their own, so that outputs in any units can be stacked.
 
@@ -79,6 +81,24 @@ func (s *Set) UnitOf(level int) float64 { return s.levels[level].Spread }
 
 // UnitAt is UnitOf the level of a point.
 func (s *Set) UnitAt(x []float64) float64 { return s.UnitOf(s.LevelAt(x)) }
+
+// EvenSites lists at most limit sites, rising and evenly spaced. Each Related level has
+// an equal share, so that a rare one is not missed.
+func (s *Set) EvenSites(limit int) (some []int32) {
+	levels := make([][]int32, max(1, s.RelatedLevels()))
+	for site := range s.Sites() {
+		level := s.LevelAt(s.Site(site))
+		levels[level] = append(levels[level], int32(site))
+	}
+	for _, sites := range levels {
+		count := min(limit/len(levels), len(sites))
+		for i := range count {
+			some = append(some, sites[(2*i+1)*len(sites)/(2*count)])
+		}
+	}
+	slices.Sort(some)
+	return some
+}
 
 // Scatter adds up what lies Within sites: in all, and for each level's noise.
 type Scatter struct {

@@ -56,5 +56,5 @@ func outliers(ctx context.Context, m *fit.Model, single *model.LeftOut, refit bo
 
 func isFar(m *fit.Model, held *model.LeftOut, i int, spread float64) bool {
 	_, variance := observe.Centre(&held.Prediction, i)
-	return math.Abs(Miss(m, held, i)) > max(spread, outlierSDs*math.Sqrt(variance))
+	return math.Abs(Miss(m, held, i)) > max(spread*unitOf(m, held.Rows[i]), outlierSDs*math.Sqrt(variance))
 }

@@ -23,6 +23,9 @@ func suspectsOf(m *fit.Model, single *model.LeftOut) (rows []int32, spread float
 	y := make([]float64, len(set.Y))
 	for _, row := range order {
 		y[row] = m.Law.Link(set.Y[row])
+		if set.OwnUnits {
+			y[row], _ = set.Internal(int(row))
+		}
 	}
 	spreadWithout := func(rows []int32) float64 {
 		var targets []float64
@@ -45,11 +48,19 @@ func suspectsOf(m *fit.Model, single *model.LeftOut) (rows []int32, spread float
 	return rows, spreadWithout(rows)
 }
 
+// unitOf is that in which a row's target is compared with the others.
+func unitOf(m *fit.Model, row int) float64 {
+	if m.Set.OwnUnits {
+		return m.Set.UnitAt(m.Set.Input(row))
+	}
+	return 1
+}
+
 // farFromPredictions finds what neighbours cannot where the function changes from row to row, as in a short season.
 func farFromPredictions(m *fit.Model, single *model.LeftOut, spread float64) (rows []int32) {
 	misses, known := make([]float64, len(m.Set.Y)), sample.Indices(single.Rows)
 	for i, row := range known {
-		misses[row] = math.Abs(Miss(m, single, i))
+		misses[row] = math.Abs(Miss(m, single, i)) / unitOf(m, int(row))
 		if isFar(m, single, i, spread) {
 			rows = append(rows, row)
 		}

@@ -23,6 +23,8 @@ type Validation struct {
 	Blocks  int
 	LeftOut *model.LeftOut
 	Score   observe.Score
+	// Levels splits the Score by one label, if its levels are related or their errors differ.
+	Levels []LevelScore
 	// Discounted lists the rows that Student's t all but ignores. LeftOut lacks them.
 	Discounted []int
 
@@ -83,7 +85,7 @@ func Run(ctx context.Context, m *fit.Model) (rows *model.LeftOut, v *Validation,
 	}
 	discounted := discountedIn(m, results[0])
 	v = New(m, partition, model.Without(results[len(results)-1], discounted))
-	v.Discounted = discounted
+	v.Discounted, v.Levels = discounted, scoreLevels(m.Compiled, v.LeftOut)
 	return model.Without(results[0], discounted), v, nil
 }
 

@@ -141,10 +141,15 @@ func (f *fit) share(r gp.Relevance) string {
 // validations leads with the blocks, and adds single rows if those differ.
 func (f *fit) validations() []fact {
 	v := f.Validation
-	if v.Kind == model.Rows || v.Score.Rows() == 0 {
-		return []fact{{"Leave-one-out", f.leaveOneOut()}}
+	single := []fact{{"Leave-one-out", f.leaveOneOut()}}
+	var levels []fact
+	for _, l := range v.Levels {
+		levels = append(levels, fact{"", fmt.Sprintf("%s = %s (%s): %s", l.Column, l.Level, Plural(l.Score.Rows(), "row"), f.score(l.Score, ""))})
 	}
-	return []fact{{"Validation", f.blockScore()}, {"", "when " + f.leftOut()}, {"Leave-one-out", f.leaveOneOut()}}
+	if v.Kind == model.Rows || v.Score.Rows() == 0 {
+		return append(single, levels...)
+	}
+	return slices.Concat([]fact{{"Validation", f.blockScore()}, {"", "when " + f.leftOut()}}, levels, single)
 }
 
 func (f *fit) blockScore() string { return f.score(f.Validation.Score, "") }
