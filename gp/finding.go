@@ -59,6 +59,7 @@ const (
 	UseRange       Action = "use-range"      // Range
 	VaryNoise      Action = "vary-noise"     // VaryingNoise
 	WithStart      Action = "with-start"     // Start, together with the remedy before it
+	WithChoice     Action = "with-choice"    // kernfit.Fit, so that the remedy before it keeps the chosen model
 	UseKernel      Action = "use-kernel"     // Kernel
 	UseTrend       Action = "use-trend"      // Trend
 	UseExperts     Action = "use-experts"    // package experts

@@ -8,34 +8,41 @@ import (
 
 // fitJSON is the output of fit, merge and explain under --json, for one target.
 type fitJSON struct {
-	Target      string                     `json:"target"`
-	Classes     []string                   `json:"classes,omitempty"`
-	Inputs      []string                   `json:"inputs"`
-	Rows        int                        `json:"rows"`
-	Dropped     int                        `json:"dropped"`
-	Copies      int                        `json:"copies"`
-	Kernel      string                     `json:"kernel"`
-	Flags       []string                   `json:"flags"`
-	Chosen      []stepJSON                 `json:"chosen,omitzero"`
-	Ranking     []rankJSON                 `json:"ranking,omitempty"`
-	Experts     int                        `json:"experts,omitempty"`
-	NLL         jsonFloat                  `json:"nll"`
-	Estimate    bool                       `json:"nll_is_estimate"`
-	Neighbors   int                        `json:"neighbors,omitempty"`
-	Params      map[string]jsonFloat       `json:"params"`
-	Intervals   map[string]*[2]jsonFloat   `json:"intervals,omitempty"`
-	Trend       map[string]coefficientJSON `json:"trend,omitzero"`
-	Sensitivity map[string]indexJSON       `json:"sensitivity,omitempty"`
-	Caveat      string                     `json:"sensitivity_caveat,omitempty"`
-	Discounted  []int                      `json:"discounted,omitempty"`
-	Relevance   map[string]jsonFloat       `json:"relevance,omitempty"`
-	Validation  *validationJSON            `json:"validation,omitempty"`
-	LeaveOneOut *scoreJSON                 `json:"leave_one_out,omitempty"`
-	Starts      int                        `json:"starts,omitempty"`
-	Agreed      int                        `json:"agreed,omitempty"`
-	Evaluations int                        `json:"evaluations"`
-	Interrupted bool                       `json:"interrupted,omitempty"`
-	Findings    []gp.Finding               `json:"findings"`
+	Target       string                     `json:"target"`
+	Classes      []string                   `json:"classes,omitempty"`
+	Inputs       []string                   `json:"inputs"`
+	Rows         int                        `json:"rows"`
+	Dropped      int                        `json:"dropped"`
+	Copies       int                        `json:"copies"`
+	Kernel       string                     `json:"kernel"`
+	Flags        []string                   `json:"flags"`
+	Chosen       []stepJSON                 `json:"chosen,omitzero"`
+	Ranking      []rankJSON                 `json:"ranking,omitempty"`
+	Experts      int                        `json:"experts,omitempty"`
+	NLL          jsonFloat                  `json:"nll"`
+	Estimate     bool                       `json:"nll_is_estimate"`
+	Neighbors    int                        `json:"neighbors,omitempty"`
+	Params       map[string]jsonFloat       `json:"params"`
+	Intervals    map[string]*[2]jsonFloat   `json:"intervals,omitempty"`
+	Trend        map[string]coefficientJSON `json:"trend,omitzero"`
+	Sensitivity  map[string]indexJSON       `json:"sensitivity,omitempty"`
+	Caveat       string                     `json:"sensitivity_caveat,omitempty"`
+	Discounted   []int                      `json:"discounted,omitempty"`
+	Relevance    map[string]jsonFloat       `json:"relevance,omitempty"`
+	Undecided    []string                   `json:"undecided,omitempty"`
+	Validation   *validationJSON            `json:"validation,omitempty"`
+	Undiscounted *undiscountedJSON          `json:"without_discounted,omitempty"`
+	LeaveOneOut  *scoreJSON                 `json:"leave_one_out,omitempty"`
+	Starts       int                        `json:"starts,omitempty"`
+	Agreed       int                        `json:"agreed,omitempty"`
+	Evaluations  int                        `json:"evaluations"`
+	Interrupted  bool                       `json:"interrupted,omitempty"`
+	Findings     []findingJSON              `json:"findings"`
+}
+
+type findingJSON struct {
+	gp.Finding
+	Lines []int `json:"lines,omitempty"`
 }
 
 type validationJSON struct {
@@ -50,6 +57,12 @@ type levelJSON struct {
 	Column string `json:"column"`
 	Level  string `json:"level"`
 	*scoreJSON
+}
+
+// undiscountedJSON scores the rows that are not discounted.
+type undiscountedJSON struct {
+	Validation  *scoreJSON `json:"validation"`
+	LeaveOneOut *scoreJSON `json:"leave_one_out"`
 }
 
 type stepJSON struct {
@@ -101,12 +114,13 @@ func describeFit(s report.Subject) fitJSON {
 		out.Experts = mixture.Count()
 	}
 	out.addDiagnosis(s.Diagnosis)
+	out.addRows(s)
 	out.addEffects(s)
 	return out
 }
 
 func (out *fitJSON) addDiagnosis(d *gp.Diagnosis) {
-	out.Starts, out.Agreed, out.Findings = d.Starts, d.Agreed, report.WithFlags(d.Findings)
+	out.Starts, out.Agreed = d.Starts, d.Agreed
 	out.Intervals, out.Relevance = map[string]*[2]jsonFloat{}, map[string]jsonFloat{}
 	for name, interval := range d.Intervals {
 		out.Intervals[name] = nil
@@ -116,6 +130,9 @@ func (out *fitJSON) addDiagnosis(d *gp.Diagnosis) {
 	}
 	for _, r := range d.Relevance {
 		out.Relevance[r.Column] = jsonFloat(r.Share)
+		if r.Undecided {
+			out.Undecided = append(out.Undecided, r.Column)
+		}
 	}
 	if v := d.Validation; v != nil && v.Score.Rows() > 0 {
 		out.Validation = &validationJSON{v.Kind, v.Columns, v.Blocks, describeScore(v.Score), nil}
@@ -129,11 +146,26 @@ func (out *fitJSON) addDiagnosis(d *gp.Diagnosis) {
 	}
 }
 
+// addRows adds what names rows, by their lines.
+func (out *fitJSON) addRows(s report.Subject) {
+	lines := func(rows []int) (lines []int) {
+		for _, row := range rows {
+			lines = append(lines, s.Line(row))
+		}
+		return lines
+	}
+	d := s.Diagnosis
+	out.Findings, out.Discounted = []findingJSON{}, lines(d.Discounted)
+	for _, f := range report.WithFlags(d.Findings) {
+		out.Findings = append(out.Findings, findingJSON{f, lines(f.Rows)})
+	}
+	if len(d.Discounted) > 0 {
+		out.Undiscounted = &undiscountedJSON{describeScore(s.Undiscounted(d.Validation.LeftOut)), describeScore(s.Undiscounted(d.LeftOut))}
+	}
+}
+
 func (out *fitJSON) addEffects(s report.Subject) {
 	out.Trend = map[string]coefficientJSON{}
-	for _, row := range s.Diagnosis.Discounted {
-		out.Discounted = append(out.Discounted, s.Line(row))
-	}
 	for _, c := range s.Trend {
 		out.Trend[c.Name] = coefficientJSON{jsonFloat(c.Value), [2]jsonFloat{jsonFloat(c.Low), jsonFloat(c.High)}}
 	}

@@ -2,6 +2,8 @@ package main
 
 import (
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -21,6 +23,20 @@ func constants(t *testing.T, files, pattern string) (values []string) {
 	}
 	require.NotEmpty(t, values)
 	return values
+}
+
+// Any of the statingFlags alone would turn the choice off.
+func TestAdviceKeepsTheChosenModel(t *testing.T) {
+	var spelled []string
+	for _, name := range strings.Split(constants(t, "internal/diagnose/finding.go", `var stating = \[\]Action\{(.*)\}`)[0], ", ") {
+		action := constants(t, "internal/diagnose/finding.go", `\s`+name+` +Action = "(.*)"`)[0]
+		spelled = append(spelled, action)
+	}
+	for _, action := range constants(t, "internal/diagnose/finding.go", ` Action = "(.*)"`) {
+		message := report.WithFlags([]gp.Finding{{Remedies: []gp.Remedy{{Action: gp.Action(action)}}}})[0].Message
+		flag := regexp.MustCompile(`--([a-z-]+)`).FindStringSubmatch(message)[1]
+		assert.Equal(t, slices.Contains(statingFlags, flag) && action != string(gp.WithStart), slices.Contains(spelled, action), action)
+	}
 }
 
 func TestEveryRemedyIsSpelledAsFlagsOfFit(t *testing.T) {

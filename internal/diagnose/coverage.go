@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/validate"
 )
 
@@ -40,7 +41,11 @@ func (c *checker) checkCoverage(distorted bool) {
 	switch size := floats.Norm(errs, 2) / math.Sqrt(float64(len(errs))); {
 	case failed && v.Score.RMSE() > roundingError*stat.PopStdDev(c.Rows.Y, nil):
 		do, ok := c.givenNoiseAdvice()
-		if !ok {
+		switch {
+		case ok:
+		case c.History.Chosen || v.Kind == model.Forecast: // other kernels were tried, and no expert knows the future
+			do = advise(fmt.Sprintf("for such new rows expect an RMSE of %.3g, and take the intervals for too narrow", v.Score.RMSE()))
+		default:
 			split := c.splitAdvice()
 			do = advise("the function may be rough or the noise uneven, so try other kernels, or "+split.text, Remedy{UseKernel, "auto"}, split.remedies[0])
 		}

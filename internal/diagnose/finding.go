@@ -39,7 +39,8 @@ const (
 	UseFamily    Action = "use-family"
 	UseRange     Action = "use-range"
 	VaryNoise    Action = "vary-noise"
-	// WithStart goes together with the remedy before it.
+	// WithStart and WithChoice go together with the remedy before them.
+	WithChoice     Action = "with-choice"
 	WithStart      Action = "with-start"
 	UseKernel      Action = "use-kernel"
 	UseTrend       Action = "use-trend"
@@ -80,6 +81,9 @@ const (
 	NotChecked      = "not-checked"
 )
 
+// stating lists the actions that state a model or its search, and so would turn the choice off.
+var stating = []Action{UseKernel, UseTrend, UseExperts, FixParam, BoundParam, StartParam, Refit, MoreStarts, OtherMethod, AllLengths, MoreNeighbors, ExactInference}
+
 // advice is what to do, in words and as data.
 type advice struct {
 	text     string
@@ -96,7 +100,14 @@ func (c *checker) note(code, column, what string, do advice) {
 }
 
 func (c *checker) add(code, column string, rows []int, what string, do advice) {
-	c.Findings = append(c.Findings, Finding{code, column, fmt.Sprintf("%s: %s.", what, do.text), do.remedies, rows})
+	f := Finding{Code: code, Column: column, Message: fmt.Sprintf("%s: %s.", what, do.text), Rows: rows}
+	for _, r := range do.remedies {
+		f.Remedies = append(f.Remedies, r)
+		if c.History.Chosen && slices.Contains(stating, r.Action) {
+			f.Remedies = append(f.Remedies, Remedy{Action: WithChoice})
+		}
+	}
+	c.Findings = append(c.Findings, f)
 }
 
 func (c *checker) found(code, column string) bool {

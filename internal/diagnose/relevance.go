@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -87,8 +87,9 @@ func (c *checker) checkIrrelevant(ctx context.Context, swaps *effect.Swaps, coll
 	for _, k := range idle {
 		name := c.Spec.Names[k]
 		c.relevanceOf(name).Undecided = false
+		bound, _ := strconv.ParseFloat(fmt.Sprintf("%.2g", bounds[k]), 64) // two digits, with no exponent at everyday sizes
 		c.note(IrrelevantInput, name,
-			fmt.Sprintf("%q has no effect on %s that can be seen, and the rows rule out a change of more than %.2g", name, c.target(), math.Max(bounds[k], roundingError*c.smallChange)),
+			fmt.Sprintf("%q does not help to predict %s, and the rows rule out a mean effect of more than %g", name, c.target(), bound),
 			drop(name, "you can leave it out"))
 	}
 	return nil

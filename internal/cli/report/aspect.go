@@ -13,6 +13,16 @@ import (
 	"github.com/kernfit/kernfit/kernel"
 )
 
+// The names of coordinates.
+const longitudes, latitudes, eastings, northings = "lon|long|lng|longitude", "lat|latitude", "x|xcoord|east|easting", "y|ycoord|north|northing"
+
+// mayBeCoordinate goes by an input's name, and by a kernel of just it and one other.
+func (f *fit) mayBeCoordinate(in input) bool {
+	return hasWord(in.name, longitudes+"|"+latitudes+"|"+eastings+"|"+northings) || slices.ContainsFunc(leaves(f.opts.Kernel), func(k kernel.Kernel) bool {
+		return len(k.Columns()) == 2 && slices.Contains(k.Columns(), in.name)
+	})
+}
+
 func hasWord(name, words string) bool {
 	return regexp.MustCompile(`(?i)(^|[^a-z])(` + words + `)($|[^a-z0-9])`).MatchString(name)
 }
@@ -30,9 +40,9 @@ func (f *fit) orient(a, b input) (across, up input, stretch float64) {
 			return kind.Of(k) == kind.Sphere && (slices.Equal(k.Columns(), []string{across.name, up.name}) || len(k.Columns()) == 0 && across.index < up.index)
 		})
 		switch {
-		case onSphere || hasWord(across.name, "lon|long|lng|longitude") && hasWord(up.name, "lat|latitude") && max(-up.low, up.high) <= 90:
+		case onSphere || hasWord(across.name, longitudes) && hasWord(up.name, latitudes) && max(-up.low, up.high) <= 90:
 			return across, up, math.Cos((up.low + up.high) / 2 * math.Pi / 180)
-		case hasWord(across.name, "x|xcoord|east|easting") && hasWord(up.name, "y|ycoord|north|northing"):
+		case hasWord(across.name, eastings) && hasWord(up.name, northings):
 			return across, up, 1
 		}
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // choice says what was chosen, what each part gained, and how to state that model.
-func (f *fit) choice() []fact {
+func (f *fit) choice(most int) []fact {
 	if _, mixture := f.model.(*experts.Mixture); mixture { // which does not record what was chosen for it
 		return nil
 	}
@@ -28,6 +28,7 @@ func (f *fit) choice() []fact {
 	if facts == nil {
 		facts = []fact{{"", "nothing more: no change clearly paid"}}
 	}
+	facts = head(facts, most, func(more string) fact { return fact{"", more} })
 	facts[0].Name = "Chosen"
 	words := Flags(f.model)
 	for i, word := range words {

@@ -25,7 +25,6 @@ type fit struct {
 	opts      gp.Options
 	record    gp.Record
 	inference gp.Inference
-	unused    map[string]bool // the inputs that a finding says do nothing
 
 	mixture *experts.Mixture // nil for one Gaussian process
 	experts []experts.Expert
@@ -33,12 +32,7 @@ type fit struct {
 
 func newFit(s Subject) *fit {
 	m, d := s.Model, s.Diagnosis
-	f := &fit{Diagnosis: d, subject: s, model: m, unused: map[string]bool{}}
-	for _, g := range d.Findings {
-		if g.Code == gp.ConstantInput || g.Code == gp.IrrelevantInput {
-			f.unused[g.Column] = true
-		}
-	}
+	f := &fit{Diagnosis: d, subject: s, model: m}
 	if mixture, ok := m.(*experts.Mixture); ok && mixture.Count() == 1 {
 		f.experts = mixture.Experts()
 		f.model = f.experts[0].Model
@@ -53,7 +47,7 @@ func newFit(s Subject) *fit {
 func (f *fit) target() string { return cmp.Or(f.opts.Source.Target, "y") }
 
 // overview says what was fitted to what.
-func (f *fit) overview() []fact {
+func (f *fit) overview(most int) []fact {
 	target, inputs := f.target(), slices.Clone(f.opts.Names)
 	if f.opts.LogTarget {
 		target += " (modelled on the log scale)"
@@ -66,6 +60,7 @@ func (f *fit) overview() []fact {
 			inputs[k] += " (" + Plural(levels, "level") + ")"
 		}
 	}
+	inputs = head(inputs, most, func(more string) string { return more })
 	count, _ := f.model.Dims()
 	rows := strconv.Itoa(count)
 	if f.record.Copies > 0 {
@@ -102,36 +97,13 @@ func (f *fit) nll() string {
 	return text
 }
 
-// findings are those for reading: many irrelevant inputs make one line, so that they do not bury the rest.
-func (f *fit) findings() []gp.Finding {
-	const maxApart = 3
-	all := WithFlags(f.Findings)
-	var others []gp.Finding
-	var irrelevant []string
-	for _, g := range all {
-		if g.Code == gp.IrrelevantInput {
-			irrelevant = append(irrelevant, strconv.Quote(g.Column))
-		} else {
-			others = append(others, g)
-		}
-	}
-	if len(irrelevant) <= maxApart {
-		return all
-	}
-	return append(others, gp.Finding{Code: gp.IrrelevantInput, Message: fmt.Sprintf(
-		"%d inputs add nothing that can be seen to the prediction, and you can leave them out with --ignore: %s.", len(irrelevant), strings.Join(irrelevant, ", "))})
-}
-
 // rankable reports whether there are several inputs, and they predict anything.
 func (f *fit) rankable() bool {
 	return len(f.Relevance) > 1 &&
 		!slices.ContainsFunc(f.Findings, func(g gp.Finding) bool { return g.Code == gp.ConstantTarget || g.Code == gp.NoSignal })
 }
 
-func (f *fit) share(r gp.Relevance) string {
-	if f.unused[r.Column] {
-		return "unused"
-	}
+func share(r gp.Relevance) string {
 	if r.Share < 0.001 {
 		return "<0.1%"
 	}
@@ -139,13 +111,14 @@ func (f *fit) share(r gp.Relevance) string {
 }
 
 // validations leads with the blocks, and adds single rows if those differ.
-func (f *fit) validations() []fact {
+func (f *fit) validations(most int) []fact {
 	v := f.Validation
 	single := []fact{{"Leave-one-out", f.leaveOneOut()}}
 	var levels []fact
 	for _, l := range v.Levels {
 		levels = append(levels, fact{"", fmt.Sprintf("%s = %s (%s): %s", l.Column, l.Level, Plural(l.Score.Rows(), "row"), f.score(l.Score, ""))})
 	}
+	levels = head(levels, most, func(more string) fact { return fact{"", more} })
 	if v.Kind == model.Rows || v.Score.Rows() == 0 {
 		return append(single, levels...)
 	}
@@ -159,7 +132,7 @@ func (f *fit) leftOut() string {
 	if v.Blocks == 1 || v.Kind == model.Rows {
 		return v.Describe()
 	}
-	return fmt.Sprintf("%s (%s)", v.Describe(), Plural(v.Blocks, "block"))
+	return fmt.Sprintf("%s (in %s)", v.Describe(), Plural(v.Blocks, "fold"))
 }
 
 func (f *fit) leaveOneOut() string {
@@ -217,11 +190,11 @@ func (f *fit) search() string {
 }
 
 // ranking lists the kernels that were tried, if there were several.
-func (f *fit) ranking() []grid {
+func (f *fit) ranking() grid {
 	if len(f.record.Searches) < 2 {
-		return nil
+		return grid{}
 	}
-	table := grid{Header: []string{"Kernel", "nll", "Behind the best"}}
+	table := grid{Header: []string{"Kernel", "nll", "Behind the best, with 1 added for each parameter"}}
 	if f.inference.Neighbors > 0 {
 		table.Header[1] = "Estimated nll"
 	}
@@ -232,5 +205,5 @@ func (f *fit) ranking() []grid {
 		}
 		table.Rows = append(table.Rows, []string{s.Kernel, fmt.Sprintf("%.2f", s.Optima()[0].Best.NLL), behind})
 	}
-	return []grid{table}
+	return table
 }

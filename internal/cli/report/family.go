@@ -61,7 +61,7 @@ func (f *fit) scatter() (facts []fact) {
 		facts = append(facts, fact{"Noise", fmt.Sprintf("a standard deviation from %s to %s over the rows", number(slices.Min(noise)), number(slices.Max(noise)))})
 	}
 	if rows := f.Discounted; len(rows) > 0 {
-		facts = append(facts, fact{"Discounted", fmt.Sprintf("%s too far off to count in the fit or its scores (%s)", Plural(len(rows), "row"), f.subject.nameRows(rows))})
+		facts = append(facts, fact{"Discounted", fmt.Sprintf("%s (%s); without them, %s", Plural(len(rows), "row"), f.subject.nameRows(rows), f.score(f.subject.Undiscounted(f.Validation.LeftOut), ""))})
 	}
 	return facts
 }

@@ -34,7 +34,7 @@ func TestEachFamilyIsDescribed(t *testing.T) {
 		},
 		"count":   {gp.Options{Family: objective.Count}, func(_ int, y float64) float64 { return math.Round(math.Exp(y - 9)) }, "mean, counts\n", "with counts"},
 		"range":   {gp.Options{Range: &objective.Bound{Low: 10, High: math.Inf(1)}}, func(_ int, y float64) float64 { return max(y, 10) }, "values of 10 or more", "values of 10"},
-		"varying": {gp.Options{VaryingNoise: true}, func(_ int, y float64) float64 { return y }, `Noise +a standard deviation from 0\.\d+ to 0\.\d+`, "<h2>The noise"},
+		"varying": {gp.Options{VaryingNoise: true}, func(_ int, y float64) float64 { return y }, `Noise +a standard deviation from 0\.\d+ to 0\.\d+`, "<h2>Where it errs"},
 		"student": {
 			gp.Options{Family: objective.Student},
 			func(i int, y float64) float64 { return y + map[int]float64{7: 30}[i] }, `Student's t.*Discounted +1 row .*\(row 8\)`, ">row 8</text>",
@@ -149,7 +149,7 @@ func TestAMapFadesWhereThereAreNoRows(t *testing.T) {
 	s, err := Examine(t.Context(), kernfit.Target{Model: m})
 	require.NoError(t, err)
 	ground := newTrainingView(newFit(s))
-	p := plane{points: mat.NewDense(2, 2, []float64{0.7, 0.3, 0.1, 0.9})}
+	p := plane{across: input{name: "a"}, up: input{index: 1, name: "b"}, points: mat.NewDense(2, 2, []float64{0.7, 0.3, 0.1, 0.9})}
 	pred, err := m.Predict(p.points)
 	require.NoError(t, err)
 	assert.Equal(t, []float64{1, 0}, ground.support(p, pred))

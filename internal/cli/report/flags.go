@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/objective"
 )
 
@@ -25,6 +27,7 @@ var flagOf = map[gp.Action]string{
 	gp.UseRange:       "--range",
 	gp.VaryNoise:      "--varying-noise",
 	gp.WithStart:      "--start",
+	gp.WithChoice:     "--auto",
 	gp.UseKernel:      "--kernel",
 	gp.UseTrend:       "--mean",
 	gp.UseExperts:     "--experts",
@@ -71,6 +74,9 @@ func Flags(m kernfit.Model) (args []string) {
 	add(o.PlugIn, "--plug-in")
 	add(o.Restricted, "--restricted")
 	add(o.VaryingNoise, flagOf[gp.VaryNoise])
+	if m.Record().Chosen {
+		o.Fix, o.Start, o.Restarts = withPeriods(o.Fix, m.Params()), nil, 0
+	}
 	args = appendNamed(args, flagOf[gp.FixParam], o.Fix, exact)
 	args = appendNamed(args, flagOf[gp.BoundParam], o.Bounds, exactBound)
 	args = appendNamed(args, "--prior", o.Priors, func(p objective.Prior) string { return exact(p.Median) + ":" + exact(p.LogSD) })
@@ -86,6 +92,22 @@ func Flags(m kernfit.Model) (args []string) {
 	add(o.Seed != 0, "--seed", strconv.FormatUint(o.Seed, 10))
 	return args
 }
+
+// withPeriods also fixes each period where the choice found it, since a plain search may not.
+func withPeriods(fixed, params gp.Params) gp.Params {
+	all := gp.Params{}
+	for name, v := range params {
+		position, role, _ := model.SplitName(name)
+		if role == "period" && fixed[role] == 0 && fixed[position+role] == 0 && fixed[strings.TrimPrefix(name, position)] == 0 {
+			all[name], _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', periodDigits, 64), 64)
+		}
+	}
+	maps.Copy(all, fixed)
+	return all
+}
+
+// periodDigits keep a thousand cycles in step.
+const periodDigits = 6
 
 // appendNamed gives a flag once for each NAME=VALUE.
 func appendNamed[V any](args []string, flag string, values map[string]V, spell func(V) string) []string {
@@ -108,7 +130,7 @@ func WithFlags(findings []gp.Finding) []gp.Finding {
 	for i, f := range findings {
 		var flags []string
 		for _, r := range f.Remedies {
-			if last := len(flags) - 1; r.Action == gp.WithStart && last >= 0 {
+			if last := len(flags) - 1; (r.Action == gp.WithStart || r.Action == gp.WithChoice) && last >= 0 {
 				flags[last] += " " + flagFor(r)
 			} else {
 				flags = append(flags, flagFor(r))
@@ -151,5 +173,18 @@ func shellWord(text string) string {
 	if plain, _ := regexp.MatchString(`^[\w.,:=/+-]*$`, text); plain {
 		return text
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+	if printable(text) == text {
+		return quote(text)
+	}
+	// What cannot be shown is spelled in octal, which printf reads in every shell.
+	var spelled strings.Builder
+	for _, b := range []byte(text) {
+		if b < ' ' || b > '~' || b == '\\' {
+			fmt.Fprintf(&spelled, `\0%03o`, b)
+		} else {
+			spelled.WriteByte(b)
+		}
+	}
+	return `"$(printf %b ` + quote(spelled.String()) + `)"`
 }

@@ -17,12 +17,28 @@ type grid struct {
 	Rows   [][]string
 }
 
-// head cuts a table short, and says so.
-func (g grid) head(rows int) grid {
-	if more := len(g.Rows) - rows; more > 0 {
-		g.Rows = append(g.Rows[:rows:rows], []string{fmt.Sprintf("and %d more", more)})
+// head cuts a list short, and ends it with an item that says so.
+func head[T any](items []T, most int, note func(more string) T) []T {
+	if more := len(items) - most; more > 1 { // the note takes a place too
+		return append(items[:most:most], note(fmt.Sprintf("and %d more", more)))
 	}
+	return items
+}
+
+func (g grid) head(rows int) grid {
+	g.Rows = head(g.Rows, rows, func(more string) []string { return []string{more} })
 	return g
+}
+
+func (g grid) isEmpty() bool { return len(g.Header)+len(g.Rows) == 0 }
+
+// height is the number of lines that writeText takes.
+func height(tables []grid) int {
+	lines := len(tables) - 1
+	for _, g := range tables {
+		lines += min(len(g.Header), 1) + len(g.Rows)
+	}
+	return lines
 }
 
 func listing(facts []fact) (table grid) {

@@ -4,12 +4,13 @@ import "fmt"
 
 // Limits that keep a page small and quick.
 const (
-	maxDots    = 1500
-	maxMapDots = 600
-	maxRugDots = 200
-	maxInputs  = 24
-	maxStarts  = 32
-	maxSteps   = 60
+	maxDots      = 1500
+	maxMapDots   = 600
+	maxEffects   = 12
+	maxResiduals = 3
+	maxInputs    = 24
+	maxStarts    = 32
+	maxSteps     = 60
 
 	maxTableRows  = 100
 	maxCalibrated = 10_000 // rows, which place the curve to within a point

@@ -10,9 +10,21 @@ import (
 	"gonum.org/v1/plot/plotter"
 )
 
-// mappable reports whether exactly two inputs vary, and neither is categorical.
-func (t *trainingView) mappable() bool {
-	return len(t.inputs) == 2 && t.inputs[0].levels == nil && t.inputs[1].levels == nil
+// coordinates returns the two inputs of a map: those that tell a place, or else the only two, if they are numbers.
+func (t *trainingView) coordinates() (a, b input, found bool) {
+	numbers := slices.DeleteFunc(slices.Clone(t.inputs), func(in input) bool { return t.discrete(in).levels != nil })
+	if len(t.inputs) == 2 && len(numbers) == 2 {
+		return numbers[0], numbers[1], true
+	}
+	numbers = slices.DeleteFunc(numbers, func(in input) bool { return !t.mayBeCoordinate(in) })
+	for i, a := range numbers {
+		for _, b := range numbers[:i] {
+			if _, _, stretch := t.orient(a, b); stretch > 0 {
+				return a, b, true
+			}
+		}
+	}
+	return a, b, false
 }
 
 // plane is a square grid over two inputs, row by row from the top.
@@ -61,8 +73,8 @@ func (p plane) chart(colour func(point int) color.NRGBA) chart {
 	return c
 }
 
-func (t *trainingView) maps() (section, error) {
-	p := t.plane(t.inputs[0], t.inputs[1])
+func (t *trainingView) maps(a, b input) (section, error) {
+	p := t.plane(a, b)
 	pred, err := t.model.Predict(p.points)
 	if err != nil {
 		return section{}, err
@@ -96,7 +108,11 @@ func (t *trainingView) maps() (section, error) {
 	t.nameOutliers(sdMap, func(row int) (x, y float64, ok bool) {
 		return t.x.At(row, p.across.index), t.x.At(row, p.up.index), true
 	})
-	return section{Title: "The fit", Figures: []figure{
+	note := ""
+	if len(t.inputs) > 2 {
+		note = "The other inputs are held at a central row, so a dot may differ from the ground around it."
+	}
+	return section{Title: "The fit", Note: note, Figures: []figure{
 		values.beside(mean, "The predicted "+t.predicted()+", which fades to grey where the rows give it no support. Dots are rows, in the colour of their observed value."+sampled(len(up), len(t.y))),
 		shades.beside(sdMap, what+": where it is dark, new rows would help most. The darkest shade is the top of the scale or more."),
 	}}, nil

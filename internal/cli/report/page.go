@@ -27,57 +27,53 @@ func Page(ctx context.Context, w io.Writer, subjects ...Subject) error {
 }
 
 func (f *fit) document(ctx context.Context) (document, error) {
-	doc := document{Title: f.title(), Lead: f.lead(), Facts: f.headlines(), Findings: f.findings(), AllClear: "No findings: the fit passed every check."}
+	doc := document{Title: f.title(), Lead: f.lead(), Facts: f.headlines(), Findings: f.findings(mostListed), AllClear: "No findings: the fit passed every check."}
 	t := newTrainingView(f)
 	var err error
 	doc.Sections, err = t.drawings(ctx)
 	if err != nil {
 		return doc, err
 	}
+	if f.subject.Sensitivity != nil && len(t.inputs) > 1 {
+		doc.Sections = append(doc.Sections, f.sensitivitySection())
+	}
 	if f.Validation.Score.Rows() > 0 {
 		validation, err := t.validationSection(ctx)
 		if err != nil {
 			return doc, err
 		}
-		doc.Sections = append(doc.Sections, validation)
+		doc.Sections = append(doc.Sections, validation, t.residuals())
 	}
-	if f.subject.Sensitivity != nil && len(t.inputs) > 1 {
-		doc.Sections = append(doc.Sections, f.sensitivitySection())
-	}
-	var figures []figure
-	width := full
-	if f.rankable() {
-		figures, width = append(figures, f.relevanceChart()), half
-	}
-	if f.Starts > 0 {
-		figures = append(figures, f.convergence(width))
-	}
-	if len(figures) > 0 {
-		doc.Sections = append(doc.Sections, section{Title: "What it learned, and how surely", Figures: figures})
-	}
+	facts := slices.Concat(f.overview(maxTableRows), f.choice(maxTableRows), f.scatter(), []fact{f.averaging()})
 	doc.Sections = append(doc.Sections, section{
 		Title: "The model",
 		Note: "sigma_f is how far the function strays from its trend, noise how far an observation strays from the function, " +
 			"and a length how far an input must move for the function to change much.",
-		Tables: slices.Concat([]grid{f.hyperparameters().head(maxTableRows)}, f.trend(), f.ranking(),
-			[]grid{listing(slices.Concat(f.overview(), f.choice(), f.scatter(), []fact{f.averaging(), {"Search", f.search()}}))}),
+		Tables: slices.DeleteFunc([]grid{listing(facts), f.hyperparameters(maxTableRows), f.trend().head(maxTableRows), f.ranking()}, grid.isEmpty),
 	})
+	if f.Starts > 0 {
+		doc.Sections = append(doc.Sections, section{Title: "The search", Note: f.search() + ".", Figures: []figure{f.convergence()}})
+	}
 	return doc, nil
 }
 
-// drawings shows what the model predicts.
+// drawings shows what the model predicts: along its one input, or else on any map and as each input's effect.
 func (t *trainingView) drawings(ctx context.Context) ([]section, error) {
 	var sections []section
 	var errs []error
 	add := func(s section, err error) { sections, errs = append(sections, s), append(errs, err) }
-	if t.isSeries() {
+	across, up, mappable := t.coordinates()
+	switch {
+	case t.isSeries():
 		series, err := t.seriesSections()
 		sections, errs = series, []error{err}
-	} else {
-		add(t.view(ctx))
-	}
-	if t.opts.VaryingNoise {
-		add(t.noiseSection())
+	case len(t.inputs) == 1:
+		add(t.curve(t.inputs[0]))
+	case mappable:
+		add(t.maps(across, up))
+		fallthrough
+	default:
+		add(t.effects(ctx))
 	}
 	if t.mixture != nil {
 		add(t.expertSection())
@@ -135,9 +131,6 @@ func (f *fit) headlines() []fact {
 	} else if f.Score.Rows() > 0 {
 		facts = append(facts, fact{"Leave-one-out RMSE", number(f.Score.RMSE())}, fact{"Leave-one-out R²", r2(f.R2)},
 			fact{"Inside 95% intervals", percent(f.Score.Coverage())})
-	}
-	if f.Starts > 0 {
-		facts = append(facts, fact{"Starts that agreed", fmt.Sprintf("%d of %d", f.Agreed, f.Starts)})
 	}
 	return facts
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,22 +13,37 @@ import (
 	"github.com/kernfit/kernfit/objective"
 )
 
-func (f *fit) hyperparameters() grid {
+// paramNames keeps about so many: those of no one input, and then those of the most relevant inputs.
+func (f *fit) paramNames(names []string, most int) (kept []string, more int) {
+	if len(names)-1 <= most {
+		return names, 0
+	}
+	ranks := map[string]int{}
+	for i, r := range f.Relevance {
+		ranks[r.Column] = 1 + i
+	}
+	rank := func(name string) int {
+		_, _, column := model.SplitName(name)
+		return ranks[column]
+	}
+	first := slices.SortedStableFunc(slices.Values(names), func(a, b string) int { return rank(a) - rank(b) })[:most]
+	return slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(first, name) }), len(names) - most
+}
+
+func (f *fit) hyperparameters(most int) grid {
 	if f.mixture != nil {
-		return f.expertParams()
+		return f.expertParams(most).head(most)
 	}
 	table, params := grid{Header: []string{"Hyperparameter", "Value", "95% interval"}}, f.model.Params()
-	for _, name := range f.model.ParamNames() {
+	names, more := f.paramNames(f.model.ParamNames(), most)
+	for _, name := range names {
 		interval, free := f.Intervals[name]
-		_, role, column := model.SplitName(name)
 		var text string
 		switch {
 		case f.inference.Pooled[name] > 0:
 			text = "pooled: too few rows"
 		case params[name] >= objective.Unused:
 			text = "the input is constant"
-		case free && !interval.Identified && role == "length" && f.unused[column]:
-			text = "not identified: the input is unused"
 		case interval.Identified:
 			text = number(interval.Low) + " to " + number(interval.High)
 		case slices.Contains(f.record.AtLower, name):
@@ -40,6 +56,9 @@ func (f *fit) hyperparameters() grid {
 			text = "fixed"
 		}
 		table.Rows = append(table.Rows, []string{name, f.value(params, name), text})
+	}
+	if more > 0 {
+		table.Rows = append(table.Rows, []string{fmt.Sprintf("and %d more", more)})
 	}
 	return table
 }
@@ -83,8 +102,8 @@ func leaves(k kernel.Kernel) (all []kernel.Kernel) {
 	return all
 }
 
-// expertParams has a row for each expert, and a column for each parameter of any.
-func (f *fit) expertParams() grid {
+// expertParams has a row for each expert, and a column for each of the main parameters of any.
+func (f *fit) expertParams(most int) grid {
 	var names []string
 	listed := map[string]bool{}
 	for _, e := range f.experts {
@@ -94,6 +113,7 @@ func (f *fit) expertParams() grid {
 			}
 		}
 	}
+	names, _ = f.paramNames(names, most)
 	table, chosen := grid{Header: append([]string{"Expert"}, names...)}, kind.Of(f.opts.Kernel) == kind.Auto
 	if chosen {
 		table.Header = append(table.Header, "Kernel")
@@ -106,7 +126,7 @@ func (f *fit) expertParams() grid {
 			switch _, role, column := model.SplitName(name); {
 			case !has:
 				row = append(row, "-")
-			case role == "length" && slices.Contains(atUpper, name) && f.unused[column]:
+			case role == "length" && slices.Contains(atUpper, name) && f.found(gp.IrrelevantInput, column):
 				row = append(row, "unused")
 			default:
 				row = append(row, f.value(params, name))

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	"encoding/xml"
+	"fmt"
 	"io"
 	"math"
 	"math/rand/v2"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
@@ -85,12 +87,43 @@ func TestSummary(t *testing.T) {
 		Source: gp.Source{Target: "yield", Dates: []string{"day"}},
 	})
 	summary, _ := present(t, m)
-	inOrder(t, summary, `^Target +yield\nInputs +day, dose, junk\nRows +80\n`, `length.day +[\d.]+ days +[\d.]+ to [\d.]+\n`, `noise +0.1 +fixed`,
-		`\nday +[\d.]+% +#+\ndose +[\d.]+% +#+\njunk +unused\n`, `RMSE [\d.]+, R² 0.9\d+, coverage`, `\d+ of \d+ starts agreed`,
-		`Kernel`, `chosen`, `matern12`, `irrelevant-input: "junk"`)
+	inOrder(t, summary, `^Target +yield\nInputs +day, dose, junk\nRows +80\n`, `RMSE [\d.]+, R² 0.9\d+, coverage`,
+		`\nday +[\d.]+% +#+\ndose +[\d.]+% +#+\njunk +<0.1% +little or no effect\n`, `irrelevant-input: "junk"`,
+		`length.day +[\d.]+ days +[\d.]+ to [\d.]+\n`, `noise +0.1 +fixed`, `\d+ of \d+ starts agreed`)
 	shown, err := strconv.ParseFloat(regexp.MustCompile(`length.dose +(\S+)`).FindStringSubmatch(summary)[1], 64)
 	require.NoError(t, err)
 	assert.InEpsilon(t, m.Params()["length.dose"], shown, 1e-3)
+}
+
+func TestAWideSummaryFitsOneScreenAndExplainHasItAll(t *testing.T) {
+	opts := gp.Options{Trend: gp.LinearTrend, Fix: gp.Params{"sigma_f": 1, "length": 1e3, "length.x0": 0.3, "length.x1": 0.3, "noise": 0.1}}
+	for k := range 60 {
+		opts.Names = append(opts.Names, fmt.Sprint("x", k))
+	}
+	s, err := Examine(t.Context(), kernfit.Target{Model: fitted(t, 300, opts)})
+	require.NoError(t, err)
+	var short, whole strings.Builder
+	require.NoError(t, Summary(&short, s))
+	assert.LessOrEqual(t, strings.Count(short.String(), "\n"), 50)
+	assert.Equal(t, 1, strings.Count(short.String(), "irrelevant-input"))
+	inOrder(t, short.String(), `\nx0 +\d`, `and \d+ more`, `explain lists them`, `\nsigma_f`, `\nlength.x1 `, `\nnoise`, `and \d+ more`)
+
+	s.Sensitivity = &gp.Sensitivity{}
+	require.NoError(t, Summary(&whole, s))
+	assert.NotRegexp(t, `\d more`, whole.String())
+	inOrder(t, whole.String(), `--ignore x\d+,x\d+`, `length.x59`, `slope.x59`)
+}
+
+func TestFlagsSurviveAShell(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip("the flags are written for sh")
+	}
+	for _, name := range []string{"a b", "it's", "two\nlines", "-\x1b[2J%s\\n'$(x)`y`\t7", "é\u202e"} {
+		shown := printable(shellWord(name))
+		read, err := exec.CommandContext(t.Context(), "sh", "-c", "printf %s "+shown).Output()
+		require.NoError(t, err)
+		assert.Equal(t, name, string(read), shown)
+	}
 }
 
 func TestPageDrawsEachShapeOfTable(t *testing.T) {
@@ -101,16 +134,17 @@ func TestPageDrawsEachShapeOfTable(t *testing.T) {
 		drawings int
 		want     string
 	}{
-		"curve":       {50, gp.Options{Names: []string{"a"}}, 4, "No findings"},
-		"map":         {50, gp.Options{Names: []string{"a", "b"}}, 6, `<image preserveAspectRatio="none"`},
-		"log map":     {50, gp.Options{Names: []string{"a", "b"}, LogTarget: true}, 6, "on the log scale"},
-		"slices":      {50, gp.Options{Names: []string{"a", "b", "c"}}, 7, "Held at"},
-		"levels":      {50, gp.Options{Names: []string{"site"}, Levels: levels}, 4, ">south</text>"},
-		"mixed":       {50, gp.Options{Names: []string{"a", "site"}, Levels: levels}, 6, ">west</text>"},
-		"times":       {50, gp.Options{Names: []string{"a"}, Source: gp.Source{Dates: []string{"a"}}}, 5, ">Jan 1 12:00</text>"},
-		"approximate": {60, gp.Options{Names: []string{"a"}, Neighbors: 5}, 4, "from 5 neighbours"},
+		"curve":       {50, gp.Options{Names: []string{"a"}}, 5, "No findings"},
+		"map":         {50, gp.Options{Names: []string{"a", "b"}}, 9, `<image preserveAspectRatio="none"`},
+		"log map":     {50, gp.Options{Names: []string{"a", "b"}, LogTarget: true}, 9, "on the log scale"},
+		"covariates":  {50, gp.Options{Names: []string{"lat", "depth", "lon"}}, 11, "held at a central row"},
+		"effects":     {50, gp.Options{Names: []string{"a", "b", "c"}}, 9, "little or no effect"},
+		"levels":      {50, gp.Options{Names: []string{"site"}, Levels: levels}, 5, ">south</text>"},
+		"mixed":       {50, gp.Options{Names: []string{"a", "site"}, Levels: levels}, 7, ">west</text>"},
+		"times":       {50, gp.Options{Names: []string{"a"}, Source: gp.Source{Dates: []string{"a"}}}, 6, ">Jan 1 12:00</text>"},
+		"approximate": {60, gp.Options{Names: []string{"a"}, Neighbors: 5}, 5, "from 5 neighbours"},
 		"one row":     {1, gp.Options{Names: []string{"a", "b"}}, 2, "constant-target"},
-		"two rows":    {2, gp.Options{Names: []string{"a", "b"}}, 5, "no-signal"},
+		"two rows":    {2, gp.Options{Names: []string{"a", "b"}}, 7, "no-signal"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, page := present(t, fitted(t, c.rows, c.opts))
@@ -125,7 +159,7 @@ func TestConstantData(t *testing.T) {
 		m, err := gp.Fit(t.Context(), mat.NewDense(5, 1, slices.Repeat([]float64{v}, 5)), slices.Repeat([]float64{v}, 5), gp.Options{})
 		require.NoError(t, err)
 		summary, _ := present(t, m)
-		inOrder(t, summary, `length.x1 +unused`, "constant-target")
+		inOrder(t, summary, "constant-target", `length.x1 +unused`)
 	}
 }
 

@@ -55,7 +55,7 @@ func (f *fit) starts() (starts []start) {
 	return starts
 }
 
-func (f *fit) convergence(width span) figure {
+func (f *fit) convergence() figure {
 	const floor = 0.01 // of the gap that is drawn
 	colours := [...]color.NRGBA{cutShort: grey, disagreed: orange, agreed: blue}
 	c, starts := newChart("evaluations", "nll above the best"), f.starts()
@@ -78,8 +78,5 @@ func (f *fit) convergence(width span) figure {
 	}
 	const caption = "Each line is a search from another start. Blue ones found the best optimum, or were stopped on their way into it. " +
 		"Orange ones found a worse one. Dashed grey ones were cut short, and show nothing either way."
-	if width == full {
-		return c.wide(chartHeight, caption)
-	}
-	return c.figure(width, chartHeight, caption)
+	return c.wide(sliceHeight, caption)
 }

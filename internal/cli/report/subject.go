@@ -9,6 +9,8 @@ import (
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/mirror"
+	"github.com/kernfit/kernfit/internal/model"
 )
 
 // Subject is a model, with all that is to be said of it.
@@ -30,8 +32,8 @@ func Examine(ctx context.Context, t kernfit.Target) (Subject, error) {
 	s.Diagnosis.Findings = slices.Concat(shared.Findings, t.Findings)
 	for i, f := range s.Diagnosis.Findings {
 		if len(f.Rows) > 0 {
-			what, do, _ := strings.Cut(f.Message, ": ")
-			s.Diagnosis.Findings[i].Message = fmt.Sprintf("%s (%s): %s", what, s.nameRows(f.Rows), do)
+			at := strings.LastIndex(f.Message, ": ") // since a column's name may hold one too
+			s.Diagnosis.Findings[i].Message = fmt.Sprintf("%s (%s)%s", f.Message[:at], s.nameRows(f.Rows), f.Message[at:])
 		}
 	}
 	s.Trend, err = t.Model.Trend(ctx)
@@ -52,6 +54,13 @@ func (s Subject) IsDiscounted(row int) bool {
 	return found
 }
 
+// Undiscounted scores the predictions of the other rows.
+func (s Subject) Undiscounted(held *gp.LeftOut) (score gp.Score) {
+	kept := model.Without(&model.LeftOut{Rows: held.Rows, Y: held.Y, Prediction: *mirror.Ref(&held.Prediction)}, s.Diagnosis.Discounted)
+	mirror.Ref(&score).Add(&kept.Prediction, kept.Y)
+	return score
+}
+
 // Line is that of a row in its table or, if that is not known, its number from 1.
 func (s Subject) Line(row int) int {
 	if s.Lines == nil {
@@ -68,7 +77,7 @@ func (s Subject) rowNoun() string {
 }
 
 func (s Subject) nameRows(rows []int) string {
-	const maxNamed = 20
+	const maxNamed = 12
 	var named []string
 	for _, row := range rows[:min(len(rows), maxNamed)] {
 		named = append(named, strconv.Itoa(s.Line(row)))

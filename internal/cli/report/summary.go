@@ -8,44 +8,62 @@ import (
 	"strings"
 )
 
-// Summary writes each fit as text, by column name.
+// screenLines is the height of a summary, and its lists keep from leastListed to mostListed items to fit that.
+const screenLines, leastListed, mostListed = 50, 2, 16
+
+// Summary writes each fit as text, by column name. It fits one screen, unless the
+// subject has its Sensitivity, and then lists everything.
 func Summary(w io.Writer, subjects ...Subject) error {
 	var blocks []grid
 	for i, s := range subjects {
 		if i > 0 {
 			blocks = append(blocks, grid{Header: []string{strings.Repeat("-", 72)}})
 		}
-		blocks = append(blocks, newFit(s).summary()...)
+		f := newFit(s)
+		if s.Sensitivity != nil {
+			blocks = append(blocks, f.summary(math.MaxInt)...)
+			continue
+		}
+		most := mostListed
+		for most > leastListed && height(f.summary(most)) > screenLines {
+			most--
+		}
+		blocks = append(blocks, f.summary(most)...)
 	}
 	return writeText(w, blocks)
 }
 
-func (f *fit) summary() []grid {
-	blocks := []grid{listing(f.overview()), listing(f.choice())}
-	if f.mixture != nil {
-		blocks = append(blocks, f.regions())
-	}
-	blocks = append(blocks, f.hyperparameters())
-	blocks = append(blocks, f.trend()...)
+// summary says what the model is, how well it predicts, what matters and what to do, and then the rest.
+func (f *fit) summary(most int) []grid {
+	blocks := []grid{listing(f.overview(most)), listing(f.choice(most)), listing(slices.Concat(f.validations(most), f.scatter()))}
 	if f.rankable() {
-		blocks = append(blocks, f.relevanceBars())
+		blocks = append(blocks, f.relevanceBars().head(most))
 	}
-	blocks = append(blocks, f.sensitivity()...)
-	blocks = append(blocks, listing(slices.Concat(f.validations(), f.scatter(), []fact{f.averaging(), {"Search", f.search()}})))
-	blocks = append(blocks, f.ranking()...)
 	findings := grid{Header: []string{"No findings."}}
-	for _, finding := range f.findings() {
+	for _, finding := range f.findings(most) {
 		findings.Header[0] = "Findings"
 		findings.Rows = append(findings.Rows, []string{"  " + finding.Code + ": " + finding.Message})
 	}
-	return append(blocks, findings)
+	blocks = append(blocks, findings)
+	if f.mixture != nil {
+		blocks = append(blocks, f.regions().head(most))
+	}
+	blocks = append(blocks, f.hyperparameters(most), f.trend().head(most))
+	if f.subject.Sensitivity != nil {
+		blocks = append(blocks, f.indexTable(), listing(f.caveat()), f.ranking())
+	}
+	blocks = append(blocks, listing([]fact{f.averaging(), {"Search", f.search()}}))
+	return slices.DeleteFunc(blocks, grid.isEmpty)
 }
 
 func (f *fit) relevanceBars() grid {
 	table := grid{Header: []string{"Input", "Relevance"}}
 	for _, r := range f.Relevance {
-		bar := strings.Repeat("#", int(math.Round(30*r.Share)))
-		table.Rows = append(table.Rows, []string{r.Column, fmt.Sprintf("%6s  %s", f.share(r), bar)})
+		bar := f.verdict(r)
+		if bar == "" {
+			bar = strings.Repeat("#", int(math.Round(30*r.Share)))
+		}
+		table.Rows = append(table.Rows, []string{r.Column, fmt.Sprintf("%6s  %s", share(r), bar)})
 	}
 	return table
 }

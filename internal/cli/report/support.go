@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernfit/kernfit"
@@ -46,7 +47,15 @@ func (t *trainingView) support(p plane, pred *gp.Prediction) []float64 {
 		}
 		return max(0, (to-v)/(to-from))
 	}
-	support := SupportOf(t.model).Gaps(p.points.RawMatrix().Data)
+	places := func(x *mat.Dense) (pairs []float64) {
+		for row := range slices.Chunk(x.RawMatrix().Data, len(t.opts.Names)) {
+			pairs = append(pairs, row[p.across.index], row[p.up.index])
+		}
+		return pairs
+	}
+	spec := model.Spec{Names: []string{p.across.name, p.up.name}}
+	spec.LogInputs = slices.DeleteFunc(slices.Clone(spec.Names), func(name string) bool { return !slices.Contains(t.opts.LogInputs, name) })
+	support := diagnose.SupportOf(spec, sample.Rows{X: places(t.x), Y: t.y}).Gaps(places(p.points))
 	for i, gap := range support {
 		_, sd := latent(pred, i)
 		support[i] = falling(gap, nearGap, farGap) * falling(sd/usual, 1, lostAt)

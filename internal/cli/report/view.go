@@ -1,10 +1,6 @@
 package report
 
 import (
-	"cmp"
-	"context"
-	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -15,8 +11,8 @@ import (
 	"github.com/kernfit/kernfit/internal/observe"
 )
 
-// How many predictions draw the fit along its one input, a slice, and the gate.
-const curveSteps, sliceSteps, gateSteps = 600, 80, 200
+// How many values draw the fit along its one input, an effect, one that has cycles, and the gate.
+const curveSteps, effectSteps, cycleSteps, gateSteps = 600, 25, 200, 200
 
 // trainingView draws a fit among its training rows.
 type trainingView struct {
@@ -24,7 +20,7 @@ type trainingView struct {
 	x        *mat.Dense
 	y        []float64
 	inputs   []input   // those that vary, the most relevant first
-	typical  []float64 // the central row, through which slices pass
+	typical  []float64 // the central row, at which maps and the gate hold the other inputs
 	outliers []int     // places in LeftOut
 }
 
@@ -61,17 +57,6 @@ func (t *trainingView) shown(in input, most int) (x, y []float64) {
 	return x, y
 }
 
-// view draws the fit: a curve for one input, a map for two, and otherwise slices.
-func (t *trainingView) view(ctx context.Context) (section, error) {
-	switch {
-	case t.mappable():
-		return t.maps()
-	case len(t.inputs) == 1:
-		return t.curve(t.inputs[0])
-	}
-	return t.slices(ctx)
-}
-
 func (t *trainingView) curve(in input) (section, error) {
 	c, err := t.slice(in, in.steps(curveSteps))
 	if err != nil {
@@ -79,45 +64,6 @@ func (t *trainingView) curve(in input) (section, error) {
 	}
 	t.drawRows(c, in.low, in.high)
 	return section{Title: "The fit", Figures: []figure{c.wide(300, t.bands()+" Dots are rows."+sampled(min(len(t.y), maxDots), len(t.y)))}}, nil
-}
-
-func (t *trainingView) slices(ctx context.Context) (section, error) {
-	inputs, width := t.inputs[:min(len(t.inputs), maxInputs)], third
-	if len(inputs) == 2 || len(inputs) == 4 {
-		width = half
-	}
-	var charts []chart
-	low, high := math.Inf(1), math.Inf(-1)
-	for _, in := range inputs {
-		c, err := t.slice(in, in.steps(sliceSteps))
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return section{}, err
-		}
-		charts = append(charts, c)
-		low, high = min(low, c.Y.Min), max(high, c.Y.Max)
-	}
-	s := section{Title: "The fit", Note: "Each slice moves one input and holds the others at a central row, marked by the orange dot. " +
-		t.bands() + " Grey dots along the foot show where the rows lie."}
-	if len(inputs) < len(t.inputs) {
-		s.Note += fmt.Sprintf(" These are the %d most relevant of %d inputs.", len(inputs), len(t.inputs))
-	}
-	centre, err := t.model.Mean(mat.NewDense(1, len(t.typical), t.typical))
-	if err != nil {
-		return section{}, err
-	}
-	low, high = t.clip(low, high)
-	low -= (high - low) / 25 // room for the rows
-	for i, c := range charts {
-		in := inputs[i]
-		x, _ := t.shown(in, maxRugDots)
-		x = slices.Compact(slices.Sorted(slices.Values(x)))
-		c.dots(x, slices.Repeat([]float64{low}, len(x)), grey, 2)
-		c.dots(t.typical[in.index:][:1], centre, orange, markedDot)
-		in.label(&c.X)
-		c.Y.Min, c.Y.Max = low, high
-		s.Figures = append(s.Figures, c.figure(width, sliceHeight, "Held at "+in.format(t.typical[in.index])+" in the other slices."))
-	}
-	return s, nil
 }
 
 func (f *fit) bands() string {

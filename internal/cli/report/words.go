@@ -60,6 +60,11 @@ func inWords(items []string) string {
 	return strings.Join(items, "")
 }
 
+// abridged is inWords for the head of a long list, and a count of the rest.
+func abridged(items []string, most int) string {
+	return inWords(head(items, most, func(more string) string { return strings.TrimPrefix(more, "and ") }))
+}
+
 // printable spells out the characters that would act on a terminal, or reorder
 // the text around them.
 func printable(text string) string {
