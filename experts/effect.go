@@ -18,7 +18,7 @@ func (m *Mixture) Effect(ctx context.Context, input string, opts gp.EffectOption
 
 func (m *Mixture) effects() effect.Model {
 	spec := model.SpecOf(m.opts)
-	rows := m.data()
+	rows := m.filler().Rows
 	return effect.Model{Spec: spec, Rows: rows, Order: rows.Order(), Route: func(x []float64) (claims []effect.Claim) {
 		for _, c := range m.gate.route(sample.Rows{X: x, Y: make([]float64, len(x)/rows.Dim())}) {
 			e := m.experts[c.expert]

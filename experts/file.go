@@ -12,6 +12,7 @@ import (
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/modelfile"
 	"github.com/kernfit/kernfit/internal/parallel"
+	"github.com/kernfit/kernfit/internal/sample"
 )
 
 // Save writes the mixture, with its training data, as one JSON document.
@@ -69,8 +70,8 @@ func Load(r io.Reader, code ...gp.Code) (*Mixture, error) {
 	m := assemble(experts, tree, saved.MixtureRecord, 0)
 	all := m.data()
 	for k, e := range saved.Experts {
-		own, data := subset(all, e.Rows), e.GP.Data
-		if !slices.Equal(own.X, data.X) || !slices.Equal(own.Y, data.Y) || !slices.Equal(own.NoiseVar, data.NoiseVar) {
+		own, data := subset(all, e.Rows), experts[k].fitted().Set.WithGaps()
+		if !sample.Same(own.X, data.X) || !slices.Equal(own.Y, data.Y) || !slices.Equal(own.NoiseVar, data.NoiseVar) {
 			return nil, modelfile.Damaged(fmt.Errorf("expert %d and another differ about the rows of the table", k+1))
 		}
 	}

@@ -31,7 +31,7 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts Options) (*Mixture
 		return nil, err
 	}
 	spec, starts := fit.Stated(opts.GP)
-	t, err := newTable(spec, rows)
+	t, err := newTable(spec, fit.WeighGaps(ctx, spec, rows))
 	if err != nil {
 		return nil, err
 	}

@@ -115,7 +115,7 @@ func TestErrorsNameTheCallersRows(t *testing.T) {
 		return fault.Rows
 	}
 	m, at := fit(t, x, y, experts.Options{Count: 4}), mat.DenseCopyOf(x)
-	at.Set(33, 1, math.NaN())
+	at.Set(33, 1, math.Inf(1))
 	_, err := m.Predict(at)
 	assert.Equal(t, []int{33}, faultyRows(err))
 	_, err = experts.Fit(t.Context(), at, y, experts.Options{Count: 4})

@@ -63,6 +63,8 @@ func (c *cut) secondWeight(x []float64) float64 {
 			return (1-fringeShare)*step(c.width) + fringeShare*step(c.fringe)
 		}
 		return step(c.width)
+	case x[c.column] >= float64(len(c.second)): // a new level could be on either side
+		return 0.5
 	case c.second[int(x[c.column])]:
 		return 1
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -22,6 +23,7 @@ import (
 type Mixture struct {
 	opts    gp.Options
 	levels  []int
+	filler  func() *sample.Set // of the whole table, whose fills the gate sees
 	rows    int
 	experts []Expert
 	gate    gate
@@ -58,6 +60,7 @@ func assemble(experts []Expert, tree *node, record modelfile.MixtureRecord, work
 	m := &Mixture{experts: experts, record: record, workers: workers}
 	m.opts = m.Options()
 	m.levels = experts[0].fitted().Set.Levels
+	m.filler = sync.OnceValue(func() *sample.Set { return sample.Filler(m.data(), experts[0].fitted().Set.Layout) })
 	var centres centroids
 	for k := range experts {
 		e := &experts[k]
@@ -128,7 +131,7 @@ func (m *Mixture) Data() (x *mat.Dense, y, noiseVar []float64) {
 func (m *Mixture) data() sample.Rows {
 	all := sample.Rows{X: make([]float64, m.rows*len(m.levels)), Y: make([]float64, m.rows)}
 	for _, e := range m.experts {
-		own := e.fitted().Set.Rows
+		own := e.fitted().Set.WithGaps()
 		if own.NoiseVar != nil && all.NoiseVar == nil {
 			all.NoiseVar = make([]float64, m.rows)
 		}

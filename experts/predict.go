@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/gp"
@@ -110,7 +111,10 @@ func (m *Mixture) points(x mat.Matrix, noiseVar []float64) (sample.Rows, error) 
 		return sample.Rows{}, err
 	}
 	points := sample.Rows{X: data, Y: make([]float64, rows), NoiseVar: noiseVar}
-	return points, cmp.Or(m.experts[0].fitted().CheckPoints(data, columns), sample.CheckNoise(noiseVar, rows))
+	if err := cmp.Or(m.experts[0].fitted().CheckPoints(data, columns), sample.CheckNoise(noiseVar, rows)); err != nil || !floats.HasNaN(data) {
+		return points, err
+	}
+	return m.filler().FillRows(points), nil
 }
 
 // askExperts puts a question to each expert that has weight at any of the points, about those points.
@@ -119,7 +123,7 @@ func askExperts[Answer any](m *Mixture, points sample.Rows, ask func(Expert, sam
 	claims := m.gate.route(points)
 	answers, workers := make([]Answer, len(claims)), min(parallel.Cores(m.workers), 1+len(points.Y)/pointsEach)
 	return claims, answers, parallel.For(context.Background(), workers, len(claims), func(_, k int) (err error) {
-		answers[k], err = ask(m.experts[claims[k].expert], subset(points, claims[k].points))
+		answers[k], err = ask(m.experts[claims[k].expert], subset(points, claims[k].points).WithGaps())
 		return err
 	})
 }

@@ -325,8 +325,8 @@ func TestBadFilesAndPointsNameTheCause(t *testing.T) {
 	}
 	_, err := s.Predict(mat.NewDense(2, 5, nil))
 	require.ErrorContains(t, err, "x is 2 by 5, but each row must hold the model's 2 inputs")
-	_, err = s.Predict(mat.NewDense(1, 2, []float64{0, math.NaN()}))
-	require.ErrorContains(t, err, `input "x2" is NaN`)
+	_, err = s.Predict(mat.NewDense(1, 2, []float64{0, math.Inf(1)}))
+	require.ErrorContains(t, err, `input "x2" is +Inf`)
 	require.ErrorContains(t, s.PredictTo(&gp.Prediction{}, mat.NewDense(1, 2, nil), []float64{-1}), "noise variance is -1")
 	_, err = s.Add(mat.NewDense(1, 2, nil), []float64{1}, []float64{1})
 	require.ErrorContains(t, err, "if, and only if")

@@ -82,8 +82,8 @@ func (m *Model) NLL() float64 { return m.fitted().NLL }
 // Dims returns the number of training rows that count, and of inputs.
 func (m *Model) Dims() (rows, inputs int) { return len(m.fitted().Set.Y), m.fitted().Set.Dim() }
 
-// Data returns a copy of the training rows that count, in their given order.
+// Data returns a copy of the training rows that count, in their given order. A gap is NaN.
 func (m *Model) Data() (x *mat.Dense, y, noiseVar []float64) {
-	rows := m.fitted().Set.Clone()
+	rows := m.fitted().Set.Clone().WithGaps()
 	return rows.Matrix(), rows.Y, rows.NoiseVar
 }

@@ -185,4 +185,6 @@ type Source struct {
 	NoiseIsSD bool     // whether that holds standard deviations, and not variances
 	Classes   []string // the labels of a target of 0 and 1
 	Missing   []string // the table's own spellings of a missing value
+	// ClassOf names the target column, if the model is part of a kernfit.Classifier.
+	ClassOf string
 }

@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	spec "github.com/kernfit/kernfit/internal/model"
+
 	"github.com/kernfit/kernfit/restarts"
 )
 
@@ -30,6 +32,7 @@ func newDomain(model Model, opts OptimumOptions) (d *domain, err error) {
 	}
 	d = &domain{optimised: aligned{Model: model}, others: map[string]aligned{}}
 	d.x, d.y, _ = model.Data()
+	d.x = spec.SpecOf(described).Filled(d.x, d.y)
 	for k, name := range described.Names {
 		d.columns = append(d.columns, Param{Name: name, Levels: described.Levels[name]})
 		d.optimised.inputs = append(d.optimised.inputs, alignedInput{column: k})
@@ -91,7 +94,7 @@ func (d *domain) newAxis(k int, opts OptimumOptions, log bool) (axis, error) {
 		}
 	default:
 		p.Low, p.High = d.extent(k)
-		p.Log = log
+		p.Log = log && p.Low > 0
 	}
 	if err := p.Validate(); err != nil {
 		return axis{}, err

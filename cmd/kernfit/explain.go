@@ -41,7 +41,7 @@ as the inputs vary independently, each as it does in the table.`,
 			if residuals == "" {
 				return err
 			}
-			return errors.Join(err, writeOutput(cmd, residuals, func(w io.Writer) error { return writeResiduals(cmd, w, subjects) }))
+			return errors.Join(err, writeOutput(cmd, residuals, func(w io.Writer) error { return writeResiduals(cmd, w, subjectsOf(subjects)) }))
 		},
 	}
 	jsonFlag(cmd, &result.json)

@@ -22,7 +22,8 @@ func fitCommand() *cobra.Command {
 
 With no model flags, the model is chosen from the data; --kernel se states the plain one.
 The last column is the target and the others are inputs, in their own units.
-A column of text is labels, or is left out if it differs in nearly every row.
+A column of text is labels, or is left out if it differs in most rows.
+A row with a gap in an input is kept.
 The parameters are sigma_f, length.COLUMN and noise; "length" alone addresses
 every column. Ctrl-C ends the search, and shows the best model so far.`,
 		Example: `  kernfit fit train.csv -o model.json --report fit.html

@@ -66,7 +66,7 @@ func (f *modelFlags) register(cmd *cobra.Command) {
 	}, "se", "matern12", "matern32", "matern52", "rq", "periodic", "linear", "same", "auto")
 	choiceFlag(cmd, &o.Trend, "mean", "the trend: zero, constant (the default) or linear", "zero", "constant", "linear")
 	choiceFlag(cmd, &f.transform, "transform", "log, to model the target's logarithm", "log", "none")
-	choiceFlag(cmd, &o.Family, "family", familyUsage(), observe.Names()...)
+	choiceFlag(cmd, &o.Family, "family", familyUsage(), append(observe.Names(), string(classesFamily))...)
 	flags.StringSliceVar(&o.LogInputs, "log-inputs", nil, "inputs `A,B` whose logarithms the kernel sees")
 	flags.BoolVar(&o.VaryingNoise, "varying-noise", false, "let the noise be a smooth function of the inputs")
 	parsedFlag(cmd, "range", "LO:HI", "the target cannot leave this range; HI may be inf", func(text string) error {
@@ -144,7 +144,7 @@ func familyUsage() string {
 	for _, family := range observe.Families {
 		usage += fmt.Sprintf(", %s (%s)", family.About().Name, family.About().Words)
 	}
-	return usage
+	return usage + ", classes (two or more)"
 }
 
 func methodNames() []string {

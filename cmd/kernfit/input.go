@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit"
-	"github.com/kernfit/kernfit/internal/cli/report"
+	"github.com/kernfit/kernfit/internal/cli/table"
 )
 
 // readInput hands a file, or standard input for "-", to read. Errors name the
@@ -49,13 +49,13 @@ func oneStdin(paths ...string) error {
 	return nil
 }
 
-// noteDropped names the target, unless that is empty, as it is for the only one.
-func noteDropped(cmd *cobra.Command, path string, dropped int, target string) {
+// noteRows names the target, unless that is empty, as it is for the only one.
+func noteRows(cmd *cobra.Command, path string, notes table.Notes, target string) {
 	if target != "" {
 		target = ", for " + strconv.Quote(target)
 	}
-	if dropped > 0 {
-		notef(cmd, "%s: dropped %s with a missing value%s", inputName(path), report.Plural(dropped, "row"), target)
+	for _, note := range notes.List() {
+		notef(cmd, "%s: %s%s", inputName(path), note, target)
 	}
 }
 

@@ -41,7 +41,8 @@ func (f *pointFlags) register(cmd *cobra.Command) {
 // points is an open table of points, and the models to predict them with.
 type points struct {
 	*table.Points
-	models []predictor
+	models   []predictor
+	outcomes []outcome // the same models, by column
 }
 
 // read loads a model file, and hands the table at path to use.
@@ -68,6 +69,9 @@ func openBoth(cmd *cobra.Command, modelPath, path string, use func([]kernfit.Tar
 
 func (f *pointFlags) readFor(cmd *cobra.Command, targets []kernfit.Target, src io.Reader, path string, use func(points) error) error {
 	models, schema := predictorsOf(targets)
+	if first := outcomesOf(targets)[0]; len(first.targets) > 1 {
+		schema.Target, schema.Classes = first.name, first.classifier.Classes()
+	}
 	schema.Target = cmp.Or(f.target, schema.Target, "y")
 	rows, err := interruptible(cmd.Context(), func() (*table.Points, error) {
 		return table.OpenPoints(src, f.format, schema, f.options)
@@ -82,10 +86,10 @@ func (f *pointFlags) readFor(cmd *cobra.Command, targets []kernfit.Target, src i
 	case schema.Noise == "" && slices.ContainsFunc(models, hasKnownNoise):
 		notef(cmd, "the model names no noise column, so a new observation is given the mean training variance")
 	}
-	if err := use(points{rows, models}); err != nil {
+	if err := use(points{rows, models, outcomesOf(targets)}); err != nil {
 		return inFile(path, err)
 	}
-	noteDropped(cmd, path, rows.Dropped(), f.scoring)
+	noteRows(cmd, path, rows.Notes(), f.scoring)
 	if f.options.Cells && rows.Trailing() > 0 {
 		notef(cmd, "%s: no prediction for %s of empty cells at the end", inputName(path), report.Plural(rows.Trailing(), "row"))
 	}

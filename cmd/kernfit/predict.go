@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -35,7 +36,10 @@ func predictCommand() *cobra.Command {
 The model's inputs are found by name. The output is CSV: the columns of NEW, then
 mean and sd of the function, and sd_obs, lower and upper (95%) of a new
 observation. Levels, quantiles and chances describe a new observation too. NEW is
-streamed, so it can have any number of rows.`,
+streamed, so it can have any number of rows.
+
+For classes it has p.LABEL for each, class for the likeliest and, if the labels are
+numbers, mean.`,
 		Example: `  kernfit predict model.json new.csv -o predicted.csv
   kernfit predict model.json new.csv --level 0.9 --quantile 0.5 --above 400
   printf 'dose,age\n2.5,40\n' | kernfit predict model.json -`,
@@ -58,17 +62,12 @@ func (f *predictFlags) run(cmd *cobra.Command, args []string) error {
 	f.points.functionOnly = f.statistics.meanOnly
 	return f.points.read(cmd, args[0], args[1], func(p points) error {
 		var out predictions
-		var names []string
-		for _, model := range p.models {
-			columns, err := f.columnsOf(cmd, model)
-			if err != nil {
-				return inFile(args[0], err)
-			}
-			out.targets = append(out.targets, columns)
-			names = append(names, columns.names()...)
+		names, err := f.layOut(cmd, &out, p)
+		if err != nil {
+			return inFile(args[0], err)
 		}
 		header := withResults(cmd, p.Header(), names)
-		err := writeOutput(cmd, output, func(w io.Writer) error { return out.write(cmd.Context(), w, header, p) })
+		err = writeOutput(cmd, output, func(w io.Writer) error { return out.write(cmd.Context(), w, header, p) })
 		if outside := int(out.outside.Load()); outside > 0 && err == nil {
 			notef(cmd, "no training row is near %s, so the model extrapolates there", report.Plural(outside, "point"))
 		}
@@ -76,17 +75,51 @@ func (f *predictFlags) run(cmd *cobra.Command, args []string) error {
 	})
 }
 
+// layOut says what out is to compute, and returns the names of its columns. Those of classes come last.
+func (f *predictFlags) layOut(cmd *cobra.Command, out *predictions, p points) ([]string, error) {
+	var names, classNames []string
+	models := p.models
+	for _, o := range p.outcomes {
+		own := models[:len(o.targets)]
+		models = models[len(own):]
+		if !o.isQuantity() && slices.ContainsFunc([]string{"level", "quantile", "above"}, cmd.Flags().Changed) && len(p.outcomes) == 1 {
+			return nil, fmt.Errorf("the classes of %q have no order, so --level, --quantile and --above do not apply", o.name)
+		}
+		for k, model := range own {
+			columns, err := f.columnsOf(cmd, model)
+			if err != nil {
+				return nil, err
+			}
+			if o.isQuantity() {
+				columns.statistics = &f.statistics
+			}
+			if k == 0 && o.classifier != nil && !(o.isQuantity() && f.statistics.meanOnly) {
+				columns.classes = &o
+				if len(p.outcomes) == 1 {
+					model.prefix = ""
+				} else {
+					model.prefix = o.name + "."
+				}
+				classNames = append(classNames, model.columns(o.classColumns())...)
+			}
+			out.targets, names = append(out.targets, columns), append(names, columns.names()...)
+		}
+	}
+	return append(names, classNames...), nil
+}
+
 // targetColumns are the results that predict writes for one target.
 type targetColumns struct {
 	model      predictor
-	statistics statistics
+	statistics *statistics      // unless its target is no quantity
+	classes    *outcome         // if it is the first model of some
 	components []string         // if they are shown
 	mixture    *experts.Mixture // if its weights are shown
 	support    *diagnose.Support
 }
 
 func (f *predictFlags) columnsOf(cmd *cobra.Command, model predictor) (targetColumns, error) {
-	c := targetColumns{model: model, statistics: f.statistics, support: report.SupportOf(model)}
+	c := targetColumns{model: model, support: report.SupportOf(model)}
 	if f.showGate {
 		mixture, ok := model.Model.(*experts.Mixture)
 		if !ok {
@@ -112,7 +145,11 @@ func nameComponents(cmd *cobra.Command, model predictor) []string {
 }
 
 func (c targetColumns) names() []string {
-	names := append(c.statistics.names(), c.components...)
+	var names []string
+	if c.statistics != nil {
+		names = c.statistics.names()
+	}
+	names = append(names, c.components...)
 	if c.mixture != nil {
 		names = append(names, numbered("gate", c.mixture.Count())...)
 	}
@@ -121,11 +158,14 @@ func (c targetColumns) names() []string {
 
 // values returns matrices that, side by side, have a column for each of the names.
 func (c targetColumns) values(x *mat.Dense, noiseVar []float64) ([]*mat.Dense, error) {
-	statistics, err := c.statistics.compute(c.model, x, noiseVar)
-	if err != nil {
-		return nil, err
+	var all []*mat.Dense
+	if c.statistics != nil {
+		statistics, err := c.statistics.compute(c.model, x, noiseVar)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, statistics)
 	}
-	all := []*mat.Dense{statistics}
 	if c.components != nil {
 		parts, err := c.model.Components(x)
 		if err != nil {
@@ -164,17 +204,19 @@ func (p *predictions) write(ctx context.Context, w io.Writer, header []string, r
 // format predicts at a batch, and returns its lines.
 func (p *predictions) format(b *batch) (text []byte, err error) {
 	var results []*mat.Dense
-	outside := make([]bool, len(b.Cells))
+	outside, classCells := make([]bool, len(b.Cells)), make([][]string, len(b.Cells))
 	for _, target := range p.targets {
-		x, err := target.model.pick(b.x)
-		if err != nil {
-			return nil, err
-		}
+		x := target.model.pick(b.x)
 		values, err := target.values(x, b.NoiseVar)
 		if err != nil {
 			return nil, err
 		}
 		results = append(results, values...)
+		if target.classes != nil {
+			if err := target.classes.classCells(classCells, x); err != nil {
+				return nil, err
+			}
+		}
 		for i, gap := range target.support.Gaps(x.RawMatrix().Data) {
 			outside[i] = outside[i] || gap > 1
 		}
@@ -188,7 +230,7 @@ func (p *predictions) format(b *batch) (text []byte, err error) {
 		for _, m := range results {
 			numbers = append(numbers, m.RawRowView(i)...)
 		}
-		text = table.AppendRow(text, cells, numbers...)
+		text = table.ExtendRow(table.AppendRow(text, cells, numbers...), classCells[i])
 		if i == 0 {
 			text = slices.Grow(text, len(text)*len(b.Cells)*9/8) // the rest are about as long, give or take an eighth
 		}

@@ -1,14 +1,12 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/internal/cli/table"
-	"github.com/kernfit/kernfit/objective"
 )
 
 // predictor is one target's model, and where its inputs are in a table that serves every target.
@@ -22,7 +20,6 @@ type predictor struct {
 // source is where an input comes from.
 type source struct {
 	column int
-	own    table.Column
 	levels []string       // of the column, which may have more than the model knows
 	index  map[string]int // of the model's own levels
 }
@@ -44,7 +41,7 @@ func predictorsOf(targets []kernfit.Target) ([]predictor, table.Schema) {
 			}
 			shared := &schema.Inputs[at]
 			shared.Levels = slices.Compact(slices.Sorted(slices.Values(slices.Concat(shared.Levels, own.Levels))))
-			s := source{column: at, own: own, index: map[string]int{}}
+			s := source{column: at, index: map[string]int{}}
 			for i, level := range own.Levels {
 				s.index[level] = i
 			}
@@ -61,38 +58,31 @@ func predictorsOf(targets []kernfit.Target) ([]predictor, table.Schema) {
 }
 
 // pick returns the model's inputs, from rows of the shared schema.
-func (p predictor) pick(all *mat.Dense) (*mat.Dense, error) {
+func (p predictor) pick(all *mat.Dense) *mat.Dense {
 	if p.inputs == nil {
-		return all, nil
+		return all
 	}
 	rows, _ := all.Dims()
 	x := mat.NewDense(rows, len(p.inputs), nil)
 	for i := range rows {
 		for k, s := range p.inputs {
-			v, known := s.renumber(all.At(i, s.column))
-			if !known {
-				return nil, &objective.RowError{Rows: []int{i}, Cause: fmt.Sprintf("the model of %q has no row where %q is %q", p.name, s.own.Name, s.levels[int(v)])}
-			}
-			x.Set(i, k, v)
+			x.Set(i, k, s.renumber(all.At(i, s.column)))
 		}
 	}
-	return x, nil
+	return x
 }
 
-// renumber turns a shared level into the model's own. A new group gets a number past those.
-func (s source) renumber(v float64) (own float64, known bool) {
+// renumber turns a shared level into the model's own. One that it lacks gets a number past those.
+func (s source) renumber(v float64) float64 {
 	if len(s.levels) == 0 {
-		return v, true
+		return v
 	}
 	if int(v) < len(s.levels) {
 		if at, ok := s.index[s.levels[int(v)]]; ok {
-			return float64(at), true
+			return float64(at)
 		}
 	}
-	if s.own.Open {
-		return v + float64(len(s.own.Levels)), true
-	}
-	return v, false
+	return v + float64(len(s.index))
 }
 
 func (p predictor) columns(names []string) (prefixed []string) {

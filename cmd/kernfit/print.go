@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
 	"math"
@@ -24,6 +25,15 @@ func printJSON[T any](cmd *cobra.Command, result T) error {
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(result)
 	})
+}
+
+// marshalPlain is json.Marshal, but leaves <, > and & as printJSON does.
+func marshalPlain[T any](v T) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(v)
+	return text.Bytes(), err
 }
 
 // printEach writes the JSON of one target, or a list of those of several.

@@ -84,31 +84,73 @@ func (f *resultFlags) finish(cmd *cobra.Command, bar *progress, targets ...kernf
 	return errors.Join(unsaved, f.describe(cmd, subjects))
 }
 
-// examine diagnoses each model.
-func (f *resultFlags) examine(ctx context.Context, targets []kernfit.Target) (subjects []report.Subject, err error) {
-	for _, t := range targets {
-		s, err := report.Examine(ctx, t)
-		if err == nil && f.sensitivity {
-			s.Sensitivity, err = interruptible(ctx, func() (*gp.Sensitivity, error) { return t.Model.Sensitivity(ctx) })
+// examine diagnoses the models of each column.
+func (f *resultFlags) examine(ctx context.Context, targets []kernfit.Target) (all []examined, err error) {
+	for _, o := range outcomesOf(targets) {
+		e := examined{outcome: o}
+		for _, t := range o.targets {
+			s, err := report.Examine(ctx, t)
+			if err == nil && f.sensitivity {
+				s.Sensitivity, err = interruptible(ctx, func() (*gp.Sensitivity, error) { return t.Model.Sensitivity(ctx) })
+			}
+			if err != nil {
+				return nil, err
+			}
+			e.subjects = append(e.subjects, s)
 		}
-		if err != nil {
-			return nil, err
+		if len(o.targets) > 1 {
+			if err := e.examineClasses(ctx); err != nil {
+				return nil, err
+			}
 		}
-		subjects = append(subjects, s)
+		all = append(all, e)
 	}
-	return subjects, nil
+	return all, nil
+}
+
+func subjectsOf(all []examined) (subjects []report.Subject) {
+	for _, e := range all {
+		subjects = append(subjects, e.subjects...)
+	}
+	return subjects
+}
+
+// MarshalJSON implements json.Marshaler.
+func (e examined) MarshalJSON() ([]byte, error) {
+	if e.joint != nil {
+		return marshalPlain(e.classesJSON())
+	}
+	return marshalPlain(describeFit(e.subjects[0]))
+}
+
+// summarise writes a short summary of each column of classes, and then a whole one of each other
+// column. With sensitivity, as in explain, each class has a whole one too.
+func (f *resultFlags) summarise(w io.Writer, all []examined) error {
+	var rows [][]string
+	var whole []report.Subject
+	for _, e := range all {
+		if e.joint != nil {
+			rows = append(rows, e.classesSummary()...)
+		}
+		if e.joint == nil || f.sensitivity {
+			whole = append(whole, e.subjects...)
+		}
+	}
+	if len(rows) > 0 && len(whole) > 0 {
+		rows = append(rows, []string{""})
+	}
+	if err := report.Rows(w, rows); err != nil || len(whole) == 0 {
+		return err
+	}
+	return report.Summary(w, whole...)
 }
 
 // describe prints the summary or the JSON, and writes the page.
-func (f *resultFlags) describe(cmd *cobra.Command, subjects []report.Subject) (err error) {
+func (f *resultFlags) describe(cmd *cobra.Command, all []examined) (err error) {
 	if f.json {
-		var all []fitJSON
-		for _, s := range subjects {
-			all = append(all, describeFit(s))
-		}
 		err = printEach(cmd, all)
 	} else {
-		err = f.printText(cmd, func(w io.Writer) error { return report.Summary(w, subjects...) })
+		err = f.printText(cmd, func(w io.Writer) error { return f.summarise(w, all) })
 	}
 	switch {
 	case f.page == "":
@@ -116,7 +158,7 @@ func (f *resultFlags) describe(cmd *cobra.Command, subjects []report.Subject) (e
 	case f.clashesWith(f.model): // a disk that ignores letter case shows it only once the model exists
 		return errors.Join(err, sameOutput("-o"))
 	}
-	return errors.Join(err, writeOutput(cmd, f.page, func(w io.Writer) error { return report.Page(cmd.Context(), w, subjects...) }))
+	return errors.Join(err, writeOutput(cmd, f.page, func(w io.Writer) error { return report.Page(cmd.Context(), w, subjectsOf(all)...) }))
 }
 
 // printText writes to standard output, unless a file goes there.

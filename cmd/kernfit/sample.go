@@ -86,11 +86,7 @@ func (p points) draw(count int, seed uint64) (*draws, error) {
 	}
 	all := mat.NewDense(len(lines), len(x)/len(lines), x)
 	for k, model := range p.models {
-		inputs, err := model.pick(all)
-		if err != nil {
-			return nil, atLines(lines, err)
-		}
-		values, err := model.Sample(inputs, count, seed+uint64(k)<<32) // apart from those of the next seed
+		values, err := model.Sample(model.pick(all), count, seed+uint64(k)<<32) // apart from those of the next seed
 		if err != nil {
 			return nil, atLines(lines, err)
 		}

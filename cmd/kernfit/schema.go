@@ -4,14 +4,18 @@ import (
 	"slices"
 
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/classes"
 	"github.com/kernfit/kernfit/internal/cli/table"
 )
 
 // schemaOf returns the columns that a model was fitted to.
 func schemaOf(o gp.Options) table.Schema {
 	schema := table.Schema{Target: o.Source.Target, Classes: o.Source.Classes, Noise: o.Source.Noise, NoiseIsSD: o.Source.NoiseIsSD, Missing: o.Source.Missing}
+	if o.Source.ClassOf != "" && len(schema.Classes) == 2 && classes.Codes(schema.Classes) != nil { // the model takes the codes themselves
+		schema.Classes = nil
+	}
 	for _, name := range o.Names {
-		schema.Inputs = append(schema.Inputs, table.Column{Name: name, Date: slices.Contains(o.Source.Dates, name), Levels: o.Levels[name], Open: slices.Contains(o.AllGroups(), name)})
+		schema.Inputs = append(schema.Inputs, table.Column{Name: name, Date: slices.Contains(o.Source.Dates, name), Levels: o.Levels[name], Group: slices.Contains(o.AllGroups(), name)})
 	}
 	return schema
 }
@@ -25,7 +29,7 @@ func withSchema(o gp.Options, schema table.Schema) gp.Options {
 		if len(column.Levels) > 0 {
 			o.Levels[column.Name] = column.Levels
 		}
-		if column.Open {
+		if column.Group {
 			o.Groups = append(o.Groups, column.Name)
 		}
 		if column.Date {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +12,6 @@ import (
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/cli/table"
-	"github.com/kernfit/kernfit/objective"
 )
 
 func scoreCommand() *cobra.Command {
@@ -23,12 +23,12 @@ func scoreCommand() *cobra.Command {
 		Long: `Measure a model's predictions against a test table.
 
 rmse is the root mean squared error, nlpd the mean negative log predictive
-density, and coverage the share of rows inside their 95% interval. For two classes,
+density, and coverage the share of rows inside their 95% interval. For classes,
 nlpd is the log loss, and accuracy and the Brier score follow.`,
 		Example: "  kernfit score model.json test.csv --json",
 		Args:    operands("MODEL", "TEST"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			var scores []targetScore
+			var scores []*scoreJSON
 			err := openBoth(cmd, args[0], args[1], func(targets []kernfit.Target, src io.Reader) (err error) {
 				scores, err = flags.scoreAll(cmd, targets, src, args[1])
 				return err
@@ -46,95 +46,118 @@ nlpd is the log loss, and accuracy and the Brier score follow.`,
 	return cmd
 }
 
-// targetScore is the Score of one target.
-type targetScore struct {
-	gp.Score
-	name    string // if there are several
-	classes bool
-}
-
 // scoreAll reads the table once for each target, since each may have its own missing rows.
-func (f *pointFlags) scoreAll(cmd *cobra.Command, targets []kernfit.Target, src io.Reader, path string) ([]targetScore, error) {
-	if len(targets) > 1 && f.target != "" {
-		t, err := targetNamed(targets, f.target)
+func (f *pointFlags) scoreAll(cmd *cobra.Command, targets []kernfit.Target, src io.Reader, path string) ([]*scoreJSON, error) {
+	outcomes := outcomesOf(targets)
+	if len(outcomes) > 1 && f.target != "" {
+		var names []string
+		for _, o := range outcomes {
+			names = append(names, o.name)
+		}
+		at, err := indexOfTarget(names, f.target)
 		if err != nil {
 			return nil, usageError{err}
 		}
-		targets = []kernfit.Target{t}
+		outcomes = outcomes[at : at+1]
 	}
-	scores := make([]targetScore, len(targets))
-	copies := replay{src: src, left: len(targets)}
-	for k, t := range targets {
-		s := &scores[k]
-		s.classes = t.Model.Options().Family == objective.Binary
-		if len(targets) > 1 {
-			s.name, f.scoring = t.Name(), t.Name()
+	scores := make([]*scoreJSON, len(outcomes))
+	copies := replay{src: src, left: len(outcomes)}
+	for k, o := range outcomes {
+		if len(outcomes) > 1 {
+			f.scoring = o.name
 		}
-		if err := f.readFor(cmd, targets[k:k+1], copies.next(), path, func(p points) error { return s.add(cmd, p) }); err != nil {
+		measure := scoreModel
+		if len(o.targets) > 1 {
+			measure = scoreClasses
+		}
+		err := f.readFor(cmd, o.targets, copies.next(), path, func(p points) (err error) {
+			if scores[k], err = measure(cmd.Context(), p); err == nil && scores[k].Rows == 0 {
+				return errors.New("the table has no rows to score")
+			}
+			return err
+		})
+		if err != nil {
 			return nil, err
+		}
+		if scores[k].Target = f.scoring; math.IsInf(float64(scores[k].NLPD), 1) {
+			notef(cmd, "nlpd is infinite: some target is impossible under the model, such as one outside its range")
 		}
 	}
 	return scores, nil
 }
 
-// add scores the one model of p against its table.
-func (s *targetScore) add(cmd *cobra.Command, p points) error {
-	type predicted struct {
-		gp.Prediction
-		y []float64
+// scoreModel scores the one model of p against its table.
+func scoreModel(ctx context.Context, p points) (*scoreJSON, error) {
+	var score gp.Score
+	err := eachBatch(ctx, p, func(b *batch) (add func(), err error) {
+		var predicted gp.Prediction
+		return func() { score.Add(&predicted, b.Y) }, p.models[0].PredictTo(&predicted, b.x, b.NoiseVar)
+	}, call)
+	out := describeScore(score)
+	if p.models[0].Options().Family == gp.Binary {
+		out.Accuracy, out.Brier = new(jsonFloat(score.Accuracy())), new(jsonFloat(score.Brier()))
 	}
-	predict := func(b *batch) (*predicted, error) {
-		out := &predicted{y: b.Y}
-		return out, p.models[0].PredictTo(&out.Prediction, b.x, b.NoiseVar)
-	}
-	err := eachBatch(cmd.Context(), p, predict, func(out *predicted) error { return s.Add(&out.Prediction, out.y) })
-	switch {
-	case err != nil:
-		return err
-	case s.Rows() == 0:
-		return errors.New("the table has no rows to score")
-	case math.IsInf(s.NLPD(), 1):
-		notef(cmd, "nlpd is infinite: some target is impossible under the model, such as one outside its range")
-	}
+	return out, err
+}
+
+// scoreClasses is scoreModel for the models of three classes or more.
+func scoreClasses(ctx context.Context, p points) (*scoreJSON, error) {
+	var score kernfit.ClassScore
+	err := eachBatch(ctx, p, func(b *batch) (add func(), err error) {
+		chances, err := p.outcomes[0].classifier.Probabilities(p.models[0].pick(b.x))
+		return func() {
+			for i, class := range b.Y {
+				score.Add(chances.RawRowView(i), int(class))
+			}
+		}, err
+	}, call)
+	return describeClassScore(score), err
+}
+
+func call(step func()) error {
+	step()
 	return nil
 }
 
 type scoreJSON struct {
 	Target   string     `json:"target,omitempty"`
 	Rows     int        `json:"rows"`
-	RMSE     jsonFloat  `json:"rmse"`
+	RMSE     *jsonFloat `json:"rmse,omitempty"`
 	NLPD     jsonFloat  `json:"nlpd"`
-	Coverage jsonFloat  `json:"coverage"`
+	Coverage *jsonFloat `json:"coverage,omitempty"`
 	R2       *jsonFloat `json:"r2,omitempty"`
 	Accuracy *jsonFloat `json:"accuracy,omitempty"`
 	Brier    *jsonFloat `json:"brier,omitempty"`
 }
 
 func describeScore(s gp.Score) *scoreJSON {
-	return &scoreJSON{Rows: s.Rows(), RMSE: jsonFloat(s.RMSE()), NLPD: jsonFloat(s.NLPD()), Coverage: jsonFloat(s.Coverage())}
+	return &scoreJSON{Rows: s.Rows(), RMSE: new(jsonFloat(s.RMSE())), NLPD: jsonFloat(s.NLPD()), Coverage: new(jsonFloat(s.Coverage()))}
 }
 
-func printScores(cmd *cobra.Command, scores []targetScore, asJSON bool) error {
-	var all []*scoreJSON
-	var rows [][]string
-	for _, s := range scores {
-		out := describeScore(s.Score)
-		out.Target = s.name
-		if s.name != "" {
-			rows = append(rows, []string{"target", s.name})
-		}
-		rows = append(rows, [][]string{
-			{"rows", fmt.Sprint(s.Rows())}, {"rmse", fmt.Sprintf("%.5g", s.RMSE())}, {"nlpd", fmt.Sprintf("%.5g", s.NLPD())},
-			{"coverage", fmt.Sprintf("%.3f of the 95%% interval", s.Coverage())},
-		}...)
-		if s.classes {
-			out.Accuracy, out.Brier = new(jsonFloat(s.Accuracy())), new(jsonFloat(s.Brier()))
-			rows = append(rows, []string{"accuracy", fmt.Sprintf("%.3f", s.Accuracy())}, []string{"brier", fmt.Sprintf("%.5g", s.Brier())})
-		}
-		all = append(all, out)
-	}
+func describeClassScore(s kernfit.ClassScore) *scoreJSON {
+	return &scoreJSON{Rows: s.Rows(), NLPD: jsonFloat(s.NLPD()), Accuracy: new(jsonFloat(s.Accuracy())), Brier: new(jsonFloat(s.Brier()))}
+}
+
+func printScores(cmd *cobra.Command, scores []*scoreJSON, asJSON bool) error {
 	if asJSON {
-		return printEach(cmd, all)
+		return printEach(cmd, scores)
+	}
+	var rows [][]string
+	add := func(name, format string, value *jsonFloat) {
+		if value != nil {
+			rows = append(rows, []string{name, fmt.Sprintf(format, *value)})
+		}
+	}
+	for _, s := range scores {
+		if s.Target != "" {
+			rows = append(rows, []string{"target", s.Target})
+		}
+		rows = append(rows, []string{"rows", fmt.Sprint(s.Rows)})
+		add("rmse", "%.5g", s.RMSE)
+		add("nlpd", "%.5g", &s.NLPD)
+		add("coverage", "%.3f of the 95%% interval", s.Coverage)
+		add("accuracy", "%.3f", s.Accuracy)
+		add("brier", "%.5g", s.Brier)
 	}
 	return printRows(cmd, rows)
 }

@@ -55,10 +55,7 @@ func (m *servedModel) compute(cmd *cobra.Command, r request, asked frame) (value
 	}
 	outside := map[int]bool{}
 	for k, target := range m.targets {
-		x, err := target.pick(all.x)
-		if err != nil {
-			return nil, atLines(all.Lines, err)
-		}
+		x := target.pick(all.x)
 		own, err := outputs[r.Output](query{r, target.Model, x, all.NoiseVar, all.Lines})
 		if err != nil {
 			return nil, atLines(all.Lines, err)

@@ -14,7 +14,7 @@ import (
 	"github.com/kernfit/kernfit/internal/fit"
 )
 
-// job is one target's table, with the flags as they apply to it.
+// job is one model's table, with the flags as they apply to it.
 type job struct {
 	flags modelFlags
 	*training
@@ -53,20 +53,16 @@ func (f *modelFlags) readJobs(cmd *cobra.Command, path string) ([]job, error) {
 	if err != nil {
 		return nil, err
 	}
-	jobs := make([]job, max(len(f.targets), 1))
-	return readInput(cmd, path, func(src io.Reader) ([]job, error) {
-		copies := replay{src: src, left: len(jobs)}
-		for k := range jobs {
-			j := &jobs[k]
-			j.flags = f.only(k)
-			start, err := startingModel(earlier, j.flags.columns.Target)
-			if err != nil {
-				return nil, inFile(f.startFrom, err)
-			}
-			j.training, err = j.flags.readTraining(cmd, copies.next(), path, start)
+	return readInput(cmd, path, func(src io.Reader) (jobs []job, err error) {
+		columns := max(len(f.targets), 1)
+		copies := replay{src: src, left: columns}
+		for k := range columns {
+			own := f.only(k)
+			more, err := own.readTarget(cmd, copies.next(), path, earlier)
 			if err != nil {
 				return nil, err
 			}
+			jobs = append(jobs, more...)
 		}
 		return jobs, nil
 	})
@@ -82,20 +78,29 @@ func (f *modelFlags) only(k int) modelFlags {
 	return own
 }
 
-// targetNamed picks one target. As with columns, letter case matters only where it tells two apart.
+// targetNamed picks one target.
 func targetNamed(targets []kernfit.Target, name string) (kernfit.Target, error) {
 	var names []string
 	for _, t := range targets {
 		names = append(names, t.Name())
 	}
+	at, err := indexOfTarget(names, name)
+	if err != nil {
+		return kernfit.Target{}, err
+	}
+	return targets[at], nil
+}
+
+// indexOfTarget finds a name. As with columns, letter case matters only where it tells two apart.
+func indexOfTarget(names []string, name string) (int, error) {
 	at := slices.Index(names, name)
 	if at < 0 {
 		at = slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 	}
 	if at < 0 {
-		return kernfit.Target{}, fmt.Errorf("the model has the targets %q, so --target must name one of them", names)
+		return 0, fmt.Errorf("the model has the targets %q, so --target must name one of them", names)
 	}
-	return targets[at], nil
+	return at, nil
 }
 
 // fitAll returns every target's model. If it is interrupted, it returns those that it has, and an error.
@@ -117,5 +122,12 @@ func fitAll(ctx context.Context, jobs []job, progress func(done, planned int)) (
 	if err != nil && ctx.Err() == nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(targets, func(t kernfit.Target) bool { return t.Model == nil }), err
+	// Some of a column's classes would pass for all of them.
+	lacking := map[string]bool{}
+	for k, t := range targets {
+		if column := jobs[k].options.Source.ClassOf; t.Model == nil && column != "" {
+			lacking[column] = true
+		}
+	}
+	return slices.DeleteFunc(targets, func(t kernfit.Target) bool { return t.Model == nil || lacking[t.Model.Options().Source.ClassOf] }), err
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/cli/report"
 	"github.com/kernfit/kernfit/internal/cli/table"
-	"github.com/kernfit/kernfit/objective"
+	"github.com/kernfit/kernfit/internal/sample"
 )
 
 // training is a table, with the model that the flags ask for.
@@ -36,49 +36,75 @@ func (f *modelFlags) read(cmd *cobra.Command, path string) (*training, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(jobs) > 1 {
+		return nil, inFile(path, fmt.Errorf("%s works on one likelihood, and each of the %d classes has its own", cmd.Name(), len(jobs)))
+	}
 	return jobs[0].training, nil
 }
 
-// readTraining reads the table for one target. earlier is nil, or the model of --start-from.
-func (f *modelFlags) readTraining(cmd *cobra.Command, src io.Reader, path string, earlier kernfit.Model) (*training, error) {
-	if earlier != nil {
-		f.adopt(cmd, earlier)
+// readTarget reads the table for one target column, and returns a job for each model that it needs.
+// earlier has the models of --start-from.
+func (f *modelFlags) readTarget(cmd *cobra.Command, src io.Reader, path string, earlier []kernfit.Target) (jobs []job, err error) {
+	t, err := f.readTable(cmd, src, path)
+	if err != nil {
+		return nil, err
 	}
-	f.columns.Classes = f.options.Family == objective.Binary || f.auto && f.options.Family == "" && !f.mixture
+	wasClasses := func(e kernfit.Target) bool { return e.Model.Options().Source.ClassOf == t.Target }
+	if f.options.Family == "" && slices.ContainsFunc(earlier, wasClasses) && (t.Classes != nil || t.AsClasses() == nil) {
+		f.options.Family = classesFamily
+	}
+	parts, err := f.parts(t)
+	if err != nil {
+		return nil, err
+	}
+	x := mat.NewDense(len(t.Y), len(t.Inputs), t.X)
+	for _, part := range parts {
+		own := *f
+		own.options = part.Options
+		start, err := startingModel(earlier, own.options.Source.Target)
+		if err != nil {
+			return nil, inFile(f.startFrom, err)
+		}
+		if start != nil {
+			own.adopt(cmd, start)
+			own.options.Start = startFrom(cmd, f.startFrom, start, own.options)
+		}
+		own.options.LogTarget = own.transform == "log"
+		jobs = append(jobs, job{own, &training{
+			x: x, y: part.Y, options: own.options, path: path, lines: t.Lines, dropped: t.Dropped.Count, findings: findingsOf(t),
+		}})
+	}
+	return jobs, nil
+}
+
+// readTable also says what became of its rows and columns.
+func (f *modelFlags) readTable(cmd *cobra.Command, src io.Reader, path string) (*table.Training, error) {
+	switch family := f.options.Family; {
+	case family == gp.Binary || family == classesFamily:
+		f.columns.Holds = table.Classes
+	case family != "" || f.mixture:
+		f.columns.Holds = table.Numbers
+	}
 	t, err := table.ReadTraining(src, f.format, f.columns)
 	if err != nil {
 		return nil, err
 	}
-	if f.options.Family == objective.Binary {
-		if err := t.AsClasses(); err != nil {
-			return nil, err
-		}
-	}
 	if len(f.targets) > 1 {
-		noteDropped(cmd, path, t.Dropped, t.Target)
+		noteRows(cmd, path, t.Notes, t.Target)
 	} else {
-		noteDropped(cmd, path, t.Dropped, "")
+		noteRows(cmd, path, t.Notes, "")
 	}
 	if slices.Index(f.targets, f.columns.Target) < 1 { // every target has the same inputs
 		noteText(cmd, path, t)
 	}
-
-	o := withSchema(f.options, t.Schema)
-	o.NoiseVar, o.LogTarget = t.NoiseVar, f.transform == "log"
-	if earlier != nil {
-		o.Start = startFrom(cmd, f.startFrom, earlier, o)
-	}
-	return &training{
-		x: mat.NewDense(len(t.Y), len(t.Inputs), t.X), y: t.Y, options: o,
-		path: path, lines: t.Lines, dropped: t.Dropped, findings: findingsOf(t),
-	}, nil
+	return t, nil
 }
 
 // noteText says what became of each column of text.
 func noteText(cmd *cobra.Command, path string, t *table.Training) {
 	for _, column := range t.Inputs {
 		if slices.Contains(t.Labels, column.Name) {
-			text := fmt.Sprintf("%s: column %q has no numbers, so it is taken as labels, with %s", inputName(path), column.Name, report.Plural(len(column.Levels), "level"))
+			text := fmt.Sprintf("%s: column %q is taken as labels, with %s", inputName(path), column.Name, report.Plural(len(column.Levels), "level"))
 			message{Text: text, Code: codeLabels}.write(cmd)
 		}
 	}
@@ -91,7 +117,7 @@ func noteText(cmd *cobra.Command, path string, t *table.Training) {
 func findingsOf(t *table.Training) (findings []gp.Finding) {
 	for _, name := range t.Remarks {
 		findings = append(findings, gp.Finding{Code: gp.IDLikeInput, Column: name, Message: fmt.Sprintf(
-			"%q has no numbers, and is different or empty in most rows, so it was left out as an identifier or a remark: confirm that with --ignore, or keep it with --categorical.", name)})
+			"%q is different in most rows, or empty, so it was left out as an identifier or a remark: confirm that with --ignore, or keep it with --inputs.", name)})
 	}
 	return findings
 }
@@ -108,7 +134,7 @@ func (t *training) target(model kernfit.Model) kernfit.Target {
 func (t *training) linesOf(model kernfit.Model) (lines []int) {
 	x, y, _ := model.Data()
 	for i, line := range t.lines {
-		if row := len(lines); row < len(y) && y[row] == t.y[i] && slices.Equal(x.RawRowView(row), t.x.RawRowView(i)) {
+		if row := len(lines); row < len(y) && y[row] == t.y[i] && sample.Same(x.RawRowView(row), t.x.RawRowView(i)) {
 			lines = append(lines, line)
 		}
 	}

@@ -88,6 +88,7 @@ func Fit(ctx context.Context, spec model.Spec, rows sample.Rows, opts fit.Option
 		}
 		opts.Progress = func(ended, planned int) { report(done+ended, done+planned) }
 	}
+	rows = fit.WeighGaps(ctx, spec, rows)
 	spec = c.evident(spec, rows)
 	base, err := c.begin(spec, rows)
 	if base == nil {

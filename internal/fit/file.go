@@ -9,7 +9,6 @@ import (
 
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/modelfile"
-	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/optim"
 	"github.com/kernfit/kernfit/restarts"
@@ -22,7 +21,8 @@ func (m *Model) Snapshot() (*modelfile.GP, error) {
 		return nil, err
 	}
 	saved.Params, saved.NLL, saved.Record.Inference = modelfile.Params(m.Params), m.NLL, m.Inference
-	saved.Data = modelfile.Data{X: m.Set.X, Y: m.Set.Y, NoiseVar: m.Set.NoiseVar, Pseudo: m.Settled()}
+	saved.Data = modelfile.DataOf(m.Set.Rows)
+	saved.Data.Pseudo = m.Settled()
 	saveHistory(&saved.Record, m.History)
 	saved.Share = m.averaging.share
 	for _, d := range m.averaging.draws {
@@ -63,9 +63,9 @@ func Restore(saved *modelfile.GP, code ...modelfile.Code) (*Model, error) {
 	if saved == nil {
 		return nil, modelfile.Damaged(errors.New("it holds no model"))
 	}
-	rows, dim := sample.Rows{X: saved.Data.X, Y: saved.Data.Y, NoiseVar: saved.Data.NoiseVar}, len(saved.Columns.Inputs)
-	if len(rows.X) == 0 || len(rows.X) != len(rows.Y)*dim {
-		return nil, modelfile.Damaged(fmt.Errorf("it has %d input values for %d rows of %d inputs", len(rows.X), len(rows.Y), dim))
+	rows, err := saved.Rows()
+	if err != nil {
+		return nil, modelfile.Damaged(err)
 	}
 	spec, err := saved.Spec(code...)
 	if errors.Is(err, kernel.ErrNotSupplied) {

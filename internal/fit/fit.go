@@ -42,7 +42,7 @@ type fitter struct {
 // Fit finds the best hyperparameters for the rows, which it keeps. If ctx ends first,
 // it returns the best model so far, if there is one, with the context's error.
 func Fit(ctx context.Context, spec model.Spec, rows sample.Rows, opts Options) (*Model, error) {
-	return fitWith(ctx, spec, model.Inference{}, rows, opts)
+	return fitWith(ctx, spec, model.Inference{}, WeighGaps(ctx, spec, rows), opts)
 }
 
 func fitWith(ctx context.Context, spec model.Spec, in model.Inference, rows sample.Rows, opts Options) (*Model, error) {

@@ -31,7 +31,7 @@ func (m *Model) HoldOut(ctx context.Context, rows []int32, limit int, refit bool
 			return !held
 		}), limit)))
 	}
-	held := m.Set.Select(rows)
+	held := m.Set.Select(rows).WithGaps()
 	out := &model.LeftOut{Y: held.Y}
 	for _, row := range rows {
 		out.Rows = append(out.Rows, int(row))

@@ -20,7 +20,7 @@ type Model struct {
 
 // New returns the model with the given parameters. It keeps the rows, and counts them all.
 func New(ctx context.Context, spec model.Spec, in model.Inference, rows sample.Rows, params model.Params, opts Options) (*Model, error) {
-	c, err := in.Compile(spec, rows)
+	c, err := in.Compile(spec, WeighGaps(ctx, spec, rows))
 	if err != nil {
 		return nil, err
 	}

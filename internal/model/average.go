@@ -27,6 +27,9 @@ type Member struct {
 // Predict sets dst to the distribution at each point. noiseVar is nil, or each new
 // observation's known variance.
 func (a Average) Predict(dst *observe.Prediction, x, noiseVar []float64) error {
+	if floats.HasNaN(x) {
+		return a.predictGaps(dst, x, noiseVar)
+	}
 	points := len(x) / a[0].Set.Dim()
 	if points > checkedPoints {
 		if err := memory.Require(observe.Bytes(points, len(a)), fmt.Sprintf("a prediction at %d points", points)); err != nil {
@@ -55,6 +58,9 @@ const checkedPoints = 100_000
 
 // Centres is Posterior.Centres, averaged.
 func (a Average) Centres(x []float64) ([]float64, error) {
+	if floats.HasNaN(x) {
+		return a.overGaps(x, a.Centres)
+	}
 	sum := make([]float64, len(x)/a[0].Set.Dim())
 	for _, m := range a {
 		centres, err := m.Centres(x)

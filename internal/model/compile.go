@@ -34,7 +34,7 @@ type Compiled struct {
 	// holds all their rows, and gives only the scales.
 	Parts []*sample.Set
 
-	open        []int // the number of levels that a new point may have; zero for any number
+	open        []int // how many levels each label has; zero for an input that may be any number
 	observation observe.Model
 	noiseKernel *cov.Kernel // nil unless the noise varies
 	noise       int         // its place in Table, or −1
@@ -47,7 +47,7 @@ func Compile(spec Spec, rows sample.Rows) (*Compiled, error) {
 
 // Compile is the function of that name, with this inference.
 func (in Inference) Compile(spec Spec, rows sample.Rows) (*Compiled, error) {
-	spec = spec.withDefaults(rows.Dim())
+	spec, rows = spec.withDefaults(rows.Dim()), rows.WithGaps()
 	spec.Censoring = rows.Censored != nil
 	if err := cmp.Or(spec.check(rows.Dim()), spec.CheckFamily(rows), in.check(spec)); err != nil {
 		return nil, err
@@ -58,6 +58,7 @@ func (in Inference) Compile(spec Spec, rows sample.Rows) (*Compiled, error) {
 	if err := cmp.Or(sample.CheckFunctions(spec.Basis, rows.X, rows.Dim()), spec.checkLogInputs(rows.X)); err != nil {
 		return nil, err
 	}
+	spec = spec.withGapLevels(rows)
 	set := sample.New(rows, spec.observation(sample.Scale{}, 0).Arrange(spec.Layout(), rows))
 	names := slices.Concat(spec.Names, []string{"the target"})
 	for k, scale := range append(slices.Clone(set.Scales.Inputs), set.Scales.Target) {
@@ -72,6 +73,7 @@ func (in Inference) Compile(spec Spec, rows sample.Rows) (*Compiled, error) {
 // it relates other levels. Its columns, trend and scale of the target must be the same.
 func (c *Compiled) With(spec Spec, in Inference) (*Compiled, error) {
 	spec, set := spec.withDefaults(c.Set.Dim()), c.Set
+	spec = spec.withGapLevels(set.Rows)
 	spec.Censoring = set.Censored != nil
 	if !spec.relatesAs(set) {
 		return in.Compile(spec, set.Rows)

@@ -33,6 +33,9 @@ func (s Spec) ComponentNames() []string {
 // Components splits the mean at each point into so many parts: the trend's, and one
 // for each term of the kernel.
 func (a Average) Components(x []float64, count int) (*mat.Dense, error) {
+	if floats.HasNaN(x) {
+		return a.gapComponents(x, count)
+	}
 	sum := mat.NewDense(len(x)/a[0].Set.Dim(), count, nil)
 	for _, m := range a {
 		if 1+m.Kernel.Terms() != count {

@@ -14,7 +14,7 @@ func (c *Compiled) CheckPoints(x []float64, columns int) error {
 	if err := sample.CheckPoints(x, columns, c.Spec.Names, c.open); err != nil {
 		return err
 	}
-	return cmp.Or(c.checkDomain(x), c.checkSizes(x), c.Spec.checkLogInputs(x), sample.CheckFunctions(c.Spec.Basis, x, columns))
+	return cmp.Or(c.checkDomain(x), c.checkSizes(x), sample.CheckFunctions(c.Spec.Basis, x, columns))
 }
 
 // checkDomain finds the first of some points that the kernel cannot take.
@@ -31,12 +31,12 @@ func (c *Compiled) checkDomain(x []float64) error {
 	return nil
 }
 
-// checkLogInputs finds a point that has no logarithm.
+// checkLogInputs finds a training row that is far from having a logarithm. Zero, as of a control, is near.
 func (s Spec) checkLogInputs(x []float64) error {
 	for _, name := range s.LogInputs {
 		for at := slices.Index(s.Names, name); at < len(x); at += len(s.Names) {
-			if x[at] <= 0 {
-				return &sample.Fault{Rows: []int{at / len(s.Names)}, Cause: fmt.Sprintf("input %q is %v, and the model takes its logarithm, so it must be positive", name, x[at])}
+			if x[at] < 0 {
+				return &sample.Fault{Rows: []int{at / len(s.Names)}, Cause: fmt.Sprintf("input %q is %v, and the model takes its logarithm, so it cannot be negative", name, x[at])}
 			}
 		}
 	}

@@ -122,11 +122,9 @@ func (p *Posterior) latentSlope(x, dMean, dVariance []float64) (mean, variance f
 
 func (p *Posterior) slopeOf(process *infer.Posterior, x, dMean, dVariance []float64) (mean, variance float64, err error) {
 	mean, variance, err = process.Slope(p.Set.Warp(x), dMean, dVariance)
-	for _, k := range p.Set.LogInputs {
-		dMean[k] /= x[k]
-		if dVariance != nil {
-			dVariance[k] /= x[k]
-		}
+	p.Set.Unwarp(dMean, x)
+	if dVariance != nil {
+		p.Set.Unwarp(dVariance, x)
 	}
 	return mean, variance, err
 }

@@ -60,6 +60,9 @@ type Spec struct {
 	// Untrimmed counts extreme cells in the scales, as format 1 did.
 	Untrimmed bool `json:"untrimmed,omitempty"`
 
+	// PlainLogs gives the logarithms of inputs no knee above zero, as in formats 1 and 2.
+	PlainLogs bool `json:"plain_logs,omitempty"`
+
 	Seed    uint64 `json:"seed,omitempty"`
 	Workers int    `json:"-"`
 
@@ -80,6 +83,7 @@ type Source struct {
 	Classes   []string `json:"classes,omitempty"` // the labels of a target of 0 and 1
 	Missing   []string `json:"missing,omitempty"` // the table's own spellings of a missing value
 	NoiseIsSD bool     `json:"noise_is_sd,omitempty"`
+	ClassOf   string   `json:"class_of,omitempty"`
 }
 
 // withDefaults fills in what zero values stand for, in a table of dim inputs.
@@ -146,7 +150,8 @@ func (s Spec) check(dim int) error {
 // Layout is how package sample is to arrange the rows.
 func (s Spec) Layout() sample.Layout {
 	return sample.Layout{LogInputs: s.columns(s.LogInputs), Groups: s.columns(s.Groups), Related: s.related(), OwnUnits: s.hasOwnUnits(),
-		Levels: s.levelCounts(), Trend: s.Trend, Functions: s.Basis, Size: s.size(), Scales: s.Scales, Untrimmed: s.Untrimmed}
+		Levels: s.levelCounts(), GapLevels: s.gapLevels(), PlainLogs: s.PlainLogs,
+		Trend: s.Trend, Functions: s.Basis, Size: s.size(), Scales: s.Scales, Untrimmed: s.Untrimmed}
 }
 
 // columns finds some inputs by name.

@@ -36,7 +36,7 @@ func checksum(f File) (string, error) {
 			}
 		}
 		rest := *g
-		rest.Data = Data{}
+		rest.Data = Data{Gaps: g.Data.Gaps, Doubt: g.Data.Doubt}
 		return &rest
 	}
 	var strip func(File) File

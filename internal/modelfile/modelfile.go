@@ -7,7 +7,10 @@
 package modelfile
 
 import (
+	"fmt"
+
 	"github.com/kernfit/kernfit/internal/model"
+	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/kernel"
 )
 
@@ -130,6 +133,38 @@ type Data struct {
 	NoiseVar Numbers `json:"noise_var,omitempty"`
 	// Pseudo holds the rows' pseudo-observations, where finding them again would be slow.
 	Pseudo Numbers `json:"pseudo,omitempty"`
+	// Gaps lists the places in X whose values were not given, but filled in. Doubt is as in sample.Rows.
+	Gaps  []int   `json:"gaps,omitempty"`
+	Doubt Numbers `json:"doubt,omitempty"`
+}
+
+// DataOf shares the memory of rows that have been filled.
+func DataOf(rows sample.Rows) Data {
+	data := Data{X: rows.X, Y: rows.Y, NoiseVar: rows.NoiseVar, Doubt: rows.Doubt}
+	for at, isGap := range rows.Gaps {
+		if isGap {
+			data.Gaps = append(data.Gaps, at)
+		}
+	}
+	return data
+}
+
+// Rows is the inverse of DataOf.
+func (g *GP) Rows() (sample.Rows, error) {
+	rows, dim := sample.Rows{X: g.Data.X, Y: g.Data.Y, NoiseVar: g.Data.NoiseVar, Doubt: g.Data.Doubt}, len(g.Columns.Inputs)
+	if len(rows.X) == 0 || len(rows.X) != len(rows.Y)*dim {
+		return rows, fmt.Errorf("it has %d input values for %d rows of %d inputs", len(rows.X), len(rows.Y), dim)
+	}
+	if len(g.Data.Gaps) > 0 {
+		rows.Gaps = make([]bool, len(rows.X))
+	}
+	for _, at := range g.Data.Gaps {
+		if at < 0 || at >= len(rows.X) {
+			return rows, fmt.Errorf("it has a gap at place %d of %d", at, len(rows.X))
+		}
+		rows.Gaps[at] = true
+	}
+	return rows, nil
 }
 
 // SetSpec writes a Spec into the parts of the file that hold it.

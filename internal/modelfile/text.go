@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/kernfit/kernfit/internal/memory"
 )
@@ -73,6 +74,11 @@ func Read(r io.Reader, kind string) (File, error) {
 	if sum, err := checksum(f); err != nil || sum != f.Checksum {
 		return f, errors.New("the model file has been altered or damaged: its contents do not match its checksum")
 	}
+	if f.Version == 2 {
+		for _, g := range f.models() {
+			g.Settings.PlainLogs = len(g.Settings.LogInputs) > 0
+		}
+	}
 	return f, nil
 }
 
@@ -91,16 +97,22 @@ func migrate(f File) (File, error) {
 	if f.Targets != nil {
 		return f, Damaged(errors.New("it has several targets, which version 1 lacks"))
 	}
-	models := []*GP{f.GP}
-	for k := 0; f.Mixture != nil && k < len(f.Mixture.Experts); k++ {
-		models = append(models, f.Mixture.Experts[k].GP)
-	}
-	for _, g := range models {
-		if g != nil {
-			g.Unsigned, g.Settings.Untrimmed, g.Settings.PlugIn = true, true, true
-		}
+	for _, g := range f.models() {
+		g.Unsigned, g.Settings.Untrimmed, g.Settings.PlugIn = true, true, true
 	}
 	return f, nil
+}
+
+// models lists the Gaussian processes of a file of any kind.
+func (f File) models() (all []*GP) {
+	all = append(all, f.GP)
+	for k := 0; f.Mixture != nil && k < len(f.Mixture.Experts); k++ {
+		all = append(all, f.Mixture.Experts[k].GP)
+	}
+	for _, target := range f.Targets {
+		all = append(all, target.models()...)
+	}
+	return slices.DeleteFunc(all, func(g *GP) bool { return g == nil })
 }
 
 // Damaged is the error for a file whose contents make no model.

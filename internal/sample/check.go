@@ -6,6 +6,7 @@ import (
 	"math"
 	"reflect"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -57,22 +58,23 @@ func Flatten(x mat.Matrix) (data []float64, rows, columns int, err error) {
 	return dense.RawMatrix().Data[:rows*columns], rows, columns, nil
 }
 
-// CheckPoints checks new points, of so many columns, against a model's inputs.
+// CheckPoints checks new points, of so many columns, against a model's inputs. A label
+// past its levels is a new one.
 func CheckPoints(x []float64, columns int, names []string, levels []int) error {
 	if columns != len(names) {
 		return fmt.Errorf("x is %d by %d, but each row must hold the model's %d inputs %q", max(1, len(x)/max(1, columns)), columns, len(names), names)
 	}
-	return checkInputs(x, names, levels)
+	return checkInputs(x, names, levels, true)
 }
 
-// checkInputs finds values that are not finite, or not the index of a level.
-func checkInputs(x []float64, names []string, levels []int) error {
+// checkInputs finds values that are infinite, or neither a gap nor the index of a level.
+func checkInputs(x []float64, names []string, levels []int, newLevels bool) error {
 	for row := 0; len(x) > 0; row, x = row+1, x[len(names):] {
 		for k, v := range x[:len(names)] {
-			if !(math.Abs(v) <= Largest) {
+			if math.Abs(v) > Largest {
 				return notFinite(row, fmt.Sprintf("input %q", names[k]), v)
 			}
-			if levels[k] > 0 && (v != math.Trunc(v) || v < 0 || v >= float64(levels[k])) {
+			if levels[k] > 0 && (v > math.Trunc(v) || v < 0 || v >= float64(levels[k]) && !newLevels) {
 				return fault(row, fmt.Sprintf("input %q is categorical, and %v is not the index of one of its levels", names[k], v))
 			}
 		}
@@ -109,7 +111,10 @@ func (r Rows) Check(names []string, levels []int) error {
 	if err := CheckNoise(r.NoiseVar, len(r.Y)); err != nil {
 		return err
 	}
-	return checkInputs(r.X, names, levels)
+	if r.Doubt != nil && CheckNoise(r.Doubt, len(r.Y)) != nil {
+		return errors.New("the weights of the rows' gaps are not a variance for each row")
+	}
+	return checkInputs(r.X, names, levels, false)
 }
 
 // CheckFunctions finds a point at which a function of the trend fails.
@@ -121,7 +126,11 @@ func CheckFunctions(functions []func(x []float64) float64, x []float64, dim int)
 	}()
 	for i, f := range functions {
 		for row := range len(x) / dim {
-			if v := f(x[row*dim:][:dim]); !(math.Abs(v) <= Largest) {
+			point := x[row*dim:][:dim]
+			if floats.HasNaN(point) { // the function sees it only once it is filled
+				continue
+			}
+			if v := f(point); !(math.Abs(v) <= Largest) {
 				return notFinite(row, fmt.Sprintf("function %d of the trend", i), v)
 			}
 		}

@@ -59,7 +59,7 @@ func (s *Set) measureKnown() {
 	}
 	sds := make([]float64, len(s.Y))
 	for i := range sds {
-		_, known := s.Internal(i)
+		_, known := s.given(i)
 		sds[i] = math.Sqrt(known)
 	}
 	s.meanKnown, s.mostKnown = 0, square(ordinaryReach(sds))
@@ -74,7 +74,7 @@ func (s *Set) measureKnown() {
 
 // Informs reports whether a row's known variance lets it count for anything.
 func (s *Set) Informs(row int) bool {
-	_, known := s.Internal(row)
+	_, known := s.given(row)
 	return known <= s.mostKnown
 }
 

@@ -13,6 +13,10 @@ import (
 // or each row's known noise variance.
 type Rows struct {
 	X, Y, NoiseVar []float64
+	// Gaps is nil, or marks the cells of X that have been filled. Until then, a gap is NaN.
+	Gaps []bool
+	// Doubt is nil, or the variance that each row's gaps add to its target, as a share of the target's.
+	Doubt []float64
 	// Censored is nil, or for each row the side of Y on which its target lies: Below, Above or zero.
 	Censored []int
 }
@@ -66,6 +70,31 @@ func (r Rows) Matrix() *mat.Dense { return mat.NewDense(len(r.Y), r.Dim(), r.X) 
 // Clone returns a copy.
 func (r Rows) Clone() Rows { return r.Concat(Rows{}) }
 
+// WithGaps returns the rows as they were given, with NaN in each cell that has been filled.
+func (r Rows) WithGaps() Rows {
+	if r.Gaps == nil {
+		return r
+	}
+	r.X = slices.Clone(r.X)
+	for at, isGap := range r.Gaps {
+		if isGap {
+			r.X[at] = math.NaN()
+		}
+	}
+	r.Gaps = nil
+	return r
+}
+
+// HasGap reports whether any row has one in a column, filled or not.
+func (r Rows) HasGap(column int) bool {
+	for at := column; at < len(r.X); at += r.Dim() {
+		if math.IsNaN(r.X[at]) || r.Gaps != nil && r.Gaps[at] {
+			return true
+		}
+	}
+	return false
+}
+
 // Dim is the number of inputs.
 func (r Rows) Dim() int { return len(r.X) / len(r.Y) }
 
@@ -79,7 +108,14 @@ func (r Rows) known(i int) float64 {
 	return r.NoiseVar[i]
 }
 
-// Order lists the rows by inputs, then known variance, then target.
+func (r Rows) doubt(i int) float64 {
+	if r.Doubt == nil {
+		return 0
+	}
+	return r.Doubt[i]
+}
+
+// Order lists the rows by inputs, then known variance and doubt, then target.
 func (r Rows) Order() []int32 {
 	type keyed struct {
 		first float64 // decides most comparisons without a cache miss
@@ -90,11 +126,12 @@ func (r Rows) Order() []int32 {
 		keys[i] = keyed{r.Input(i)[0], int32(i)}
 	}
 	slices.SortFunc(keys, func(a, b keyed) int {
-		if a.first != b.first {
-			return cmp.Compare(a.first, b.first)
+		if order := cmp.Compare(a.first, b.first); order != 0 {
+			return order
 		}
 		i, j := int(a.row), int(b.row)
-		return cmp.Or(slices.Compare(r.Input(i), r.Input(j)), cmp.Compare(r.known(i), r.known(j)), cmp.Compare(r.Y[i], r.Y[j]), r.Side(i)-r.Side(j), i-j)
+		return cmp.Or(slices.Compare(r.Input(i), r.Input(j)), cmp.Compare(r.known(i), r.known(j)),
+			cmp.Compare(r.doubt(i), r.doubt(j)), cmp.Compare(r.Y[i], r.Y[j]), r.Side(i)-r.Side(j), i-j)
 	})
 	order := make([]int32, len(keys))
 	for i, k := range keys {
@@ -114,17 +151,31 @@ func (r Rows) Select(rows []int32) Rows {
 		if r.Censored != nil {
 			out.Censored = append(out.Censored, r.Censored[i])
 		}
+		if r.Gaps != nil {
+			out.Gaps = append(out.Gaps, r.Gaps[int(i)*r.Dim():][:r.Dim()]...)
+		}
+		if r.Doubt != nil {
+			out.Doubt = append(out.Doubt, r.Doubt[i])
+		}
 	}
 	return out
 }
 
-// Concat returns the rows of r and then those of more.
+// Concat returns the rows of r and then those of more. Their Doubt is lost, unless all have it.
 func (r Rows) Concat(more Rows) Rows {
 	all := Rows{X: slices.Concat(r.X, more.X), Y: slices.Concat(r.Y, more.Y), NoiseVar: slices.Concat(r.NoiseVar, more.NoiseVar)}
 	if r.Censored != nil || more.Censored != nil {
 		all.Censored = make([]int, len(all.Y))
 		copy(all.Censored, r.Censored)
 		copy(all.Censored[len(r.Y):], more.Censored)
+	}
+	if r.Gaps != nil || more.Gaps != nil {
+		all.Gaps = make([]bool, len(all.X))
+		copy(all.Gaps, r.Gaps)
+		copy(all.Gaps[len(r.X):], more.Gaps)
+	}
+	if len(r.Doubt)+len(more.Doubt) == len(all.Y) {
+		all.Doubt = slices.Concat(r.Doubt, more.Doubt)
 	}
 	return all
 }

@@ -8,11 +8,14 @@ import (
 	"math"
 	"slices"
 	"sync"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // Layout says how rows are to be prepared.
 type Layout struct {
 	Levels    []int // how many categories each input has; zero for a number
+	GapLevels []int // the level that stands for a gap in each of those
 	Groups    []int // the inputs that label groups, and may take new values
 	Related   *int  // the label whose levels each have a trend of their own, if any
 	OwnUnits  bool  // whether they also have internal units of their own
@@ -23,6 +26,7 @@ type Layout struct {
 	Size      *int    // the column of exposures or trials, if any; it is no input, and its Scale is zero
 	Apart     bool    // whether each row is a site of its own
 	LogInputs []int   // the inputs whose logarithms the sites hold, and the Scales describe
+	PlainLogs bool    // whether those have no knee above zero
 	Scales    *Scales // nil to measure them on the rows
 	Untrimmed bool    // whether extreme cells count in that
 	Latent    *Scale  // of a process that is not on the target's scale
@@ -34,9 +38,11 @@ func (l *Layout) IsGroup(column int) bool { return slices.Contains(l.Groups, col
 // IsSize reports whether a column holds exposures or trials.
 func (l *Layout) IsSize(column int) bool { return l.Size != nil && *l.Size == column }
 
+func (l *Layout) isLabel(column int) bool { return l.Levels[column] > 0 || l.IsGroup(column) }
+
 // Set is prepared training data. It does not change.
 type Set struct {
-	Rows // as given
+	Rows // as given, but for their gaps, which are filled
 	Layout
 	Basis *Basis
 
@@ -48,15 +54,20 @@ type Set struct {
 	order     []int32 // rows, site by site
 	first     []int32 // where each site's begin, and the last one's end
 	sites     Sites
+	knees     []float64 // of the logarithm of each of the LogInputs
 
-	// Few callers need these, and each takes a sort of an input.
+	// Few callers need these, and each takes a sort.
+	imputer  func() imputer
 	spacings []func() float64
 	periods  []func() []float64
 }
 
 // New prepares rows that have passed Check.
 func New(rows Rows, layout Layout) *Set {
-	s := &Set{Rows: rows, Layout: layout, order: rows.Order(), first: make([]int32, 1, len(rows.Y)+1), sites: newSites(rows.Dim(), len(rows.Y))}
+	s := &Set{Rows: rows, Layout: layout, first: make([]int32, 1, len(rows.Y)+1), sites: newSites(rows.Dim(), len(rows.Y))}
+	s.fillRows()
+	s.findKnees()
+	s.order = s.Order()
 	if layout.Scales == nil {
 		s.Scales = &Scales{Target: *cmp.Or(layout.Latent, new(s.measureTarget()))}
 	}
@@ -78,7 +89,7 @@ func (s *Set) Standard() *Set {
 	return &other
 }
 
-// Append returns a set with more rows, whose sites follow s's unchanged.
+// Append returns a set with more rows, whose sites follow s's unchanged. See Extends.
 func (s *Set) Append(more Rows) *Set {
 	grown := *s
 	grown.Rows, grown.order = s.Concat(more), slices.Clone(s.order)
@@ -86,9 +97,22 @@ func (s *Set) Append(more Rows) *Set {
 		grown.order = append(grown.order, int32(len(s.Y))+i)
 	}
 	grown.first, grown.sites = slices.Clone(s.first), s.sites.clone(len(more.Y))
+	grown.fillRows()
 	grown.gather(len(s.Y))
 	grown.deferSorts()
 	return &grown
+}
+
+// Extends reports whether Append gives the sites that New would: new rows move fills, and may move knees.
+func (s *Set) Extends(more Rows) bool {
+	grown := Set{Rows: more, Layout: s.Layout}
+	grown.findKnees()
+	for at, knee := range grown.knees {
+		if knee < s.knees[at] {
+			return false
+		}
+	}
+	return s.Gaps == nil && !floats.HasNaN(more.WithGaps().X)
 }
 
 func (s *Set) deferSorts() {
@@ -150,20 +174,6 @@ func (s *Set) RowsOf(sites []int32) (rows []int32) {
 // Canonical lists the rows site by site, in an order that does not depend on the given one.
 func (s *Set) Canonical() []int32 { return s.order }
 
-// Warp returns points as the sites hold them: in the same memory, unless there are LogInputs.
-func (s *Set) Warp(x []float64) []float64 {
-	if len(s.LogInputs) == 0 {
-		return x
-	}
-	x = slices.Clone(x)
-	for point := range slices.Chunk(x, s.Dim()) {
-		for _, k := range s.LogInputs {
-			point[k] = math.Log(point[k])
-		}
-	}
-	return x
-}
-
 // Site returns a site's inputs, in the user's units but for Warp.
 func (s *Set) Site(site int) []float64 { return s.sites.Input(site) }
 
@@ -187,10 +197,14 @@ func (s *Set) Modelled(i int) Row {
 }
 
 // Observed lists the Modelled rows of each site, all in the units of the first Related level.
+// Their known variances include their Doubt.
 func (s *Set) Observed() [][]Row {
 	rows, sites := make([]Row, len(s.order)), make([][]Row, s.Sites())
 	for at, i := range s.order {
 		rows[at] = s.asFirstLevel(int(i))
+		if s.Doubt != nil && s.Latent == nil {
+			rows[at].Known += s.doubted(int(i)) * square(s.Unit())
+		}
 	}
 	for site := range sites {
 		sites[site] = rows[s.first[site]:s.first[site+1]]
@@ -198,8 +212,27 @@ func (s *Set) Observed() [][]Row {
 	return sites
 }
 
-// Internal returns a row's target and known variance in internal units.
+// Internal returns a row's target and known variance in internal units. That includes its Doubt.
 func (s *Set) Internal(row int) (y, known float64) {
+	y, known = s.given(row)
+	return y, known + s.doubted(row)
+}
+
+// doubted is the variance that a row's Doubt stands for, in internal units.
+func (s *Set) doubted(row int) float64 {
+	doubt := s.doubt(row)
+	if doubt > 0 && s.Trend == Zero { // the unit is then the target's size, and not its spread
+		scale := s.levels[s.LevelAt(s.Input(row))]
+		doubt *= max(1-square(scale.Centre/scale.Spread), 0x1p-52)
+	}
+	return doubt
+}
+
+// HasKnown reports whether any row may have a known variance.
+func (s *Set) HasKnown() bool { return s.NoiseVar != nil || s.Doubt != nil }
+
+// given is Internal without the doubt.
+func (s *Set) given(row int) (y, known float64) {
 	level := s.LevelAt(s.Input(row))
 	own, unit := s.Modelled(row), s.UnitOf(level)
 	return (own.Y - s.shift(level)) / unit, own.Known / (unit * unit)

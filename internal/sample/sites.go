@@ -129,7 +129,7 @@ func (s *Set) Conflict() (a, b int, found bool) {
 	for site := range s.Sites() {
 		rows := s.RowsAt(site)
 		for _, row := range rows[1:] {
-			if a, b = int(rows[0]), int(row); s.known(b) == 0 && s.Y[a] != s.Y[b] {
+			if a, b = int(rows[0]), int(row); s.known(b)+s.doubt(b) == 0 && s.Y[a] != s.Y[b] {
 				return min(a, b), max(a, b), true
 			}
 		}

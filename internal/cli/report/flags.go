@@ -56,7 +56,8 @@ func Flags(m kernfit.Model) (args []string) {
 	add(!m.Record().Auto, flagOf[gp.UseKernel], o.Kernel.String())
 	add(o.Trend != objective.ConstantTrend, flagOf[gp.UseTrend], string(o.Trend))
 	add(o.LogTarget, flagOf[gp.LogTarget], "log")
-	add(o.Family != "" && o.Family != objective.Gaussian, flagOf[gp.UseFamily], string(o.Family))
+	add(o.Source.ClassOf != "", flagOf[gp.UseFamily], "classes")
+	add(o.Family != "" && o.Family != objective.Gaussian && o.Source.ClassOf == "", flagOf[gp.UseFamily], string(o.Family))
 	if o.Range != nil {
 		args = append(args, flagOf[gp.UseRange], exactBound(*o.Range))
 	}

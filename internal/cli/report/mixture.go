@@ -43,7 +43,7 @@ func (f *fit) regions() grid {
 }
 
 func (f *fit) region(e experts.Expert) string {
-	x, _, _ := e.Model.Data()
+	x, _ := filledData(e.Model)
 	at := func(name string, v float64) string {
 		return f.input(x, slices.Index(f.opts.Names, name), nil).format(v)
 	}

@@ -23,6 +23,12 @@ func SupportOf(m kernfit.Model) *diagnose.Support {
 	return diagnose.SupportOf(spec, sample.Rows{X: x.RawMatrix().Data, Y: y})
 }
 
+// filledData is a model's training rows, with their gaps as it fills them.
+func filledData(m kernfit.Model) (*mat.Dense, []float64) {
+	x, y, _ := m.Data()
+	return model.SpecOf(m.Options()).Filled(x, y), y
+}
+
 // support says, from 1 down to 0, how far the rows bear out the prediction at each point of
 // a plane. It falls as the model's standard deviation passes that at nearly any row, and where no row is near.
 func (t *trainingView) support(p plane, pred *gp.Prediction) []float64 {

@@ -26,7 +26,7 @@ type trainingView struct {
 
 func newTrainingView(f *fit) *trainingView {
 	t := &trainingView{fit: f, outliers: f.findOutliers()}
-	t.x, t.y, _ = f.model.Data()
+	t.x, t.y = filledData(f.model)
 	values, distances := make([]float64, len(t.y)), make([]float64, len(t.y))
 	for _, r := range f.Relevance {
 		in := f.input(t.x, slices.Index(f.opts.Names, r.Column), values)

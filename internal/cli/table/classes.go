@@ -3,22 +3,28 @@ package table
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/kernfit/kernfit/internal/classes"
 )
+
+// holdsClasses reports whether a target is to be read as labels. Among numbers, text is a slip unless a flag says otherwise.
+func (d *decoder) holdsClasses(j int, kind TargetKind) bool {
+	c := d.censusOf(j)
+	if kind == Classes {
+		return len(c.texts) > 0 && !isQuantity(c.numbers, c.texts)
+	}
+	return kind == NumbersOrClasses && len(c.numbers) == 0 && d.contentOf(j) == labels
+}
 
 // addClasses takes column j as a target of labels. NA and its like are missing there, or
 // else they would pass for a class.
 func (d *decoder) addClasses(j int, exact bool) *field {
-	admit := admitLevels(true, exact, MaxLevels)
-	f := d.addLabels(j, Column{}, func(label string) error {
-		if Missing(label) {
-			return errMissing
-		}
-		return admit(label)
-	})
+	f := d.addLabels(j, Column{}, admitLevels(exact, MaxLevels))
 	f.dst, f.labels = &d.data.Y, false
 	return f
 }
@@ -31,7 +37,7 @@ func classLabel(v float64) string {
 	return strconv.FormatFloat(v, 'g', -1, 64)
 }
 
-// takeClasses makes a target's field read two labels as 0 and 1. Labels that are numbers
+// takeClasses makes a target's field read labels as their indices. Labels that are numbers
 // match however they are spelled.
 func (f *field) takeClasses(classes []string) {
 	number := f.parse
@@ -51,40 +57,40 @@ func (f *field) takeClasses(classes []string) {
 	}
 }
 
-// AsClasses turns a target of two numbers into 0 and 1, unless it is of classes already.
-func (t *Training) AsClasses() error {
-	if t.Classes != nil {
-		return nil
+// AsClasses takes a target of numbers as the codes of classes.
+func (t *Training) AsClasses() error { return t.numberClasses(classLabel) }
+
+// AsCodedPair takes a target of just two numbers, each of them repeated, as classes. It reports whether it did.
+func (t *Training) AsCodedPair() bool {
+	counts := map[float64]int{}
+	for _, y := range t.Y {
+		if counts[y]++; len(counts) > 2 {
+			return false
+		}
 	}
-	var labels []string
-	for _, y := range slices.Compact(slices.Sorted(slices.Values(t.Y))) {
-		labels = append(labels, classLabel(y))
-	}
-	if slices.Equal(labels, []string{"0"}) || slices.Equal(labels, []string{"1"}) {
-		labels = []string{"0", "1"}
-	}
-	return t.numberClasses(labels, classLabel)
+	return len(counts) == 2 && slices.Min(slices.Collect(maps.Values(counts))) > 1 && t.AsClasses() == nil
 }
 
-// numberClasses makes the target 1 for the later of two labels, and 0 for the other.
-func (t *Training) numberClasses(labels []string, labelOf func(y float64) string) error {
-	t.Classes = slices.Clone(labels)
-	if t.classes != nil {
-		slices.Sort(t.Classes)
-	}
-	if len(labels) != 2 {
-		err := fmt.Errorf("the target %s must hold numbers or exactly two classes, and has %s; choose another with --target or --ignore, or merge classes", quote(t.Target), list(t.Classes))
-		seen := map[float64]bool{}
-		for i, y := range t.Y {
-			seen[y] = true
-			if len(seen) > 2 {
-				return fmt.Errorf("line %d: %w", t.Lines[i], err)
-			}
+// numberClasses sets the Classes, and makes the target an index into them.
+func (t *Training) numberClasses(labelOf func(y float64) string) error {
+	labels := map[float64]string{}
+	for i, y := range t.Y {
+		if _, seen := labels[y]; !seen {
+			labels[y] = labelOf(y)
 		}
-		return err
+		if len(labels) > classes.Most {
+			return fmt.Errorf("line %d: the target %s passes the limit of %d classes; choose another with --target or --ignore, or merge classes", t.Lines[i], quote(t.Target), classes.Most)
+		}
+	}
+	t.Classes = classes.Sorted(slices.Collect(maps.Values(labels)))
+	if slices.Equal(t.Classes, []string{"0"}) || slices.Equal(t.Classes, []string{"1"}) {
+		t.Classes = []string{"0", "1"}
+	}
+	if len(t.Classes) < 2 {
+		return fmt.Errorf("the target %s must hold numbers or at least two classes, and has only %s; choose another with --target or --ignore", quote(t.Target), list(t.Classes))
 	}
 	for i, y := range t.Y {
-		t.Y[i] = float64(slices.Index(t.Classes, labelOf(y)))
+		t.Y[i] = float64(slices.Index(t.Classes, labels[y]))
 	}
 	return nil
 }

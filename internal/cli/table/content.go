@@ -1,6 +1,7 @@
 package table
 
 import (
+	"math"
 	"strings"
 	"unicode"
 
@@ -14,65 +15,134 @@ const (
 	numbers content = iota // or attempts at them, which are errors
 	dates
 	labels
-	remarks // or identifiers: text that hardly ever repeats, or that most rows lack
+	identifiers // or remarks: text that is different in most rows, or nothing at all
 )
 
 const (
 	cellAdvice   = "correct it, or declare it with --missing"
-	targetAdvice = "a target holds no labels, dates or units, so correct it, declare it with --missing, or choose another with --target or --ignore"
+	targetAdvice = "a target holds no dates or units, so correct it, declare it with --missing, pass --family classes, or choose another with --target or --ignore"
 	inputAdvice  = "correct it (no unit, currency or percent sign; dates as 2021-03-04), declare it with --missing, or pass the column to --categorical or --ignore"
 )
 
-// contentOf judges column j by the first rows. One number or date makes the rest slips.
-func (r *Reader) contentOf(j int) content {
-	const (
-		majority  = 20  // numbers or dates that settle it; one of the other kind is an error either way
-		nearlyAll = 0.9 // lets an identifier have a few rows that were entered twice
-	)
-	var numeric, dated, empty, texts, measures int
-	distinct := map[string]bool{}
-	for _, row := range r.head {
-		switch cell := row.Cells[j]; {
-		case numeric == majority:
-			return numbers
-		case dated == majority:
-			return dates
-		case distinct[cell]:
-			texts++
-		case cell == "":
-			empty++
-		case r.format.missing(cell):
-		case isNumber(cell):
-			numeric++
-		case isDate(cell):
-			dated++
-		default:
-			texts++
-			distinct[cell] = true
-			if isMeasure(cell) {
-				measures++
-			}
+// manyValues distinct numbers or dates make a column a quantity, however often each comes.
+const manyValues = 10
+
+// cellCounts is how often each cell of one kind comes.
+type cellCounts map[string]int
+
+func (c cellCounts) total() (cells int) {
+	for _, count := range c {
+		cells += count
+	}
+	return cells
+}
+
+// count is the number of distinct cells that pass a test.
+func (c cellCounts) count(test func(cell string, times int) bool) (passed int) {
+	for cell, times := range c {
+		if test(cell, times) {
+			passed++
 		}
 	}
+	return passed
+}
+
+// differs reports whether most of the rows have a cell that no other has.
+func (c cellCounts) differs() bool {
+	return 2*c.count(func(_ string, times int) bool { return times == 1 }) > c.total()
+}
+
+// census is a column's first rows, less their gaps.
+type census struct{ numbers, dates, texts cellCounts }
+
+func (r *Reader) censusOf(j int) census {
+	const enough = 1000 // distinct numbers or dates, which no later text would outweigh
+	c := census{cellCounts{}, cellCounts{}, cellCounts{}}
+	for i := 0; i < len(r.head) && len(c.numbers)+len(c.dates) < enough; i++ {
+		switch cell := r.head[i].Cells[j]; {
+		case c.texts[cell] > 0:
+			c.texts[cell]++
+		case r.format.missing(cell):
+		case c.numbers[cell] > 0 || isNumber(cell):
+			c.numbers[cell]++
+		case isDate(cell):
+			c.dates[cell]++
+		default:
+			c.texts[cell]++
+		}
+	}
+	return c
+}
+
+// contentOf judges column j by the first rows.
+func (r *Reader) contentOf(j int) content {
+	c := r.censusOf(j)
+	values, kind := c.numbers, numbers
+	if c.dates.total() > c.numbers.total() {
+		values, kind = c.dates, dates
+	}
+	measures := c.texts.count(func(text string, _ int) bool { return isMeasure(text) })
 	switch {
-	case dated > numeric:
-		return dates
-	case numeric > 0, measures > 0 && 2*measures >= len(distinct):
+	case len(values)+len(c.texts) == 0 && r.headErr != nil && len(r.head) > 1: // all of it is seen
+		return identifiers
+	case len(c.texts) == 0 || isQuantity(values, c.texts):
+		return kind
+	case 2*measures >= len(c.texts) && (measures >= 2*manyValues || c.texts.differs()):
 		return numbers
-	case texts == 0 && (r.headErr == nil || len(r.head) == 1): // too little is seen to call it empty
-		return numbers
-	case float64(len(distinct)) >= nearlyAll*float64(texts), 2*empty > len(r.head):
-		return remarks
+	case c.texts.differs() && c.texts.total() > values.total():
+		return identifiers
 	}
 	return labels
 }
 
 var (
-	measureShape = lazyPattern(`(?i)^\PL*\pN` + // 5 kg, $5, <0.1, 2021-W09
+	word       = lazyPattern(`^\pL{4,}$`)
+	subdivided = lazyPattern(`^\d+[A-Z]$`) // as family 136A is of family 136
+)
+
+// isQuantity reports whether a column's text is only slips among its values, and no labels.
+func isQuantity(values, texts cellCounts) bool {
+	const textsEach = 4 // among more, numbers are names too, as of the cars 626 and 900
+	isCode := func(text string, times int) bool { return times > 1 && subdivided().MatchString(text) }
+	switch {
+	case len(texts) > textsEach*len(values):
+		return false
+	case values.differs() && len(values) >= len(texts):
+		return true
+	case len(values) >= manyValues:
+		return values.differs() || texts.count(isCode) < len(texts)
+	}
+	return texts.count(func(text string, times int) bool { return times > 1 || word().MatchString(text) }) == 0
+}
+
+// keyName matches the names that tables give to the numbers of their rows.
+var keyName = lazyPattern(`(?i)(^|[^a-z])(id|uid|uuid|key|serial)$|(?-i:[a-z]I[Dd]$)|^id[^a-z]|` +
+	`^(row|obs|observation|case|record|serial|index|idx)[ _.]?(id|no|nr|num|number|names?|index)?\.?$|^(no|nr)\.?$`)
+
+// isKey reports whether column j is named as a key, and is different in most rows. Fractions
+// and dates measure something, whatever their name.
+func (r *Reader) isKey(j int) bool {
+	if !keyName().MatchString(r.names[j]) {
+		return false
+	}
+	c := r.censusOf(j)
+	keys := c.texts
+	for cell, times := range c.numbers {
+		if v, ok := parsePlain(cell); ok && v == math.Trunc(v) {
+			keys[cell] = times
+		}
+	}
+	return keys.differs() && 2*len(keys) > len(c.numbers)+len(c.dates)
+}
+
+var (
+	measureShape = lazyPattern(`(?i)^[^\pL\pN]*\pN[\pN.,' \x{a0}]*([^\s\pN]+[23]?)?$` + // 5 kg, $5, <0.1
+		`|^\d+ ?(°|h|min|ft|'|年) ?\d|^\d+\.\d+d[-+]\d+$` + // 1h30m, 5°30'N, Fortran's 1.5D+03
+		`|^\d{4}-?[qhw]\d|^\d{8}t\d|^\d+[-/.]\d+[-/.]\d+$` + // 2021-W09, 20210304T1000, 4/13/13
 		`|^\pL{0,3}\p{Sc}|^(rs|kr|fr)\.? ?-?\d` + // R$ 5, kr 5
 		`|^\pL+\.?,? -?\d+[-/.,:]\d` + // pH 7.2, Thu 4/3/21
-		`|^(\pL+\.?,? |[qhw]\d\d?[-/ ]?|fy)(\d\d?\pL*,? )?(19|20)\d\d\b` + // März 2021, Q1 2021
-		`|^(\pL+,? )?(\d+ )?(jan|feb|mar|apr|may|june?|july?|aug|sept?|oct|nov|dec)(r?uary|ch|il|ust|[eo]?m?ber)?[-/. ]*\d`)
+		`|^(\d+ )?(\pL+\.?,? |[qhw]\d\d?[-/ ]?|fy)(\d\d?\pL*,? )?(19|20)\d\d\b` + // März 2021, Q1 2021
+		`|^(\pL+,? )?(\d+[- ]?)?(jan|feb|mar|apr|may|june?|july?|aug|sept?|oct|nov|dec)(r?uary|ch|il|ust|[eo]?m?ber)?[-/. ]*\d`)
 	// Hashes and ordinals start with a digit, but measure nothing.
 	codeShape = lazyPattern(`(?i)^([\da-f-]*(\d-?[a-f][\da-f-]*){2}|\d+(st|nd|rd|th))$`)
 )

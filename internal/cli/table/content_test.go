@@ -3,7 +3,9 @@ package table
 import (
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,6 +34,7 @@ func TestTextThatRepeatsIsLabels(t *testing.T) {
 	for _, levels := range []string{
 		"blue|green|red", "FALSE|TRUE", "A1|B2|C3", "site 1|site 2", "LOT 1|LOT 2", "run_1|run_2", "1st|2nd|3rd",
 		"Apr|May", "EUR|USD", "CO2|H2O|N2", "market 1|market 2", "NA|None|some", "3M|Acme|Bolt",
+		"25-29|30-35|<25|>35", "1-1.5l|<1l", "0.2cwt|0.4cwt", "1. Never Married|2. Married", "4|f|r", "100%|enriched|none", "4|6|8|rotary",
 	} {
 		want := strings.Split(levels, "|")
 		got, err := train(withColumn(strings.Split(levels+"|"+levels, "|")...), Format{}, Selection{})
@@ -52,7 +55,7 @@ func TestIdentifiersAndRemarksAreLeftOut(t *testing.T) {
 	for _, cells := range [][]string{
 		hashes, uuids, cycle("S%03d", 50, 50), cycle("S%03d", 50, 48), cycle("ORD-2021-%04d", 50, 50), cycle("sample %d", 3*MaxLevels, 3*MaxLevels),
 		cycle("the gauge stuck, see page %d", 50, 50), {"", "rerun", "", "", "cloudy", ""}, {"", "", ""},
-		{"", "rerun", "", "", "rerun"},
+		cycle("S%03d", 50, 40), cycle("%d Main Street", 50, 50), append(cycle("model %d", 60, 60), cycle("%d", 12, 12)...),
 	} {
 		for _, drop := range []bool{false, true} {
 			got, err := train(withColumn(cells...), Format{}, Selection{DropMissing: drop})
@@ -64,34 +67,91 @@ func TestIdentifiersAndRemarksAreLeftOut(t *testing.T) {
 	}
 }
 
-func TestMeasuresNeverBecomeLabelsNorAreLeftOut(t *testing.T) {
+func TestManyMeasuresNeverBecomeLabelsNorAreLeftOut(t *testing.T) {
 	for _, form := range []string{
 		"%d kg", "%d.5kg", "%d°C", "%d m/s2", "%d%%", "%d,5 %%", "$%d", "-$%d.50", "%d €", "€ %d", "R$ %d", "USD %d", "CHF%d.50", "kr %d", "Rs. %d",
-		"(%d.5)", "<%d", "~%d", "%d/32", "%d-99", "%d ft 3 in", "1h%dm", "%d°30'N", "pH %d.5", "1.%dD+03", "%df", "1.2.%d.4",
+		"(%d.5)", "<%d", "~%d", "%d ft 3 in", "1h%dm", "%d°30'N", "pH %d.5", "1.%dD+03", "%df",
 		"2021-W%02d", "%d März 2021", "März 20%02d", "Mar-%02d", "March %d", "September %dth", "Thu Mar %d 10:00:00 2021", "Thursday, March %d, 2021",
 		"Thu, %d Mar 2021 10:00:00 GMT", "Thu %d/3/21", "Q1 20%02d", "20%02dQ1", "FY20%02d", "%02dMAR2021", "%02dDEC2021", "%02dFEB21", "2021年3月%d日", "202103%02dT1000", "%d/13/13",
 	} {
-		for _, period := range []int{3, 28} {
-			_, err := train(withColumn(cycle(form, 28, period)...), Format{}, Selection{DropMissing: true})
+		for _, rows := range []int{8, 100} {
+			_, err := train(withColumn(cycle(form, rows, 28)...), Format{}, Selection{DropMissing: true})
 			assert.ErrorContains(t, err, `line 2, column "c"`, form)
 		}
 	}
-	for _, cells := range [][]string{{"none", "none", "none", "5 mg"}, {"low", "low", "low", "7"}, append(cycle("%d", 30, 3), "l2")} {
+	for _, cells := range [][]string{
+		append(cycle("%d", 30, 3), "l2"), append(cycle("%d", 30, 3), "n.d."), append(cycle("%d", 5, 5), "n.d.", "n.d."),
+		append(cycle("%d", 100, 12), slices.Repeat([]string{"n.d."}, 300)...), append(cycle("%d", 100, 30), "12O"),
+	} {
 		_, err := train(withColumn(cells...), Format{}, Selection{DropMissing: true})
 		assertMentions(t, err, "not a number", "--categorical")
 	}
-	_, err := train(withColumn(append(cycle("wait%d", headRows, 2), "7")...), Format{}, Selection{})
-	assertMentions(t, err, "line 10002", "below rows of text")
+}
+
+func TestASubdividedCodeMakesNumbersLabels(t *testing.T) {
+	got, err := train(withColumn(append(cycle("%d", 100, 30), "12A", "12A")...), Format{}, Selection{})
+	require.NoError(t, err)
+	assert.Len(t, got.Inputs[0].Levels, 31)
+}
+
+func TestAKeyNeedsBothItsNameAndItsValues(t *testing.T) {
+	leftOut := func(name string, cells []string, sel Selection) bool {
+		got, err := train(name+withColumn(cells...)[1:], Format{}, sel)
+		require.NoError(t, err, name)
+		return slices.Contains(got.Remarks, name)
+	}
+	counter := cycle("%d", 40, 40)
+	for _, name := range []string{"rownames", "ID", "Obs", "row_no", "patientId", "sample.id", "case"} {
+		assert.True(t, leftOut(name, counter, Selection{}), name)
+		assert.False(t, leftOut(name, counter, Selection{Inputs: []string{name, "x"}}), name)
+		assert.False(t, leftOut(name, cycle("%d", 40, 8), Selection{}), name)
+		assert.False(t, leftOut(name, cycle("%d.5", 40, 40), Selection{}), name)
+	}
+	for _, name := range []string{"depth", "dose", "acid", "cases", "rows"} {
+		assert.False(t, leftOut(name, counter, Selection{}), name)
+	}
+	got, err := train("index,y\n1,5\n2,6\n3,8\n", Format{}, Selection{})
+	require.NoError(t, err)
+	assert.Equal(t, []Column{{Name: "index"}}, got.Inputs)
+}
+
+func TestGapsAreKeptAndRowsWithoutATargetAreNot(t *testing.T) {
+	text := "g,t,x,y\na,1970-01-02,1,1\n,,2,2\na,NaT,-999,3\nb,1970-01-03,4,NA\nb,1970-01-04,5,5\nb,1970-01-05,6,6\n"
+	got, err := train(text, Format{Missing: []string{"-999"}}, Selection{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"(missing)", "a", "b"}, got.Inputs[0].Levels)
+	assert.Equal(t, "[1 1 1 0 NaN 2 1 NaN NaN 2 3 5 2 4 6]", fmt.Sprint(got.X))
+	assert.Equal(t, []string{
+		"dropped 1 row with a missing value (line 5)",
+		"kept 2 rows with a gap in an input, allowing for what is unknown (lines 3, 4)",
+	}, got.List())
+
+	got, err = train(text, Format{Missing: []string{"-999"}}, Selection{DropMissing: true})
+	require.NoError(t, err)
+	assert.Equal(t, []int{2, 6, 7}, got.Lines)
+}
+
+func TestNewLabelsAndRespellings(t *testing.T) {
+	schema := Schema{Inputs: []Column{{Name: "g", Levels: []string{"(missing)", "007", "6", "B5", "Xy", "xY"}}, {Name: "x"}}}
+	p, err := OpenPoints(strings.NewReader("g,x\nb5,1\n6.00,1\n7,1\nNA,1\n,1\nC1,1\n60,1\nC1,1\n"), Format{}, schema, PointOptions{})
+	require.NoError(t, err)
+	b, err := p.Next(100)
+	require.NoError(t, err)
+	assert.Equal(t, []float64{3, 1, 2, 1, 1, 1, 0, 1, 0, 1, 6, 1, 7, 1, 6, 1}, b.X)
+	assert.Regexp(t, `3 rows .*"C1" in column "g".*new level.*\(lines 7, 8, 9\)`, p.Notes().List()[1])
+
+	_, err = readPoints("g,x\nXY,1\n", Format{}, schema, PointOptions{})
+	assertMentions(t, err, "line 2", `"Xy", "xY"`)
 }
 
 func TestProblemsAreReportedTogether(t *testing.T) {
 	_, err := train("a,b,c,\xb5,y\n1,5%,2021-01-01,1,1\n2x,6%,2021-02-30,1,2\n3,4\n4,7%,2021-01-03,1,\n5y,8%,2021-01-04,1,5\n", Format{}, Selection{})
 	require.Error(t, err)
 	lines := strings.Split(err.Error(), "\n")
-	require.Len(t, lines, 6)
+	require.Len(t, lines, 5)
 	for i, want := range []string{
-		`column 4.*UTF-8`, `^line 2, column "b".*also on line 3, 5, 6\)$`, `^line 3, column "a".*also on line 6\)$`,
-		`^line 3, column "c".*not a date`, `^line 4.*2 cells`, `^line 5, column "y".*--drop-missing$`,
+		`column 4.*UTF-8`, `^line 2, column "b".*also on line 3, 6\)$`, `^line 3, column "a".*also on line 6\)$`,
+		`^line 3, column "c".*not a date`, `^line 4.*2 cells`,
 	} {
 		assert.Regexp(t, want, lines[i])
 	}
@@ -100,10 +160,10 @@ func TestProblemsAreReportedTogether(t *testing.T) {
 	assertMentions(t, err, `no column "t"`, `no column "u"`)
 	_, err = readPoints("z\n1\n", Format{}, mixed, PointOptions{})
 	assertMentions(t, err, `no column "x"`, `no column "day"`, `no column "site"`)
-	_, err = readPoints("x\n1\n2x\n"+strings.Repeat("1\n", 500)+"NA\n", Format{}, oneInput, PointOptions{})
-	assertMentions(t, err, "line 3", "line 504")
+	_, err = readPoints("x\n1\n2x\n"+strings.Repeat("1\n", 500)+"N.A.\n", Format{}, oneInput, PointOptions{})
+	assertMentions(t, err, "line 3", "504")
 
-	_, err = train("x,y\n"+strings.Repeat("1 kg,2\n", 600_000), Format{}, Selection{})
+	_, err = train("x,y\n1 kg,2\n"+strings.Repeat("1,2\n", 600_000), Format{}, Selection{})
 	assertMentions(t, err, "the rest of the table is not checked")
 	assert.Less(t, len(err.Error()), 500)
 }
@@ -114,8 +174,10 @@ func TestBlankRowsNeverShiftPredictions(t *testing.T) {
 		"a\tb\n1\t2\n\t\n3\t4\n\t\n":  named("y", "a", "b"),
 		"x\n1\n\"\"\n\n3\n\"\"\n\n\n": oneInput,
 	} {
-		_, err := readPoints(text, Format{}, schema, PointOptions{Cells: true})
-		assertMentions(t, err, "line 3", "--drop-missing")
+		all, err := readPoints(text, Format{}, schema, PointOptions{Cells: true})
+		require.NoError(t, err)
+		require.Len(t, all.Cells, 3)
+		assert.True(t, math.IsNaN(all.X[len(schema.Inputs)]))
 
 		p, err := OpenPoints(strings.NewReader(text), Format{}, schema, PointOptions{Cells: true, DropMissing: true})
 		require.NoError(t, err)
@@ -124,7 +186,7 @@ func TestBlankRowsNeverShiftPredictions(t *testing.T) {
 		assert.Len(t, b.Cells, 2)
 		_, err = p.Next(10)
 		require.ErrorIs(t, err, io.EOF)
-		assert.Equal(t, 1, p.Dropped())
+		assert.Equal(t, 1, p.Notes().Dropped.Count)
 		assert.Equal(t, 1, p.Trailing())
 	}
 }

@@ -17,6 +17,7 @@ type field struct {
 	parse  func(cell string) (float64, error)
 	advice string // for a cell that is no number
 	dst    *[]float64
+	known  int // the levels that a fitted model has, if it has any
 }
 
 // lacks reports whether a cell has no value. NA and None are fair names for a level.
@@ -28,7 +29,8 @@ type decoder struct {
 	fields      []*field // the inputs come first
 	data        Data
 	dropMissing bool
-	dropped     int
+	keepBlanks  bool // whether a row of empty cells is a row
+	notes       Notes
 	faults      faults
 	totals      totals
 }
@@ -69,9 +71,9 @@ func (d *decoder) addNoise(j int, isSD bool) {
 	}
 }
 
-// read adds n complete rows to the data, or returns io.EOF with those that are left.
+// read adds n rows, or a few more, to the data, or returns io.EOF with those that are left.
 // It shows each row to visit. After a fault it reads on, to report the others with it.
-func (d *decoder) read(n int, visit func(row Row, complete bool)) error {
+func (d *decoder) read(n int, visit func(row Row, kept bool)) error {
 	const maxChecked = 1 << 20 // cells past the first fault, so that a huge table is still refused at once
 	for end, checked := len(d.data.Lines)+n, 0; len(d.data.Lines) < end || d.faults != nil; {
 		if d.faults != nil {
@@ -83,6 +85,11 @@ func (d *decoder) read(n int, visit func(row Row, complete bool)) error {
 		case errors.Is(err, errWidth):
 			d.faults.addAt(row.Line, errWidth.Error(), err)
 		case err == nil:
+			// To pass over a row of empty cells would shift the results below it.
+			for i := 0; d.keepBlanks && i < row.blanks.count; i++ {
+				blank := Row{Line: row.blanks.line + i, Cells: make([]string, d.width)}
+				visit(blank, d.decode(blank))
+			}
 			visit(row, d.decode(row))
 		case !errors.Is(err, io.EOF):
 			return errors.Join(d.faults.err(), err)
@@ -95,14 +102,27 @@ func (d *decoder) read(n int, visit func(row Row, complete bool)) error {
 
 // decode adds a row to the data, and reports false if it drops the row instead.
 func (d *decoder) decode(row Row) bool {
-	if d.dropMissing && slices.ContainsFunc(d.fields, func(f *field) bool { return f.lacks(row.Cells[f.at]) }) {
-		d.dropped++
+	if slices.ContainsFunc(d.fields, func(f *field) bool { return (d.dropMissing || f.dst == &d.data.Y) && f.lacks(row.Cells[f.at]) }) {
+		d.notes.Dropped.add(row.Line)
 		return false
 	}
+	var hasGap, isUnknown bool
 	for _, f := range d.fields {
-		v, problem := f.parse(row.Cells[f.at])
+		cell := row.Cells[f.at]
+		v, problem := f.parse(cell)
+		isGap := (problem != nil || cell == "") && f.lacks(cell)
+		if isGap && problem != nil && f.dst == &d.data.X {
+			v, problem = math.NaN(), nil
+		}
+		hasGap = hasGap || isGap
+		if f.known > 0 && v >= float64(f.known) && !isGap {
+			isUnknown = true
+			if d.notes.firstUnknown == "" {
+				d.notes.firstUnknown = fmt.Sprintf("%s in column %s", quote(cell), quote(f.Name))
+			}
+		}
 		if problem != nil {
-			if f.lacks(row.Cells[f.at]) {
+			if isGap {
 				problem = errMissing
 			} else if errors.Is(problem, errNotNumber) {
 				problem = fmt.Errorf("%w; %s", problem, f.advice)
@@ -110,6 +130,12 @@ func (d *decoder) decode(row Row) bool {
 			d.faults.addAt(row.Line, d.names[f.at]+problem.Error(), d.cellError(row, f.at, problem))
 		}
 		*f.dst = append(*f.dst, v)
+	}
+	if hasGap {
+		d.notes.Gaps.add(row.Line)
+	}
+	if isUnknown {
+		d.notes.Unknown.add(row.Line)
 	}
 	d.data.Lines = append(d.data.Lines, row.Line)
 	if y := d.data.Y; len(y) > 0 {

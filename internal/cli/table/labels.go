@@ -1,71 +1,110 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	rows "github.com/kernfit/kernfit/internal/sample"
 )
 
 var errEncoding = errors.New("is not UTF-8 text; save the file as CSV in UTF-8")
 
-// addLabels takes column j as a categorical input. A label that is not among the
-// column's levels becomes one, if admit has no objection.
-func (d *decoder) addLabels(j int, column Column, admit func(label string) error) *field {
+// addLabels takes column j as a categorical input. A label that is not among the column's
+// levels is shown to admit, which returns the level that it stands for: itself, if it is a new one.
+func (d *decoder) addLabels(j int, column Column, admit func(label string) (string, error)) *field {
 	index := map[string]int{}
 	for i, label := range column.Levels {
 		index[label] = i
 	}
+	column.Levels = slices.Clip(column.Levels)
 	f := d.add(j, column, "")
-	f.labels = true
+	f.labels, f.known = true, len(column.Levels)
 	f.parse = func(cell string) (float64, error) {
-		i, known := index[cell]
-		if known {
+		cell = cmp.Or(cell, rows.GapLevel)
+		if i, known := index[cell]; known {
 			return float64(i), nil
 		}
-		label := norm.NFC.String(strings.Clone(cell)) // not to keep its whole row alive
-		i, known = index[label]
-		switch {
-		case known:
-			return float64(i), nil
-		case label == "":
-			return 0, errMissing
-		case !utf8.ValidString(label):
+		if !utf8.ValidString(cell) {
 			return 0, errEncoding
 		}
-		if err := admit(label); err != nil {
-			return 0, err
+		cell = strings.Clone(cell) // not to keep its whole row alive
+		level := norm.NFC.String(cell)
+		if _, known := index[level]; !known {
+			var err error
+			if level, err = admit(level); err != nil {
+				return 0, err
+			}
 		}
-		index[label] = len(f.Levels)
-		f.Levels = append(f.Levels, label)
-		return float64(index[label]), nil
+		if _, known := index[level]; !known {
+			index[level] = len(f.Levels)
+			f.Levels = append(f.Levels, level)
+		}
+		index[cell] = index[level]
+		return float64(index[level]), nil
 	}
 	return f
 }
 
+// spelling is the same for labels that differ only as retyped text does.
+func spelling(label string) string {
+	key := fold(norm.NFKC.String(strings.Map(visible, label)))
+	return strings.TrimRight(strings.TrimSuffix(key, ".0"), ".")
+}
+
 // admitLevels returns the test of a training column's new labels. Unless exact, it
-// refuses one that differs from another only as retyped text does.
-func admitLevels(declared, exact bool, limit int) func(string) error {
+// refuses a respelling of another.
+func admitLevels(exact bool, limit int) func(string) (string, error) {
 	levels := map[string]string{}
-	return func(label string) error {
+	return func(label string) (string, error) {
 		key := label
 		if !exact {
-			key = fold(norm.NFKC.String(strings.Map(visible, label)))
-			key = strings.TrimRight(strings.TrimSuffix(key, ".0"), ".")
+			key = spelling(label)
 		}
 		switch other, taken := levels[key]; {
 		case taken:
-			return fmt.Errorf("looks like the level %s; spell them alike, or keep them apart with --exact-levels", quote(other))
-		case !declared && isValue(label):
-			return errors.New("is a number or date below rows of text; " + inputAdvice)
+			return "", fmt.Errorf("looks like the level %s; spell them alike, or keep them apart with --exact-levels", quote(other))
 		case len(levels) == limit:
-			return fmt.Errorf("passes the limit of %d levels; leave a column of identifiers out with --ignore, or pass it to --group", limit)
+			return "", fmt.Errorf("passes the limit of %d levels; leave a column of identifiers out with --ignore, or pass it to --group", limit)
 		}
 		levels[key] = label
-		return nil
+		return label, nil
+	}
+}
+
+var paddedNumber = lazyPattern(`^\+?(-?)0*(\d+?)(?:\.0*|(\.\d*[1-9])0*)?$`)
+
+// matchLevels returns the test of a new point's labels. A respelling of a level stands for it,
+// as does a number that a spreadsheet has padded or stripped, or another word for a gap.
+func matchLevels(levels []string) func(string) (string, error) {
+	key := func(label string) string {
+		if Missing(label) {
+			return rows.GapLevel
+		}
+		return paddedNumber().ReplaceAllString(spelling(label), "$1$2$3")
+	}
+	var alike map[string][]string // made only if it is needed
+	return func(label string) (string, error) {
+		if alike == nil {
+			alike = map[string][]string{}
+			for _, level := range levels {
+				alike[key(level)] = append(alike[key(level)], level)
+			}
+		}
+		switch found := alike[key(label)]; len(found) {
+		case 0:
+			return label, nil
+		case 1:
+			return found[0], nil
+		default:
+			return "", fmt.Errorf("could be any of the levels %s; spell it as the model does", list(found))
+		}
 	}
 }
 

@@ -52,7 +52,7 @@ func OpenPoints(src io.Reader, f Format, schema Schema, opts PointOptions) (*Poi
 		r.indexNames()
 	}
 
-	p := &Points{d: decoder{Reader: r, dropMissing: opts.DropMissing}, cells: opts.Cells}
+	p := &Points{d: decoder{Reader: r, dropMissing: opts.DropMissing, keepBlanks: opts.Cells}, cells: opts.Cells}
 	d := &p.d
 	for _, column := range schema.Inputs {
 		d.addKnown(column)
@@ -87,11 +87,8 @@ func (d *decoder) addKnown(column Column) {
 		d.faults.add(fmt.Errorf("column %s could be %s or %s; spell it as the model does", quote(d.names[j]), quote(d.fields[k].Name), quote(column.Name)))
 	case len(column.Levels) == 0:
 		d.add(j, column, cellAdvice)
-	case column.Open:
-		d.addLabels(j, column, func(string) error { return nil })
 	default:
-		unknown := column.unknownLevel()
-		d.addLabels(j, column, func(string) error { return unknown })
+		d.addLabels(j, column, matchLevels(column.Levels))
 	}
 }
 
@@ -113,7 +110,7 @@ func (p *Points) Header() []string { return p.d.Header() }
 // HasNoise reports whether the table has the schema's noise column.
 func (p *Points) HasNoise() bool { return p.hasNoise }
 
-// Next returns between one and n rows, or [io.EOF] after the last.
+// Next returns one row or more, up to about n, or [io.EOF] after the last.
 func (p *Points) Next(n int) (*Batch, error) {
 	d, room := &p.d, min(n, len(p.d.head))
 	d.data = Data{X: make([]float64, 0, room*len(d.fields))}
@@ -121,14 +118,8 @@ func (p *Points) Next(n int) (*Batch, error) {
 	if p.cells {
 		cells = make([]string, 0, room*d.width)
 	}
-	err := d.read(max(n, 1), func(row Row, complete bool) {
-		// To pass over a row of empty cells would shift the results below it.
-		if p.cells && d.dropMissing {
-			d.dropped += row.blanks.count
-		} else if p.cells && row.blanks.count > 0 {
-			d.faults.addAt(row.blanks.line, "", fmt.Errorf("line %d: every cell %w", row.blanks.line, errMissing))
-		}
-		for j := 0; p.cells && complete && j < d.width; j++ {
+	err := d.read(max(n, 1), func(row Row, kept bool) {
+		for j := 0; p.cells && kept && j < d.width; j++ {
 			cells = append(cells, p.plain(j, row.text(j)))
 		}
 	})
@@ -148,8 +139,8 @@ func (p *Points) plain(j int, cell string) string {
 	return cell
 }
 
-// Dropped counts the rows left out so far for a missing value.
-func (p *Points) Dropped() int { return p.d.dropped }
+// Notes is of the rows so far.
+func (p *Points) Notes() Notes { return p.d.notes }
 
 // Trailing counts the rows of empty cells at the end, once it is reached. They shift nothing.
 func (p *Points) Trailing() int { return p.d.rows.blanks.count }

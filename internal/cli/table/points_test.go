@@ -51,7 +51,7 @@ func TestPointsInBatches(t *testing.T) {
 	assert.Equal(t, []float64{2, 5, 1}, b.X)
 	_, err = p.Next(2)
 	assert.ErrorIs(t, err, io.EOF)
-	assert.Equal(t, 1, p.Dropped())
+	assert.Equal(t, 1, p.Notes().Dropped.Count)
 }
 
 func TestPoints(t *testing.T) {
@@ -104,9 +104,7 @@ func TestPointsErrors(t *testing.T) {
 		{text: "x\n1\n", schema: oneInput, target: true, want: `no column "y"`},
 		{text: "x\nabc\n1\n", schema: oneInput, want: `line 2|"abc"`},
 		{text: "x\n1,234\n", schema: oneInput, want: "--decimal"},
-		{text: "x,n\n1,a\n,b\n", schema: oneInput, want: "line 3|missing"},
 		{text: "x,x\n1,2\n", schema: oneInput, want: "rename"},
-		{text: "x,day,site\n1,1970-01-01,west\n", schema: mixed, want: `line 2|"site"|"west"|"north", "south"`},
 		{text: "x,day,site\n1,44197,north\n", schema: mixed, want: `"44197"|not a date`},
 		{text: "t\n1\n", schema: named("t", "T"), want: `no column "T"`},
 		{text: "AB\n1\n", schema: named("y", "Ab", "aB"), want: "could be"},

@@ -14,8 +14,8 @@ import (
 type Column struct {
 	Name   string
 	Date   bool     // values are days since 1970-01-01 UTC
-	Levels []string // if categorical; a value is an index into them
-	Open   bool     // whether new points may have other labels, which get further indices
+	Levels []string // if categorical; a value is an index into them, or past them for a new label
+	Group  bool     // whether rows that share a level share an offset
 }
 
 // Parse reads a value that a user typed, such as a flag's: a level, an ISO date
@@ -28,7 +28,7 @@ func (c Column) Parse(text string) (float64, error) {
 	case len(c.Levels) > 0:
 		v = float64(slices.Index(c.Levels, norm.NFC.String(text)))
 		if v < 0 {
-			err = c.unknownLevel()
+			err = fmt.Errorf("is not one of the column's known levels: %s", list(c.Levels))
 		}
 	case c.Date:
 		v, err = new(dateStyle).parse(text)
@@ -44,6 +44,8 @@ func (c Column) Parse(text string) (float64, error) {
 // Format is the inverse of [Column.Parse]. It rounds times to the millisecond.
 func (c Column) Format(v float64) string {
 	switch {
+	case math.IsNaN(v):
+		return ""
 	case v >= 0 && v < float64(len(c.Levels)):
 		return c.Levels[int(v)]
 	case c.Date && v == math.Trunc(v):
@@ -54,15 +56,11 @@ func (c Column) Format(v float64) string {
 	return FormatNumber(v)
 }
 
-func (c Column) unknownLevel() error {
-	return fmt.Errorf("is not one of the column's known levels: %s", list(c.Levels))
-}
-
 // Schema says which columns a model was fitted to.
 type Schema struct {
 	Inputs    []Column
 	Target    string
-	Classes   []string // the labels that the target's 0 and 1 stand for, if any
+	Classes   []string // the labels that the target's 0, 1 and so on stand for, if any
 	Noise     string   // the column of known noise, if any
 	NoiseIsSD bool     // that column holds standard deviations, not variances
 	Missing   []string // the training table's Format.Missing, which holds for new points too
@@ -70,7 +68,7 @@ type Schema struct {
 
 // Data is rows of a table, as numbers.
 type Data struct {
-	X        []float64 // row-major, one column for each input
+	X        []float64 // row-major, one column for each input; NaN at a gap
 	Y        []float64 // nil if the target is not read
 	NoiseVar []float64 // nil without a noise column
 	Lines    []int     // of each row in the file

@@ -8,17 +8,27 @@ import (
 
 // Selection chooses the columns and rows of a training set.
 type Selection struct {
-	Target      string   // --target; by default the last column that is neither ignored nor noise
-	Inputs      []string // --inputs; by default all the others but row numbers, identifiers and remarks
-	Ignore      []string // --ignore
-	Categorical []string // --categorical: inputs whose cells are labels, even if they look like numbers
-	Groups      []string // --group: inputs of any number of labels, which become Open columns
-	NoiseVar    string   // --noise-var
-	NoiseSD     string   // --noise-sd
-	ExactLevels bool     // --exact-levels: labels such as Aa and aa are meant to differ
-	Classes     bool     // whether the target may be two labels
-	DropMissing bool     // --drop-missing
+	Target      string     // --target; by default the last column that is neither ignored nor noise
+	Inputs      []string   // --inputs; by default all the others but row numbers, identifiers and remarks
+	Ignore      []string   // --ignore
+	Categorical []string   // --categorical: inputs whose cells are labels, even if they look like numbers
+	Groups      []string   // --group: inputs of any number of labels, whose rows share an offset
+	NoiseVar    string     // --noise-var
+	NoiseSD     string     // --noise-sd
+	ExactLevels bool       // --exact-levels: labels such as Aa and aa are meant to differ
+	Holds       TargetKind // what --family says of the target
+	DropMissing bool       // --drop-missing
 }
+
+// TargetKind is what a target is known to hold.
+type TargetKind int
+
+// The kinds of target.
+const (
+	NumbersOrClasses TargetKind = iota // classes, if it is all labels
+	Numbers
+	Classes // even if they are numbers
+)
 
 // role is what a Selection makes of a column, as an error names it.
 type role string
@@ -85,22 +95,27 @@ func (t *Training) selectColumns(d *decoder, sel Selection) []*field {
 	}
 	for _, j := range inputs {
 		if slices.Contains(group, j) {
-			d.addLabels(j, Column{Name: d.names[j], Open: true}, admitLevels(true, sel.ExactLevels, math.MaxInt))
+			d.addLabels(j, Column{Name: d.names[j], Group: true}, admitLevels(sel.ExactLevels, math.MaxInt))
 		} else {
 			t.addInput(d, j, roles[j] == inputRole, slices.Contains(categorical, j), sel.ExactLevels)
 		}
+	}
+	// The only input of a series may be called its index.
+	if len(d.fields) == 0 && len(inputs) == 1 && d.contentOf(inputs[0]) == numbers {
+		t.Remarks = nil
+		t.addInput(d, inputs[0], true, false, false)
 	}
 	fields := d.fields
 	if len(fields) == 0 || len(target) == 0 {
 		err := fmt.Errorf("a fit needs an input and a target, but the table has only %s; check --delimiter, --inputs and --ignore", list(d.names))
 		if t.Remarks != nil {
-			err = fmt.Errorf("%w; text that differs in nearly every row, as in %s, is an input only with --categorical", err, list(t.Remarks))
+			err = fmt.Errorf("%w; text that differs in most rows, as in %s, is an input only with --categorical", err, list(t.Remarks))
 		}
 		d.faults.add(err)
 		return nil
 	}
 	t.Target = d.names[target[0]]
-	if sel.Classes && d.contentOf(target[0]) == labels {
+	if d.holdsClasses(target[0], sel.Holds) {
 		t.classes = d.addClasses(target[0], sel.ExactLevels)
 	} else {
 		d.addTarget(target[0], targetAdvice)
@@ -122,19 +137,19 @@ func (t *Training) addInput(d *decoder, j int, asked, categorical, exact bool) {
 		holds = d.contentOf(j)
 	}
 	// A header such as name,2020,2021 shows itself only by a word that never comes again.
-	first, text := d.head[0], holds == labels || holds == remarks
+	first, text := d.head[0], holds == labels || holds == identifiers
 	if text && !categorical && d.headless && !d.format.NoHeader && first.Cells[j] != "" &&
 		!slices.ContainsFunc(d.head[1:], func(row Row) bool { return row.Cells[j] == first.Cells[j] }) {
 		d.faults.add(fmt.Errorf("line %d is either data or column names, some of them numbers; pass --no-header or --header", first.Line))
 	}
 	switch {
+	case !asked && (holds == identifiers || d.isKey(j)):
+		t.Remarks = append(t.Remarks, column.Name)
 	case !text:
 		column.Date = holds == dates
 		d.add(j, column, inputAdvice)
-	case holds == remarks && !asked:
-		t.Remarks = append(t.Remarks, column.Name)
 	default:
-		d.addLabels(j, column, admitLevels(categorical, exact, MaxLevels))
+		d.addLabels(j, column, admitLevels(exact, MaxLevels))
 		if !categorical {
 			t.Labels = append(t.Labels, column.Name)
 		}

@@ -14,14 +14,14 @@ import (
 type Training struct {
 	Schema
 	Data
-	Dropped int      // rows left out for a missing value
+	Notes
 	Labels  []string // inputs that were found to hold labels, without being declared
-	Remarks []string // columns left out as identifiers or remarks
+	Remarks []string // columns left out as identifiers, remarks or empty
 
 	classes *field // the target, if it holds labels
 }
 
-// ReadTraining reads a table of at least one complete row, one input and a target.
+// ReadTraining reads a table of at least one row, one input and a target.
 // Its error joins all the problems that it finds.
 func ReadTraining(src io.Reader, f Format, sel Selection) (*Training, error) {
 	const (
@@ -55,12 +55,15 @@ func ReadTraining(src io.Reader, f Format, sel Selection) (*Training, error) {
 		return nil, err
 	}
 	if len(d.data.Y) == 0 {
-		return nil, fmt.Errorf("each of the %d rows has a missing value", d.dropped)
+		return nil, fmt.Errorf("each of the %d rows has a missing value", d.notes.Dropped.Count)
 	}
-	t.Data, t.Dropped = d.data, d.dropped
+	t.Data, t.Notes = d.data, d.notes
 	t.setInputs(inputs)
-	if t.classes != nil {
-		return t, t.numberClasses(t.classes.Levels, func(y float64) string { return t.classes.Levels[int(y)] })
+	switch {
+	case t.classes != nil:
+		return t, t.numberClasses(func(y float64) string { return t.classes.Levels[int(y)] })
+	case sel.Holds == Classes:
+		return t, t.AsClasses()
 	}
 	return t, nil
 }
@@ -69,7 +72,7 @@ func ReadTraining(src io.Reader, f Format, sel Selection) (*Training, error) {
 func (t *Training) setInputs(inputs []*field) {
 	for k, f := range inputs {
 		sorted := slices.Sorted(slices.Values(f.Levels))
-		t.Inputs = append(t.Inputs, Column{Name: f.Name, Date: f.Date, Levels: sorted, Open: f.Open})
+		t.Inputs = append(t.Inputs, Column{Name: f.Name, Date: f.Date, Levels: sorted, Group: f.Group})
 		if !f.labels {
 			continue
 		}

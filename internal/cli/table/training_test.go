@@ -188,7 +188,6 @@ func TestTrainingErrors(t *testing.T) {
 		{text: "0,1\n0.5,2\n", want: "--no-header|--header"},
 		{text: "400,y\n1,2\n", want: `line 1|"y"|--header`},
 		{text: "0.2.1,5\n1,2\n", want: `line 1|"0.2.1"`},
-		{text: "x,y\nNA,NA\n1,2\n", want: "line 2|--drop-missing"},
 		{text: "x,y\n\"1,234\",2.5\n", want: `line 2|"x"|"1,234"|--decimal`},
 		{text: "x;y\n1.234;2\n", want: `line 2|"1.234"|--decimal`},
 		{text: "x;y\n1.234;0,5\n", want: `line 2|"1.234"|--decimal`},
@@ -202,21 +201,20 @@ func TestTrainingErrors(t *testing.T) {
 		{text: "x,y\n1,2\n-Inf,3\n", want: `line 3|"x"|"-Inf"|finite`},
 		{text: "x,y\n1,2\n1,1e999\n", want: "line 3|finite"},
 		{text: "x,y\n1,2\n2021_03,3\n", want: "line 3|not a number"},
-		{text: "x,y\n1,NaN\n2,3\n", want: `line 2|"y"|"NaN"`},
 		{text: "x,y\n1,\n,3\n", sel: Selection{DropMissing: true}, want: "each of the 2 rows"},
 		{text: "g,y\nred,1\nblue,2\n", want: `needs an input|"g"|--categorical`},
 		{text: "name,2020,2021\nAda,1,2\nBo,3,4\n", want: "line 1|--header"},
 		{text: "g,x,y\na,1,1\nb,2,2\nc,3,6\nMean,2,3\n", want: `line 5|"Mean"`},
 		{text: "Temp (\xb0C),y\n1,2\n", want: "column 1|UTF-8"},
 		{text: "x,Temp (\xb0C)\n1,2\n", sel: Selection{Target: "Temp (°C)"}, want: "UTF-8"},
-		{text: "x,y\n1,2\n2,-999.0\n", f: Format{Missing: []string{"-999"}}, want: `line 3|"-999.0" is a missing value`},
-		{text: "g,t,y\na,2021-01-01,1\n,,2\na,NaT,3\n", want: `line 3, column "g": the empty|line 3, column "t": the empty|also on line 4`},
 		{text: "x,g\n1,red\n", want: `"g"|--target`},
 		{text: "g,y\nred,1\nRed,2\n", sel: labels, want: `line 3|"Red"|"red"|--exact-levels`},
 		{text: "g,y\nred,1\nred\x00\u200b,2\n", sel: labels, want: `line 3|"red"|--exact-levels`},
 		{text: "g,y\nM\xfcller,1\n", sel: labels, want: "line 2|UTF-8"},
 		{text: "g,y\na,1\nb,2\nTotal,3\n,\n", sel: labels, want: `line 4|"Total"`},
 		{text: "x,y,s\n1,2,-0.1\n", sel: noise, want: `line 2|"s"|"-0.1"|negative`},
+		{text: "x,y,s\n1,2,\n", sel: noise, want: `line 2|"s"|--drop-missing`},
+		{text: "x,y\n1,1\n2,2\n3,4\n,7\n", want: "line 5|sums up"},
 		{text: "x,y,s\n1,2,1e200\n", sel: noise, want: "too large"},
 		{text: "x,x,y\n1,2,3\n", want: "columns 1 and 2|rename"},
 		{text: "x,y,y\n1,2,3\n", want: "columns 2 and 3"},
@@ -257,11 +255,9 @@ func TestCases(t *testing.T) {
 
 	_, err = trainCase(t, "mistyped_cell", Selection{DropMissing: true})
 	assertMentions(t, err, "line 9", `"x"`, "0.2.1")
-	_, err = trainCase(t, "missing_cell", Selection{})
-	assertMentions(t, err, "line 7", `"y"`, "--drop-missing")
 	rest, err := trainCase(t, "missing_cell", Selection{DropMissing: true})
 	require.NoError(t, err)
-	assert.Equal(t, 2, rest.Dropped)
+	assert.Equal(t, 2, rest.Dropped.Count)
 	assert.Equal(t, []int{6, 8}, rest.Lines[4:6])
 }
 
@@ -270,9 +266,9 @@ func TestLevelsNoiseAndLines(t *testing.T) {
 	got, err := train(text, Format{}, Selection{Categorical: []string{"g"}, NoiseSD: "s", DropMissing: true})
 	require.NoError(t, err)
 	assert.Equal(t, &Training{
-		Schema:  Schema{Inputs: []Column{{Name: "g", Levels: []string{"NA", "z\nz", "é"}}}, Target: "y", Noise: "s", NoiseIsSD: true},
-		Data:    Data{X: []float64{1, 0, 2, 2}, Y: []float64{1, 2, 3, 4}, NoiseVar: []float64{0.25, 4, 0, 9}, Lines: []int{3, 7, 8, 9}},
-		Dropped: 1,
+		Schema: Schema{Inputs: []Column{{Name: "g", Levels: []string{"NA", "z\nz", "é"}}}, Target: "y", Noise: "s", NoiseIsSD: true},
+		Data:   Data{X: []float64{1, 0, 2, 2}, Y: []float64{1, 2, 3, 4}, NoiseVar: []float64{0.25, 4, 0, 9}, Lines: []int{3, 7, 8, 9}},
+		Notes:  Notes{Dropped: Tally{1, []int{6}}},
 	}, got)
 }
 
@@ -323,7 +319,7 @@ func TestAGroupHasAnyNumberOfLabels(t *testing.T) {
 		got, err := train(string(text), Format{}, sel)
 		require.NoError(t, err)
 		require.Len(t, got.Inputs, 2)
-		assert.True(t, got.Inputs[1].Open)
+		assert.True(t, got.Inputs[1].Group)
 		assert.Len(t, got.Inputs[1].Levels, groups)
 	}
 }

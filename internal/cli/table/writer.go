@@ -17,6 +17,15 @@ func AppendRow(b []byte, cells []string, numbers ...float64) []byte {
 	return appendLine(b, cells, numbers, false)
 }
 
+// ExtendRow adds cells to the line that b ends with.
+func ExtendRow(b []byte, cells []string) []byte {
+	if len(cells) == 0 {
+		return b
+	}
+	b[len(b)-1] = ','
+	return AppendRow(b, cells)
+}
+
 func appendLine(b []byte, cells []string, numbers []float64, header bool) []byte {
 	start := len(b)
 	for _, cell := range cells {

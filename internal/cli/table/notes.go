@@ -1,0 +1,54 @@
+package table
+
+import (
+	"fmt"
+	"strconv"
+)
+
+// Tally counts the rows that something befell.
+type Tally struct {
+	Count int
+	lines []int // of the first few
+}
+
+func (t *Tally) add(line int) {
+	t.Count++
+	if len(t.lines) < maxLines {
+		t.lines = append(t.lines, line)
+	}
+}
+
+// sentence is as "dropped 7 rows with a missing value (line 2, 3, 5, 8, 13, and 2 more)".
+func (t Tally) sentence(before, after string) string {
+	if t.Count == 1 {
+		return fmt.Sprintf("%s 1 row %s (line %d)", before, after, t.lines[0])
+	}
+	lines := abridge(t.lines, maxLines, strconv.Itoa)
+	if t.Count > len(t.lines) {
+		lines += fmt.Sprintf(", and %d more", t.Count-len(t.lines))
+	}
+	return fmt.Sprintf("%s %d rows %s (lines %s)", before, t.Count, after, lines)
+}
+
+// Notes says what became of the rows that were not plain.
+type Notes struct {
+	Dropped Tally // left out, for want of a target or as DropMissing asks
+	Gaps    Tally // kept, with a gap in an input
+	Unknown Tally // with a label that the model has not seen
+
+	firstUnknown string
+}
+
+// List returns a sentence for each kind that there is.
+func (n Notes) List() (notes []string) {
+	if n.Dropped.Count > 0 {
+		notes = append(notes, n.Dropped.sentence("dropped", "with a missing value"))
+	}
+	if n.Gaps.Count > 0 {
+		notes = append(notes, n.Gaps.sentence("kept", "with a gap in an input, allowing for what is unknown"))
+	}
+	if n.Unknown.Count > 0 {
+		notes = append(notes, n.Unknown.sentence("predicted", "with an unseen label, such as "+n.firstUnknown+", as of a new level, with a wider interval"))
+	}
+	return notes
+}

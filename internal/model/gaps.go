@@ -1,0 +1,126 @@
+package model
+
+import (
+	"maps"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernfit/kernfit/internal/observe"
+	"github.com/kernfit/kernfit/internal/sample"
+)
+
+// withGapLevels gives one more level to each label that has a gap in the rows.
+func (s Spec) withGapLevels(rows sample.Rows) Spec {
+	for k, name := range s.Names {
+		if levels := s.Levels[name]; len(levels) > 0 && !slices.Contains(levels, sample.GapLevel) && rows.HasGap(k) {
+			s.Levels = maps.Clone(s.Levels)
+			s.Levels[name] = append(slices.Clip(levels), sample.GapLevel)
+		}
+	}
+	return s
+}
+
+// gapLevels is the index that a gap has in each label. It is a new level, unless the training rows had one.
+func (s Spec) gapLevels() []int {
+	indices := s.levelCounts()
+	for k, name := range s.Names {
+		if at := slices.Index(s.Levels[name], sample.GapLevel); at >= 0 {
+			indices[k] = at
+		}
+	}
+	return indices
+}
+
+// Filled returns a model's Data with the gaps filled, as the model has them.
+func (s Spec) Filled(x *mat.Dense, y []float64) *mat.Dense {
+	return sample.Filler(sample.Rows{X: x.RawMatrix().Data, Y: y}, s.Layout()).Matrix()
+}
+
+// completions is the points that stand for some which may have gaps.
+type completions struct {
+	x, noiseVar []float64
+	of          []int     // the point that each stands for
+	weights     []float64 // which add up to 1 for each of those
+}
+
+func complete(set *sample.Set, x, noiseVar []float64) (c completions) {
+	dim := set.Dim()
+	for i := range len(x) / dim {
+		c.x = set.AppendCompletions(c.x, x[i*dim:][:dim])
+		count := len(c.x)/dim - len(c.of)
+		for range count {
+			c.of, c.weights = append(c.of, i), append(c.weights, 1/float64(count))
+			if noiseVar != nil {
+				c.noiseVar = append(c.noiseVar, noiseVar[i])
+			}
+		}
+	}
+	return c
+}
+
+// overGaps averages some values, so many to a point, over each point's completions.
+func (a Average) overGaps(x []float64, valuesAt func(x []float64) ([]float64, error)) ([]float64, error) {
+	c := complete(a[0].Set, x, nil)
+	values, err := valuesAt(c.x)
+	if err != nil {
+		return nil, err
+	}
+	width := len(values) / len(c.of)
+	means := make([]float64, len(x)/a[0].Set.Dim()*width)
+	for at, i := range c.of {
+		floats.AddScaled(means[i*width:][:width], c.weights[at], values[at*width:][:width])
+	}
+	return means, nil
+}
+
+// gapComponents is Average.Components for points that have gaps.
+func (a Average) gapComponents(x []float64, count int) (*mat.Dense, error) {
+	parts, err := a.overGaps(x, func(x []float64) ([]float64, error) {
+		parts, err := a.Components(x, count)
+		if err != nil {
+			return nil, err
+		}
+		return parts.RawMatrix().Data, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return mat.NewDense(len(parts)/count, count, parts), nil
+}
+
+// predictGaps mixes the predictions at each point's completions.
+func (a Average) predictGaps(dst *observe.Prediction, x, noiseVar []float64) error {
+	c := complete(a[0].Set, x, noiseVar)
+	var all observe.Prediction
+	if err := a.Predict(&all, c.x, c.noiseVar); err != nil {
+		return err
+	}
+	for at := 0; at < len(c.of); at++ {
+		if c.weights[at] < 1 {
+			smooth(&all, at)
+			at += sample.Completions - 1
+		}
+	}
+	observe.Mix(dst, len(x)/a[0].Set.Dim(), []observe.Share{{Points: c.of, Weights: c.weights, Prediction: &all}})
+	return nil
+}
+
+// smooth lets each of a point's completions, from the first on, stand for the values around it too.
+// With little noise the density would otherwise be a comb.
+func smooth(p *observe.Prediction, first int) {
+	const bandwidth = 0.2 // in standard deviations of the completions' means; about the step between them
+	for k := range observe.Components(p, first) {
+		var mean, variance float64
+		for at := range sample.Completions {
+			mean += observe.Components(p, first+at)[k].Mean / sample.Completions
+		}
+		for at := range sample.Completions {
+			variance += square(observe.Components(p, first+at)[k].Mean-mean) / sample.Completions
+		}
+		for at := range sample.Completions {
+			observe.Components(p, first+at)[k].Variance += square(bandwidth) * variance
+		}
+	}
+}
