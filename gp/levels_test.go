@@ -318,3 +318,33 @@ func TestARareLevelInOtherUnitsHasNoOutliers(t *testing.T) {
 	y[40] += 5 // which is nothing in the other level's units
 	require.Equal(t, []int{40}, outliers())
 }
+
+// meshes has runs of a coarse simulator, and then of a fine one that is a multiple of it plus a gentle curve.
+func meshes(seed uint64, coarse, fine int) (*mat.Dense, []float64) {
+	rng := rand.New(rand.NewPCG(seed, 5))
+	x, y := mat.NewDense(coarse+fine, 3, nil), make([]float64, coarse+fine)
+	for i := range y {
+		a, b := rng.Float64(), rng.Float64()
+		x.SetRow(i, []float64{a, b, 0})
+		y[i] = math.Cos(8*a)*math.Sin(4*b+1) + b
+		if i >= coarse {
+			x.Set(i, 2, 1)
+			y[i] = 1.5*y[i] - 2*a + a*b
+		}
+	}
+	return x, y
+}
+
+func TestTheFirstStartFindsWhatLevelsShare(t *testing.T) {
+	k, err := kernel.Parse("se*levels(x3) + se*same(x3)")
+	require.NoError(t, err)
+	points, truth := meshes(0, 0, 100)
+	for seed := range uint64(6) {
+		x, y := meshes(1+seed, 60, 12)
+		m, err := gp.Fit(t.Context(), x, y, gp.Options{Levels: map[string][]string{"x3": {"coarse", "fine"}}, Kernel: k, Restarts: 1, PlugIn: true})
+		require.NoError(t, err)
+		mean, err := m.Mean(points)
+		require.NoError(t, err)
+		require.Less(t, floats.Distance(mean, truth, 2)/10, 0.05)
+	}
+}

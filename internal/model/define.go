@@ -146,6 +146,9 @@ func (c *Compiled) defaultStart(p *Param, rank int) float64 {
 	case cov.Amplitude:
 		return p.Unit / fall
 	case cov.Length:
+		if c.Set.Related != nil { // what sets levels apart is smoother than what they share
+			return p.Unit * p.Diagonal * fall
+		}
 		return p.Unit * (p.Diagonal / fall)
 	case cov.Period:
 		if periods := c.Set.Periods(p.Columns[0]); len(periods) > 0 {
