@@ -55,8 +55,9 @@ func (c *checker) checkBound(m *fit.Model, name, side string, signal bool) {
 	default:
 		return
 	}
-	c.Findings = slices.DeleteFunc(c.Findings, func(f Finding) bool { return len(c.Parts) > 1 && f.Code == AtBound && f.Column == column })
-	c.add(AtBound, column, nil, fmt.Sprintf("%q ended on its %s bound, %.4g", name, side, m.Params[name]), do)
+	if len(c.Parts) == 1 || !c.found(AtBound, column) {
+		c.add(AtBound, column, nil, fmt.Sprintf("%q ended on its %s bound, %.4g", name, side, m.Params[name]), do)
+	}
 }
 
 func givenBound(bounds map[string]model.Bound, value float64) bool {

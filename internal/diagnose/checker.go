@@ -13,7 +13,6 @@ import (
 	"github.com/kernfit/kernfit/internal/effect"
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
-	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/internal/validate"
 )
@@ -30,8 +29,10 @@ type checker struct {
 	smallChange float64
 }
 
-func newChecker(s Subject, held *model.LeftOut, v *validate.Validation) *checker {
-	c := &checker{Diagnosis: &Diagnosis{LeftOut: held, Validation: v, Discounted: v.Discounted}, Subject: s}
+// newChecker takes a diagnosis that has its left-out rows.
+func newChecker(s Subject, d *Diagnosis) *checker {
+	c, held := &checker{Diagnosis: d, Subject: s}, d.LeftOut
+	c.Discounted = d.Validation.Discounted
 	c.Score.Add(&held.Prediction, held.Y)
 	for _, m := range c.Parts {
 		if searches := m.History.Searches; len(searches) > 0 {
@@ -45,19 +46,18 @@ func newChecker(s Subject, held *model.LeftOut, v *validate.Validation) *checker
 	if len(held.Y) > 0 {
 		c.R2 = 1 - square(c.Score.RMSE()/stat.PopStdDev(c.varied(held.Y), nil))
 	}
-	kept, link := model.Without(held, c.Discounted), c.Parts[0].Law.Link
-	var errs, modelled, deviations []float64
+	kept := model.Without(held, c.Discounted)
+	y := c.varied(kept.Y)
+	var errs, modelled []float64
 	for i := range kept.Y {
 		errs = append(errs, square(validate.Miss(c.Parts[0], kept, i)))
 	}
-	y := c.varied(kept.Y)
-	mean := stat.Mean(y, nil)
 	for _, v := range y {
-		modelled, deviations = append(modelled, link(v)), append(deviations, math.Abs(v-mean))
+		modelled = append(modelled, c.Parts[0].Law.Link(v))
 	}
 	c.spread, c.rmse = stat.PopStdDev(modelled, nil), math.Sqrt(stat.Mean(errs, nil))
 	// Means, and not root mean squares, since an effect is a mean, and a skewed target has long tails.
-	c.smallChange = min(smallInErrors*stat.Mean(kept.SDObs, nil), smallInSpreads*math.Sqrt(math.Pi/2)*stat.Mean(deviations, nil))
+	c.smallChange = min(smallInErrors*stat.Mean(kept.SDObs, nil), smallInSpreads*math.Sqrt(math.Pi/2)*stat.Mean(distances(y, stat.Mean(y, nil)), nil))
 	return c
 }
 
@@ -131,16 +131,16 @@ func (c *checker) largest() *fit.Model {
 // target is the target's name, as a message gives it.
 func (c *checker) target() string { return strconv.Quote(cmp.Or(c.Spec.Source.Target, "y")) }
 
-// scoreOf measures predictions of the rows that are not discounted.
-func (c *checker) scoreOf(held *model.LeftOut) (score observe.Score) {
-	kept := model.Without(held, c.Discounted)
-	score.Add(&kept.Prediction, kept.Y)
-	return score
-}
-
 // constant reports whether values differ by no more than rounding.
 func constant(values []float64) bool {
 	return sample.Alike(slices.Min(values), slices.Max(values))
+}
+
+func distances(values []float64, from float64) (all []float64) {
+	for _, v := range values {
+		all = append(all, math.Abs(v-from))
+	}
+	return all
 }
 
 func square(x float64) float64 { return x * x }

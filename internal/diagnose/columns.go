@@ -60,12 +60,10 @@ func (c *checker) checkCounter(k int, signal bool) {
 		c.note(IDLikeInput, name, fmt.Sprintf("%q counts the rows, as an identifier does, and the model makes next to no use of it", name), drop(name, "leave it out"))
 		return
 	}
-	var targets []float64
-	for _, row := range sortedBy(mat.Col(nil, k, x)) {
-		targets = append(targets, c.Rows.Y[row])
-	}
-	rising := slices.IsSorted(targets)
-	if slices.Reverse(targets); !rising && !slices.IsSorted(targets) {
+	// The ranks of a sorted target are the counter's, but for the means of its ties.
+	const rounding = 1e-9
+	targets := midRanks(c.Rows.Y)
+	if math.Abs(stat.Covariance(midRanks(mat.Col(nil, k, x)), targets, nil)) < (1-rounding)*stat.Variance(targets, nil) {
 		return
 	}
 	// A series that only ever rises has no better input than its index.

@@ -3,13 +3,15 @@ package diagnose
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernfit/kernfit/internal/model"
+	"github.com/kernfit/kernfit/internal/observe"
+	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/internal/validate"
 )
 
@@ -28,7 +30,9 @@ const (
 // should. A shortfall must be both large and beyond chance, and not that of rows which are discounted.
 func (c *checker) checkCoverage(distorted bool) {
 	v, target := c.Validation, c.Spec.Source.Target
-	kept := c.scoreOf(v.LeftOut)
+	var kept observe.Score
+	ordinary := model.Without(v.LeftOut, c.Discounted)
+	kept.Add(&ordinary.Prediction, ordinary.Y)
 	if kept.Rows() < leastJudged {
 		return
 	}
@@ -37,12 +41,11 @@ func (c *checker) checkCoverage(distorted bool) {
 		failed = failed || validate.TooNarrow(v)
 	}
 	errs := validate.StandardErrors(c.LeftOut)
-	_, given := c.givenNoiseAdvice()
+	do, given := c.givenNoiseAdvice()
 	switch size := floats.Norm(errs, 2) / math.Sqrt(float64(len(errs))); {
 	case failed && v.Score.RMSE() > roundingError*stat.PopStdDev(c.Rows.Y, nil):
-		do, ok := c.givenNoiseAdvice()
 		switch {
-		case ok:
+		case given:
 		case c.History.Chosen || v.Kind == model.Forecast: // other kernels were tried, and no expert knows the future
 			do = advise(fmt.Sprintf("for such new rows expect an RMSE of %.3g, and take the intervals for too narrow", v.Score.RMSE()))
 		default:
@@ -81,44 +84,26 @@ func (c *checker) noisy() bool {
 	return validate.IsMostlyNoise(c.LeftOut) && c.rmse > slightError*c.spread
 }
 
-// checkEvenness finds intervals that are right on average only: too wide along
-// one part of an input, and too narrow along another.
+// checkEvenness finds intervals that are right on average only: the errors grow toward one end of an input, or toward both.
 func (c *checker) checkEvenness(errs []float64) {
-	worst, column := 0.0, ""
-	values := make([]float64, len(errs))
+	const leastCorrelation, standardErrors = 0.3, 4.5
+	worst, column := max(leastCorrelation, standardErrors/math.Sqrt(float64(len(errs)))), ""
+	sizes, x := midRanks(distances(errs, 0)), c.Rows.Select(sample.Indices(c.LeftOut.Rows)).Matrix()
 	for k, name := range c.Spec.Names {
-		for i, row := range c.LeftOut.Rows {
-			values[i] = c.Rows.Input(row)[k]
-		}
-		if ratio := unevenness(values, errs); ratio > worst {
-			worst, column = ratio, name
-		}
-	}
-	// The logarithm of a fifth's root mean square has variance 5/(2·rows).
-	const leastRatio, sds = 3, 5
-	if worst > leastRatio && math.Log(worst) > sds*math.Sqrt(5/float64(len(errs))) {
-		do := c.splitAdvice()
-		if c.mayHaveFamily() {
-			do = advise(do.text+", or let the noise vary", append(do.remedies, Remedy{Action: VaryNoise})...)
-		}
-		c.note(PoorCoverage, column,
-			fmt.Sprintf("Errors in %s are %.0f times as large along one part of %q as along another, so the intervals are too narrow there and too wide elsewhere", c.target(), worst, column),
-			do)
-	}
-}
-
-// unevenness cuts the rows into about five parts by value, keeping equal values
-// together, and returns the ratio of the largest error's size to the smallest.
-func unevenness(values, errs []float64) float64 {
-	const parts, leastSize = 5, 0.01
-	var sizes []float64
-	order, least := sortedBy(values), len(values)/parts
-	count, squares := 0, 0.0
-	for at, i := range order {
-		count, squares = count+1, squares+errs[i]*errs[i]
-		if left := len(order) - 1 - at; left == 0 || count >= least && left >= least && values[order[at+1]] != values[i] {
-			sizes, count, squares = append(sizes, math.Sqrt(squares/float64(count))), 0, 0
+		along := midRanks(mat.Col(nil, k, x))
+		for _, place := range [][]float64{along, distances(along, float64(len(errs))/2)} {
+			if r := math.Abs(stat.Correlation(place, sizes, nil)); r > worst {
+				worst, column = r, name
+			}
 		}
 	}
-	return slices.Max(sizes) / max(slices.Min(sizes), leastSize)
+	if column == "" {
+		return
+	}
+	do := c.splitAdvice()
+	if c.mayHaveFamily() {
+		do = advise("let the noise vary, or "+do.text, Remedy{Action: VaryNoise}, do.remedies[0])
+	}
+	c.note(PoorCoverage, column,
+		fmt.Sprintf("Errors in %s are much larger along one part of %q than along another, so the intervals are too narrow there and too wide elsewhere", c.target(), column), do)
 }

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/kernfit/kernfit/internal/effect"
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
@@ -88,47 +86,21 @@ func (o *Once) Findings(subject func() Subject) []Finding {
 	return c.Findings
 }
 
-const (
-	// curvatureTerms is enough of a nearest-neighbour likelihood's terms to estimate
-	// its curvature, which sets only the widths of the intervals.
-	curvatureTerms = 8000
-	// Up to smallTable sites, no one check can keep two cores busy.
-	smallTable = 1000
-)
+// curvatureTerms is enough of a nearest-neighbour likelihood's terms to estimate
+// its curvature, which sets only the widths of the intervals.
+const curvatureTerms = 8000
 
-func (s Subject) validate(ctx context.Context) (*model.LeftOut, *validate.Validation, error) {
-	if len(s.Parts) == 1 {
-		return validate.Run(ctx, s.Parts[0])
-	}
-	held, err := s.LeaveOneOut(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	return held, validate.SingleRows(held), nil
-}
-
-func run(ctx context.Context, s Subject) (*Diagnosis, error) {
-	held, validation, err := s.validate(ctx)
-	if err != nil {
+func run(ctx context.Context, s Subject) (_ *Diagnosis, err error) {
+	d := &Diagnosis{}
+	if len(s.Parts) > 1 {
+		if d.LeftOut, err = s.LeaveOneOut(ctx); err != nil {
+			return nil, err
+		}
+		d.Validation = validate.SingleRows(d.LeftOut)
+	} else if d.LeftOut, d.Validation, err = validate.Run(ctx, s.Parts[0]); err != nil {
+		return nil, err
+	} else if d.Intervals, err = Intervals(ctx, s.Parts[0], curvatureTerms); err != nil && !errors.Is(err, model.ErrSingular) {
 		return nil, err
 	}
-	var group errgroup.Group
-	if s.Spec.Workers == 1 || s.Parts[0].Set.Sites() > smallTable {
-		group.SetLimit(1)
-	}
-	c := newChecker(s, held, validation)
-	if len(s.Parts) == 1 {
-		group.Go(func() (err error) {
-			c.Intervals, err = Intervals(ctx, s.Parts[0], curvatureTerms)
-			if errors.Is(err, model.ErrSingular) {
-				return nil
-			}
-			return err
-		})
-	}
-	group.Go(func() error { return c.check(ctx) })
-	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
-		return nil, err
-	}
-	return c.Diagnosis, nil
+	return d, cmp.Or(newChecker(s, d).check(ctx), ctx.Err())
 }

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -52,15 +51,4 @@ func midRanks(values []float64) []float64 {
 		ranks[i] = float64(below+upTo) / 2
 	}
 	return ranks
-}
-
-// sortedBy lists the indices of keys, from the least key to the greatest. Equal
-// keys keep their order.
-func sortedBy(keys []float64) []int {
-	order := make([]int, len(keys))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(keys[a], keys[b]), a-b) })
-	return order
 }

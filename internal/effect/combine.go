@@ -3,61 +3,35 @@ package effect
 import (
 	"math"
 
-	"gonum.org/v1/gonum/stat/distuv"
+	"github.com/kernfit/kernfit/internal/observe"
 )
 
 // interval is an estimate with its limits.
-type interval struct{ Value, Low, High float64 }
+type interval struct{ value, low, high float64 }
 
-// mixture is the estimates of a quantity under several draws of the hyperparameters.
-type mixture []weighted
-
-type weighted struct {
-	weight float64
-	interval
-}
-
-// estimate takes each one for normal, with an interval of z standard deviations either way.
-func (m mixture) estimate(z float64) interval {
-	all, tail := interval{}, distuv.UnitNormal.CDF(-z)
-	for _, e := range m {
-		all.Value += e.weight * e.Value
-	}
-	all.Low = m.quantile(tail, z, func(e interval) float64 { return e.Low })
-	all.High = m.quantile(1-tail, z, func(e interval) float64 { return e.High })
-	return all
-}
-
-// quantile bisects between the members' own, so that it keeps within any bounds of the target.
-func (m mixture) quantile(chance, z float64, own func(interval) float64) float64 {
-	const halvings = 50
-	low, high := math.Inf(1), math.Inf(-1)
-	for _, e := range m {
-		low, high = min(low, own(e.interval)), max(high, own(e.interval))
-	}
-	for i := 0; i < halvings && low < high; i++ {
-		middle, below := low/2+high/2, 0.0
-		for _, e := range m {
-			sd := max((e.High-e.Low)/(2*z), math.SmallestNonzeroFloat64)
-			below += e.weight * distuv.UnitNormal.CDF((middle-e.Low/2-e.High/2)/sd)
-		}
-		if below < chance {
-			low = middle
-		} else {
-			high = middle
-		}
-	}
-	return low
-}
-
-// total adds up independent estimates. The distances to their limits add as standard deviations do.
+// total adds up the estimates of independent processes. The distances to their limits add as standard deviations do.
 type total struct{ value, below, above float64 }
 
-// add counts a part. Those with a share under 1 have the same rows as others, and so the same errors.
-func (t *total) add(e interval, share float64) {
-	t.value += e.Value
-	t.below = math.Hypot(t.below, max(e.Value-e.Low, 0)/math.Sqrt(share))
-	t.above = math.Hypot(t.above, max(e.High-e.Value, 0)/math.Sqrt(share))
+// add counts a process, from its members' weights and intervals of that level. Each is taken for
+// normal. A process with a share under 1 has the same rows as others, and so the same errors.
+func (t *total) add(weights []float64, members []interval, level, share float64) {
+	var mixture observe.Prediction
+	observe.Reset(&mixture, 1, len(members))
+	value := 0.0
+	for k, e := range members {
+		own := observe.Latent{Mean: e.low/2 + e.high/2, Variance: square((e.high - e.low) / 2 / reach(level))}
+		observe.Components(&mixture, 0)[k] = observe.Component{Weight: weights[k], Latent: own, Law: observe.Normal{}}
+		value += weights[k] * e.value
+	}
+	observe.SetMoments(&mixture)
+	low, high := mixture.Interval(0, level)
+	t.value += value
+	t.widen(max(value-low, 0)/math.Sqrt(share), max(high-value, 0)/math.Sqrt(share))
 }
 
-func (t *total) widen(reach float64) { t.add(interval{0, -reach, reach}, 1) }
+func (t *total) widen(below, above float64) {
+	t.below, t.above = math.Hypot(t.below, below), math.Hypot(t.above, above)
+}
+
+// reach is how many standard deviations a normal interval of that level spans on each side.
+func reach(level float64) float64 { return math.Sqrt2 * math.Erfinv(level) }

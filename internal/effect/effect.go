@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernfit/kernfit/internal/parallel"
 )
@@ -52,12 +51,15 @@ func (m Model) Measure(ctx context.Context, input string, opts Options) ([]Effec
 	if m.rough = opts.Rough; m.rough {
 		rows = m.some(roughRows)
 	}
-	if err := m.check(rows.RawRowView(0), k, at); err != nil {
-		return nil, err
+	point := slices.Clone(rows.RawRowView(0))
+	for _, point[k] = range at {
+		if err := m.first().CheckPoints(point, len(point)); err != nil {
+			return nil, fmt.Errorf("%q cannot be set to %g: %w", input, point[k], err)
+		}
 	}
-	effects, z := make([]Effect, len(at)), distuv.UnitNormal.Quantile((1+level)/2)
+	effects := make([]Effect, len(at))
 	err := parallel.For(ctx, parallel.Cores(m.Spec.Workers), len(at), func(_, i int) (err error) {
-		effects[i], err = m.contrast(ctx, rows, k, [2]float64{at[0], at[i]}, z)
+		effects[i], err = m.contrast(ctx, rows, k, [2]float64{at[0], at[i]}, level)
 		return err
 	})
 	if err != nil {
@@ -84,7 +86,7 @@ func (m Model) Evidence(ctx context.Context, k int, level float64) (shown bool, 
 	}
 	rows := m.some(roughRows)
 	for i := 1; i < len(at); i++ {
-		e, err := m.Rough().contrast(ctx, rows, k, [2]float64{at[0], at[i]}, distuv.UnitNormal.Quantile(1-(1-level)/float64(2*(len(at)-1))))
+		e, err := m.Rough().contrast(ctx, rows, k, [2]float64{at[0], at[i]}, 1-(1-level)/float64(len(at)-1))
 		if err != nil {
 			return false, 0, err
 		}
@@ -98,17 +100,6 @@ func distinct(rows *mat.Dense, k int) []float64 {
 	values := slices.DeleteFunc(mat.Col(nil, k, rows), math.IsNaN)
 	slices.Sort(values)
 	return slices.Compact(values)
-}
-
-// check finds a value that input k cannot take.
-func (m Model) check(row []float64, k int, at []float64) error {
-	process, point := m.Route(row)[0], slices.Clone(row)
-	for _, point[k] = range at {
-		if err := process.CheckPoints(point, len(point)); err != nil {
-			return fmt.Errorf("%q cannot be set to %g: %w", m.Spec.Names[k], point[k], err)
-		}
-	}
-	return nil
 }
 
 // grid lists the values that input k takes, if they are labels or few, and otherwise spans its range.
@@ -133,8 +124,7 @@ func (m Model) grid(k int) []float64 {
 }
 
 // contrast returns the effect of the second value of input k, and its change from the first.
-// The intervals reach z standard deviations.
-func (m Model) contrast(ctx context.Context, rows *mat.Dense, k int, values [2]float64, z float64) (Effect, error) {
+func (m Model) contrast(ctx context.Context, rows *mat.Dense, k int, values [2]float64, level float64) (Effect, error) {
 	n, _ := rows.Dims()
 	var x mat.Dense
 	x.Stack(rows, rows)
@@ -148,26 +138,24 @@ func (m Model) contrast(ctx context.Context, rows *mat.Dense, k int, values [2]f
 		if err != nil {
 			return Effect{}, err
 		}
-		var means, changes mixture
+		var weights []float64
+		var means, changes []interval
 		for _, member := range members {
-			sides, err := newSides(member, c, x.RawMatrix().Data, n, each)
-			if err == nil {
-				err = sides.doubt(ctx, member.Posterior, c.open(k, values))
-			}
+			sides, err := newSides(ctx, member, c, x.RawMatrix().Data, c.open(k, values), each)
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return Effect{}, err
 			}
-			means = append(means, weighted{member.Weight, sides.estimate(0, z)})
-			changes = append(changes, weighted{member.Weight, sides.estimate(1, z)})
+			weights = append(weights, member.Weight)
+			means, changes = append(means, sides.estimate(0, reach(level))), append(changes, sides.estimate(1, reach(level)))
 		}
-		mean.add(means.estimate(z), c.Share)
-		change.add(changes.estimate(z), c.Share)
+		mean.add(weights, means, level, c.Share)
+		change.add(weights, changes, level, c.Share)
 	}
 	if all := len(m.Order); n < all && !m.rough { // the rows are a sample
-		reach := z * math.Sqrt(1/float64(n)-1/float64(all))
-		mean.widen(reach * stat.StdDev(each[n:], nil))
-		floats.Sub(each[n:], each[:n])
-		change.widen(reach * stat.StdDev(each[n:], nil))
+		sampling := reach(level) * math.Sqrt(1/float64(n)-1/float64(all))
+		ofMean, ofChange := sampling*stat.StdDev(each[n:], nil), sampling*stat.StdDev(floats.SubTo(each[:n], each[n:], each[:n]), nil)
+		mean.widen(ofMean, ofMean)
+		change.widen(ofChange, ofChange)
 	}
 	return Effect{
 		At: values[1], Mean: mean.value, Lower: mean.value - mean.below, Upper: mean.value + mean.above,

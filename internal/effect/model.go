@@ -116,6 +116,9 @@ func (m Model) typical(ctx context.Context, x *mat.Dense) ([]float64, error) {
 	return sum, nil
 }
 
+// first is one of the processes, for what they have in common.
+func (m Model) first() *fit.Model { return m.Route(m.Rows.Input(0))[0].Model }
+
 // some returns the inputs of at most so many rows, spread through the table.
 func (m Model) some(most int) *mat.Dense { return m.Rows.Select(sample.Thin(m.Order, most)).Matrix() }
 

@@ -29,7 +29,7 @@ const swapPoints, leastPairs, mostPairs = 1536, 48, 256
 func (m Model) Swaps(ctx context.Context) (s *Swaps, err error) {
 	count, rng := min(max(swapPoints/(m.Rows.Dim()+1), leastPairs), mostPairs), rand.New(rand.NewPCG(m.Spec.Seed, 0))
 	rows := sample.Thin(slices.Repeat(m.Order, 1+count/len(m.Order)), count)
-	s = &Swaps{model: m.Rough(), first: m.Route(m.Rows.Input(0))[0].Model, rows: m.Rows.Select(rows).Matrix()}
+	s = &Swaps{model: m.Rough(), first: m.first(), rows: m.Rows.Select(rows).Matrix()}
 	rng.Shuffle(count, func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 	s.donors = m.Rows.Select(rows).Matrix()
 	s.base, err = s.at(ctx, s.rows)

@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -34,11 +35,14 @@ func (c Claim) open(k int, values [2]float64) *model.Open {
 	return &model.Open{Column: k, Values: values[:]}
 }
 
-// newSides takes the n points of each side, end to end, and adds its predictions there to each.
-func newSides(member model.Member, c Claim, x []float64, n int, each []float64) (*sides, error) {
+// newSides takes the points of the two sides, end to end, and adds its predictions there to each.
+func newSides(ctx context.Context, member model.Member, c Claim, x []float64, open *model.Open, each []float64) (*sides, error) {
 	const step = 1e-4 // of the target's unit, for a slope
-	x, d := c.of(x), c.Set.Dim()
+	x, d, n := c.of(x), c.Set.Dim(), len(each)/2
 	points, err := latentsAt(member.Posterior, x)
+	if err != nil {
+		return nil, err
+	}
 	s, h := &sides{}, step*member.Set.Unit()
 	for at, point := range points {
 		i := int(c.Points[at])
@@ -57,6 +61,7 @@ func newSides(member model.Member, c Claim, x []float64, n int, each []float64) 
 			s.side[a].Sum = model.Sum{X: x[:d], Weights: []float64{0}}
 		}
 	}
+	s.shift, s.joint, err = member.Sums(ctx, []model.Sum{s.side[0].Sum, s.side[1].Sum}, open)
 	return s, err
 }
 
@@ -87,21 +92,11 @@ func moved(point observe.Component, by, settled float64) float64 {
 	return mean
 }
 
-// doubt finds the distribution of the two sums.
-func (s *sides) doubt(ctx context.Context, p *model.Posterior, open *model.Open) (err error) {
-	s.shift, s.joint, err = p.Sums(ctx, []model.Sum{s.side[0].Sum, s.side[1].Sum}, open)
-	return err
-}
-
 // mean is a side's, once its sum is known to lie so far off.
 func (s side) mean(by, settled float64) (total float64) {
-	if s.slope > 0 {
-		by, settled = by/s.slope, settled/s.slope/s.slope
-	} else {
-		by, settled = 0, 0
-	}
+	slope := cmp.Or(s.slope, math.Inf(1)) // a flat side does not move
 	for _, point := range s.points {
-		total += point.Weight * moved(point, by, settled)
+		total += point.Weight * moved(point, by/slope, settled/slope/slope)
 	}
 	return total
 }
