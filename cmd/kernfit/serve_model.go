@@ -16,18 +16,26 @@ import (
 
 // servedModel is a model file, with what every prediction from it needs.
 type servedModel struct {
-	targets  []predictor
-	supports []*diagnose.Support // of each target
-	schema   table.Schema
+	targets    []servedTarget
+	schema     table.Schema
+	knownNoise bool
+}
+
+// servedTarget is one target column. The models of its classes share their rows and inputs, so the first stands for all.
+type servedTarget struct {
+	outcome
+	first   predictor
+	support *diagnose.Support
 }
 
 func newServedModel(targets []kernfit.Target) *servedModel {
-	var m servedModel
-	m.targets, m.schema = predictorsOf(targets)
-	for _, target := range m.targets {
-		m.supports = append(m.supports, report.SupportOf(target))
+	models, schema := predictorsOf(targets)
+	m := &servedModel{schema: schema, knownNoise: slices.ContainsFunc(models, hasKnownNoise)}
+	for _, o := range outcomesOf(targets) {
+		m.targets = append(m.targets, servedTarget{o, models[0], report.SupportOf(models[0])})
+		models = models[len(o.targets):]
 	}
-	return &m
+	return m
 }
 
 // modelLayout is the reply to loading a model.
@@ -49,29 +57,30 @@ func (m *servedModel) layout() modelLayout {
 
 // compute returns the output of each target, one after another.
 func (m *servedModel) compute(cmd *cobra.Command, r request, asked frame) (values [][]float64, err error) {
-	all, err := m.points(r, asked)
+	all, err := m.points(cmd, r, asked)
 	if err != nil {
 		return nil, err
 	}
 	outside := map[int]bool{}
-	for k, target := range m.targets {
-		x := target.pick(all.x)
-		own, err := outputs[r.Output](query{r, target.Model, x, all.NoiseVar, all.Lines})
+	for _, target := range m.targets {
+		if (len(target.targets) > 1) != (r.Output == "chances") {
+			return nil, fmt.Errorf("the target %q has no %s: three classes or more have chances, and nothing else", target.name, r.Output)
+		}
+		x := target.first.pick(all.x)
+		own, err := outputs[r.Output](query{r, target.first.Model, target.classifier, x, all.NoiseVar, all.Lines})
 		if err != nil {
 			return nil, atLines(all.Lines, err)
 		}
 		values = append(values, own...)
 		r.Seed += 1 << 32 // as sample does, so that the targets' draws are independent
-		for i, gap := range m.supports[k].Gaps(x.RawMatrix().Data) {
+		for i, gap := range target.support.Gaps(x.RawMatrix().Data) {
 			if gap > 1 {
 				outside[i] = true
 			}
 		}
 	}
-	if r.Output == "sd_obs" || r.Output == "interval" {
-		if all.NoiseVar == nil && slices.ContainsFunc(m.targets, hasKnownNoise) {
-			notef(cmd, "a new observation is given the mean training variance")
-		}
+	if m.knownNoise && all.NoiseVar == nil && (r.Output == "sd_obs" || r.Output == "interval") {
+		notef(cmd, "a new observation is given the mean training variance")
 	}
 	if len(outside) > 0 && r.Output != "draws" {
 		notef(cmd, "no training row is near %s, so the model extrapolates there", report.Plural(len(outside), "point"))
@@ -80,7 +89,7 @@ func (m *servedModel) compute(cmd *cobra.Command, r request, asked frame) (value
 }
 
 // points joins a request's numbers to its table, which is read as predict reads one.
-func (m *servedModel) points(r request, asked frame) (*batch, error) {
+func (m *servedModel) points(cmd *cobra.Command, r request, asked frame) (*batch, error) {
 	numbers, inputs := asked.numbers[0], len(m.schema.Inputs)
 	rows := len(numbers) / inputs
 	if rows == 0 || rows*inputs != len(numbers) {
@@ -113,6 +122,7 @@ func (m *servedModel) points(r request, asked frame) (*batch, error) {
 	if len(all.Lines) != rows {
 		return nil, fmt.Errorf("the table has %d rows, and the numbers have %d", len(all.Lines), rows)
 	}
+	noteRows(cmd, "X", reader.Notes(), "")
 	for at, v := range all.X {
 		all.x.Set(at/len(r.FromTable), r.FromTable[at%len(r.FromTable)], v)
 	}

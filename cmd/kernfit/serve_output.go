@@ -14,10 +14,11 @@ import (
 // query is a request, for one target.
 type query struct {
 	request
-	model    kernfit.Model
-	x        *mat.Dense
-	noiseVar []float64
-	lines    []int
+	model      kernfit.Model
+	classifier *kernfit.Classifier // if the target is of classes
+	x          *mat.Dense
+	noiseVar   []float64
+	lines      []int
 }
 
 // output returns some lists that have a value for each point. A list may come in pieces.
@@ -38,6 +39,7 @@ var outputs = map[string]output{
 		return [][]float64{p.Mean, p.SDObs}, err
 	}),
 	"interval":   inBatches(query.interval),
+	"chances":    inBatches(query.chances),
 	"covariance": query.covariance,
 	"draws":      query.draws,
 }
@@ -84,6 +86,15 @@ func (q query) interval() ([][]float64, error) {
 		lower[i], upper[i] = p.Interval(i, q.Level)
 	}
 	return [][]float64{lower, upper}, nil
+}
+
+// chances gives a list for each class.
+func (q query) chances() ([][]float64, error) {
+	chances, err := q.classifier.Probabilities(q.x)
+	if err != nil {
+		return nil, err
+	}
+	return matrixRows(mat.DenseCopyOf(chances.T())), nil
 }
 
 // covariance gives the rows of the matrix, and then the mean.

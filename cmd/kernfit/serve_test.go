@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,6 +61,15 @@ func TestTheServerAgreesWithPredict(t *testing.T) {
 	}
 }
 
+func TestTheServerGivesTheChancesOfClasses(t *testing.T) {
+	fit := fitAndSave(t, "x,y\n1,a\n2,a\n3,b\n4,b\n5,c\n6,c\n", "-", "--kernel", "se", "--family", "classes")
+	want := fit.predict(t, "x\n1.5\n5\n", "-")
+	replies := exchange(t, loading(t, fit),
+		asking(`{"model": 1, "output": "chances"}`, "", 1.5, 5), asking(`{"model": 1, "output": "mean"}`, "", 1.5))
+	assert.InEpsilonSlice(t, slices.Concat(want["p.a"], want["p.b"], want["p.c"]), replies[1].numbers[0], 1e-9)
+	assert.Contains(t, string(replies[2].text), "has no mean")
+}
+
 func TestTheServerOutlivesABadRequest(t *testing.T) {
 	fit := fitAndSave(t, sampled(10, math.Sin), "-", "--kernel", "se")
 	good := asking(`{"model": 1, "output": "mean"}`, "", 0.5)
@@ -68,6 +78,7 @@ func TestTheServerOutlivesABadRequest(t *testing.T) {
 		"model":          asking(`{"model": 2}`, "not a file"),
 		"of a model 2":   asking(`{"model": 2, "output": "mean"}`, "", 0.5),
 		"median":         asking(`{"model": 1, "output": "median"}`, "", 0.5),
+		"no chances":     asking(`{"model": 1, "output": "chances"}`, "", 0.5),
 		"0 numbers":      asking(`{"model": 1, "output": "mean"}`, ""),
 		"no input 1":     asking(`{"model": 1, "output": "mean", "from_table": [1]}`, "x\n1\n", 0),
 		"line 3":         asking(`{"model": 1, "output": "mean"}`, "", 0.5, math.Inf(1)),

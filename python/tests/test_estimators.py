@@ -208,6 +208,15 @@ def test_a_saved_model_suits_the_csv_file_of_its_frame(tmp_path: Path) -> None:
     assert_allclose(predicted["mean"], model.predict(frame), rtol=1e-9)
 
 
+def test_longitudes_mean_what_they_do_to_the_command(tmp_path: Path) -> None:
+    frame = pd.DataFrame({"lon": 200 + 10 * X[:, 0], "lat": 10 * X[:, 1]})
+    model, new = KernfitRegressor().fit(frame, Y), frame.assign(lon=frame["lon"] - 360)
+    model.save(tmp_path / "model.json")
+    new.to_csv(tmp_path / "new.csv", index=False)
+    predicted = pd.read_csv(io.StringIO(command("predict", tmp_path / "model.json", tmp_path / "new.csv")))
+    assert_allclose(model.predict(new), predicted["mean"], rtol=1e-9)
+
+
 def test_text_may_still_be_dates_or_measurements() -> None:
     day = np.arange(40) % 8
     frame = pd.DataFrame({"day": [f"2024-03-0{d + 1}" for d in day], "x": X[:, 0].astype(str)})
@@ -217,8 +226,7 @@ def test_text_may_still_be_dates_or_measurements() -> None:
 
 def test_codes_for_a_missing_value_hold_for_new_points() -> None:
     model = KernfitRegressor("se", flags=["--missing=-999"]).fit(X, Y)
-    with pytest.raises(KernfitError, match="missing"):
-        model.predict([[1, -999]])
+    assert_array_equal(model.predict([[1, -999]]), model.predict([[1, np.nan]]))
 
 
 @pytest.mark.parametrize("kind", ["pandas", "objects", "polars", "array"])
@@ -256,7 +264,7 @@ def test_numeric_labels_match_in_any_type() -> None:
     level = np.arange(40) % 3
     model = KernfitRegressor("se", categorical=[0]).fit(np.column_stack([level, X[:, 0]]), X[:, 0] + 10 * level)
     assert_allclose(model.predict([[2, 1]]), [21], atol=0.1)
-    with pytest.raises(KernfitError, match="7"):
+    with pytest.warns(KernfitWarning, match="new"):
         model.predict([[7, 1]])
 
 
@@ -269,19 +277,50 @@ def test_dates_are_days(zone: str | None) -> None:
     assert_allclose(dated.predict(frame), plain.predict(X), atol=1e-3)
 
 
-@pytest.mark.parametrize("dtype", ["float64", "Float64", "Int64", "category", "string", "object"])
-@pytest.mark.parametrize("row", [5, 39])
-def test_a_missing_value_is_an_error(dtype: str, row: int) -> None:
-    whole = pd.DataFrame({"a": pd.Series(np.arange(40) % 4).astype(dtype)})
-    holed = whole.copy()
-    holed.loc[row, "a"] = None
-    with pytest.raises(KernfitError, match=f"line {row + 2}"):
-        KernfitRegressor("se").fit(holed, Y)
-    model = KernfitRegressor("se").fit(whole, Y)
-    with pytest.raises(KernfitError, match=f"line {row + 2}|last row"):
-        model.predict(holed)
-    with pytest.raises(KernfitError, match="line 2|last row"):
-        model.predict(holed[row : row + 1])
+@pytest.mark.parametrize("dtype", ["float64", "Float64", "object", "array", "polars"])
+def test_a_gap_in_a_number_is_kept_and_widens_the_prediction(dtype: str) -> None:
+    def holed(values: np.ndarray, rows: list[int]) -> object:
+        frame = pd.DataFrame(values.copy(), columns=["a", "b"])
+        frame.loc[rows, "b"] = np.nan
+        if dtype == "polars":
+            return pl.DataFrame(frame.to_dict("list")).fill_nan(None)
+        return frame.to_numpy() if dtype == "array" else frame.astype(dtype)
+
+    model = KernfitRegressor("se").fit(holed(X, [5, 39]), Y)
+    assert model.summary_["rows"] == 40
+    mean, sd = model.predict(holed(NEW[[0, 0]], [1]), return_std=True)
+    assert mean[0] == pytest.approx(np.sin(2 * NEW[0, 0]) + NEW[0, 1], abs=0.15)
+    # The target rises with b at a slope of 1, so not knowing b leaves its whole spread.
+    assert mean[1] == pytest.approx(np.sin(2 * NEW[0, 0]) + X[:, 1].mean(), abs=0.3)
+    assert sd[0] < 0.1
+    assert sd[1] == pytest.approx(X[:, 1].std(), rel=0.3)
+
+
+@pytest.mark.parametrize("dtype", ["category", "string", "object"])
+@pytest.mark.parametrize("labels", [["a", "b"], ["1", "2"]], ids=repr)
+def test_a_gap_in_a_label_is_one_more_level(labels: list[str], dtype: str) -> None:
+    level = np.arange(40) % 3
+    frame = pd.DataFrame({"label": pd.Series([[None, *labels][k] for k in level], dtype=dtype)})
+    model = KernfitRegressor("se").fit(frame, 10 * level + X[:, 0] / 10)
+    assert_allclose(model.predict(frame), 10 * level, atol=0.5)
+    assert_allclose(model.predict(pd.DataFrame({"label": [np.nan]})), 0, atol=0.5)
+
+
+def test_a_rare_label_does_not_spoil_a_search() -> None:
+    frame = pd.DataFrame({"label": ["rare", *["a", "b", "c"] * 13], "a": X[:, 0], "b": X[:, 1]})
+    y = Y + (frame["label"] == "a")
+    search = GridSearchCV(KernfitRegressor(), {"kernel": ["se", "matern52"]}, cv=3, error_score="raise").fit(frame, y)
+    assert search.best_score_ > 0.5
+    with pytest.warns(KernfitWarning, match="new"):
+        _, sd = search.best_estimator_.predict(frame.iloc[[1, 1]].assign(label=["a", "d"]), return_std=True)
+    assert sd[1] > 2 * sd[0]
+
+
+def test_measurements_with_a_slip_are_refused_by_line() -> None:
+    cells = [str(k % 15) for k in range(39)] + ["n.d."]
+    with pytest.raises(KernfitError) as caught:
+        KernfitRegressor("se").fit(pd.DataFrame({"a": cells}), Y)
+    assert (caught.value.line, caught.value.column) == (41, "a")
 
 
 def test_findings_are_warnings_at_the_callers_line() -> None:
@@ -328,7 +367,22 @@ def test_a_search_over_a_pipeline_in_two_processes() -> None:
     assert_array_equal(pickle.loads(pickle.dumps(search)).predict(NEW), search.predict(NEW))
 
 
-@pytest.mark.parametrize("classes", [["yes", "no"], [10, 9], [True, False], ["c", "a", "b"]])
+@pytest.mark.parametrize(
+    "classes",
+    [
+        ["yes", "no"],
+        [10, 9],
+        [True, False],
+        ["c", "a", "b"],
+        [10, 9, 1_000_000],
+        ["10", "9", "9.0"],
+        ["None", "a", "a "],
+        ["z", "é", "Z"],
+        ["2021-03-04", "", "1"],
+        [2**60 + 1, 2**60, -1],
+    ],
+    ids=repr,
+)
 def test_chances_follow_the_order_of_classes(classes: list[object]) -> None:
     band = (X[:, 0] * len(classes) / 3).astype(int)
     model = KernfitClassifier("se").fit(X, np.array(classes)[band])
@@ -339,10 +393,15 @@ def test_chances_follow_the_order_of_classes(classes: list[object]) -> None:
 
 
 def test_the_command_reads_a_saved_classifier(tmp_path: Path) -> None:
-    model = KernfitClassifier("se").fit(X, np.digitize(Y, [1, 2]))
-    with pytest.raises(ValueError, match="each class"):
+    def predicted(model: KernfitClassifier) -> pd.DataFrame:
         model.save(tmp_path / "model.json")
-    model.fit(X, Y > 1.5).save(tmp_path / "model.json")
-    pd.DataFrame(NEW, columns=["x1", "x2"]).to_csv(tmp_path / "new.csv", index=False)
-    predicted = pd.read_csv(io.StringIO(command("predict", tmp_path / "model.json", tmp_path / "new.csv")))
-    assert_allclose(model.predict_proba(NEW)[:, 1], predicted["mean"], rtol=1e-12)
+        pd.DataFrame(NEW, columns=["x1", "x2"]).to_csv(tmp_path / "new.csv", index=False)
+        return pd.read_csv(io.StringIO(command("predict", tmp_path / "model.json", tmp_path / "new.csv")))
+
+    model = KernfitClassifier("se").fit(X, Y > 1.5)
+    assert_allclose(model.predict_proba(NEW)[:, 1], predicted(model)["mean"], rtol=1e-12)
+    for classes in [["low", "fair", "high"], [3, 1, 2]]:
+        model.fit(X, np.array(classes)[np.digitize(Y, [1, 2])])
+        table = predicted(model)
+        assert_allclose(model.predict_proba(NEW), table[[f"p.{label}" for label in sorted(classes)]], rtol=1e-12)
+        assert model.predict(NEW).tolist() == table["class"].tolist()

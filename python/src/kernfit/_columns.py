@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from datetime import timedelta
 from typing import Any
 
@@ -13,6 +14,10 @@ from kernfit._table import is_missing
 CATEGORICAL_TYPE = re.compile(r"category|Categorical|Enum|dictionary<")  # pandas, polars twice, and Arrow
 # The command trims a cell, and drops a carriage return and a spreadsheet's apostrophe before a formula.
 LOST_IN_READING = re.compile(r"\A\s+|\s+\Z|\r(?=\n)|\A'(?='*\s*[-+=@＝＠＋－])")
+# A name that starts with a letter, has no year in it, and is no word for a gap.
+PLAIN_CLASS = re.compile(r"(?!(?i:n/?a|nan|nat|null|none)\Z)(?!.*\d{4})[^\W\d_][^\r\n]*(?<!\s)")
+EXACT_INTEGERS = 2**53
+MANY_NUMBERS = 10  # distinct ones, among other text
 DAY = np.timedelta64(1, "D")
 
 
@@ -61,14 +66,27 @@ def would_merge(values: NDArray[Any]) -> bool:
 def holds_labels(dtype: object, values: NDArray[Any]) -> bool:
     """Says whether the command must be told that a column is labels, since a CSV file keeps no types.
 
-    Text needs that only where it would be misread. Other text may be dates, and text that differs in most rows may be
-    identifiers or measurements, which the command tells apart.
+    Repeated text needs that only where it would be misread. The command tells the rest apart: dates, identifiers, and
+    measurements that pandas left as text because of a slip such as "n.d.".
     """
     if CATEGORICAL_TYPE.match(str(dtype)):
         return True
     texts = _texts(values)
-    distinct = set(texts)
-    return 2 * len(distinct) <= len(texts) and (any(map(_spells_number, distinct)) or would_merge(values))
+    distinct = set(texts) - {""}
+    numbers = sum(map(_spells_number, distinct))
+    has_slips = MANY_NUMBERS <= numbers < len(distinct)
+    return 2 * len(distinct) <= len(texts) and not has_slips and (numbers > 0 or would_merge(values))
+
+
+def spell_classes(classes: NDArray[Any]) -> list[str] | list[float]:
+    """Returns the classes as a model file is to have them. Unless the command would keep each, all are in quotes."""
+    labels = classes.tolist()
+    if classes.dtype.kind in "iuf" and np.abs(classes.astype(np.float64)).max() < EXACT_INTEGERS:
+        return [float(label) for label in labels]
+    texts = [str(label) for label in labels]
+    if all(PLAIN_CLASS.fullmatch(text) and unicodedata.is_normalized("NFC", text) for text in texts):
+        return texts
+    return [json.dumps(text) for text in texts]
 
 
 def _texts(values: NDArray[Any]) -> list[str]:

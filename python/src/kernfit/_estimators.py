@@ -11,7 +11,7 @@ from typing import Any, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -45,18 +45,25 @@ class _Estimator(BaseEstimator):
     _literal = frozenset[str]()  # the columns of labels that the command would otherwise merge
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "model_") or hasattr(self, "estimators_")
+        return hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model file, which the command and the Go library read. A failure leaves any earlier file."""
-        check_is_fitted(self)
-        if hasattr(self, "estimators_"):
-            raise ValueError("there is a model for each class: save each of estimators_, or pickle the whole")
+        self._check_fitted()
         _files.replace(Path(path), self.model_)
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():  # which is far quicker to ask
+            check_is_fitted(self)
 
     def _begin_fit(self, X: ArrayLike, y: ArrayLike, *, multi_output: bool = False) -> tuple[Columns, NDArray[Any]]:
         """Checks the data. An earlier model goes first, so that a failure cannot leave it with other columns."""
-        for name in ("model_", "summary_", "findings_", "estimators_"):
+        for name in ("model_", "summary_", "findings_"):
             self.__dict__.pop(name, None)
         _loaded.pop(id(self), None)
         for name in ("flags", "categorical"):
@@ -97,7 +104,8 @@ class _Estimator(BaseEstimator):
         has_labels = self._label_columns() if reset else self._labels
         if isinstance(X, np.ndarray) and X.dtype.kind == "m":
             X = _columns.in_days(X)
-        return list(validate_data(self, X, reset=reset, dtype=None if has_labels else np.float64).T)
+        dtype = None if has_labels else np.float64
+        return list(validate_data(self, X, reset=reset, dtype=dtype, ensure_all_finite="allow-nan").T)
 
     def _plain_numbers(self, X: object) -> NDArray[Any] | None:
         """Returns X if it would plainly pass scikit-learn's checks, which for one row cost more than predicting."""
@@ -105,7 +113,7 @@ class _Estimator(BaseEstimator):
             return None
         numbers = np.asarray(X)
         fits = numbers.dtype.kind in "iuf" and numbers.shape[1:] == (len(self._names),) and len(numbers) > 0
-        return numbers if fits and np.isfinite(numbers).all() else None
+        return numbers if fits and not np.isinf(numbers).any() else None
 
     def _named(self, columns: Sequence[NDArray[Any]]) -> Columns:
         named = dict(zip(self._names, columns, strict=True))
@@ -148,8 +156,7 @@ class _Estimator(BaseEstimator):
 
     def _compute(self, output: str, X: ArrayLike, **options: float) -> Floats:
         """Returns an output of the command's server at the rows of X, indexed by list, row and, if several, target."""
-        if not self.__sklearn_is_fitted__():  # which is far quicker to ask
-            check_is_fitted(self)
+        self._check_fitted()
         values = self._served().compute(output, self._named(self._split(X, reset=False)), **options)
         return values[..., 0] if values.shape[-1] == 1 else values
 
@@ -266,11 +273,10 @@ class KernfitClassifier(ClassifierMixin, _Estimator):
     """Gaussian-process classification on unscaled data.
 
     The parameters and attributes are those of KernfitRegressor that do not describe the target. With more than two
-    classes, estimators_ holds a classifier of each class against the rest, and their chances are scaled to sum to 1.
+    classes, the command models each against the rest, and scales their chances to sum to 1.
     """
 
     classes_: NDArray[Any]
-    estimators_: list[Self]
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fits the model."""
@@ -281,16 +287,18 @@ class KernfitClassifier(ClassifierMixin, _Estimator):
             raise ValueError(f"y has only one class, {self.classes_[0]}, and a classifier needs two")
         if len(self.classes_) == 2:
             self._fit(inputs, _targets(indices, [], inputs), _flags(family="binary"))
-        else:
-            self.estimators_ = [clone(self).fit(X, indices == k) for k in range(len(self.classes_))]
+            return self
+        spelled = _columns.spell_classes(self.classes_)
+        self._fit(inputs, {unused("y", inputs): np.array(spelled)[indices]}, _flags(family="classes"))
+        in_file = [type(spelled[0])(label) for label in self.summary_["classes"]]
+        self._order = [in_file.index(label) for label in spelled]
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Returns the chance of each of classes_, in a row for each of X."""
-        if hasattr(self, "estimators_"):
-            chances = np.column_stack([estimator.predict_proba(X)[:, 1] for estimator in self.estimators_])
-            chances /= chances.sum(axis=1, keepdims=True)
-            return chances
+        self._check_fitted()
+        if len(self.classes_) > 2:
+            return self._compute("chances", X)[self._order].T
         (second,) = self._compute("mean", X)
         return np.column_stack([1 - second, second])
 
