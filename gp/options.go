@@ -161,7 +161,7 @@ const (
 	Gaussian Family = "gaussian"
 	// Student has heavy tails, and so discounts outliers.
 	Student Family = "student"
-	// Binary is for a target of 0 and 1. The function is the chance of 1.
+	// Binary is for a target of two values. For 0 and 1, the function is the chance of 1.
 	Binary Family = "binary"
 	// Count is for whole numbers from 0: Poisson, or more dispersed if the rows are.
 	Count Family = "count"

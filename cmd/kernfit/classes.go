@@ -33,7 +33,7 @@ func (f *modelFlags) parts(t *table.Training) ([]classes.Part, error) {
 		return classes.Split(t.Y, o)
 	case t.Classes != nil:
 		o.Family = gp.Binary
-	case f.mayBeCoded() && slices.Min(t.Y) == 0 && slices.Max(t.Y) == 1 && t.AsCodedPair():
+	case f.mayBeCoded() && t.AsCodedPair():
 		o.Source.Classes = t.Classes
 		return classes.Split(t.Y, o)
 	}

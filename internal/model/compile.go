@@ -47,7 +47,7 @@ func Compile(spec Spec, rows sample.Rows) (*Compiled, error) {
 
 // Compile is the function of that name, with this inference.
 func (in Inference) Compile(spec Spec, rows sample.Rows) (*Compiled, error) {
-	spec, rows = spec.withDefaults(rows.Dim()), rows.WithGaps()
+	spec, rows = spec.withDefaults(rows.Dim()).withCodes(rows.Y), rows.WithGaps()
 	spec.Censoring = rows.Censored != nil
 	if err := cmp.Or(spec.check(rows.Dim()), spec.CheckFamily(rows), in.check(spec)); err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ func (in Inference) Compile(spec Spec, rows sample.Rows) (*Compiled, error) {
 // it relates other levels. Its columns, trend and scale of the target must be the same.
 func (c *Compiled) With(spec Spec, in Inference) (*Compiled, error) {
 	spec, set := spec.withDefaults(c.Set.Dim()), c.Set
-	spec = spec.withGapLevels(set.Rows)
+	spec = spec.withGapLevels(set.Rows).withCodes(set.Y)
 	spec.Censoring = set.Censored != nil
 	if !spec.relatesAs(set) {
 		return in.Compile(spec, set.Rows)

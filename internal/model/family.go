@@ -64,6 +64,8 @@ func (s Spec) observation(target sample.Scale, pivot float64) observe.Model {
 	switch {
 	case s.Likelihood != nil:
 		m.Noise = observe.Custom{Definition: s.Likelihood, Unit: target.Spread}
+	case s.Family == Binary:
+		m.Noise = observe.Binary{Codes: s.Codes}
 	case s.Exposure != "":
 		m.Noise = observe.Count{Exposed: true}
 	case s.Family == Count && !s.grows():
@@ -73,6 +75,19 @@ func (s Spec) observation(target sample.Scale, pivot float64) observe.Model {
 		m.Range = &observe.Range{Low: s.Range.Low, High: s.Range.High, Pivot: pivot, Spread: target.Spread, Span: target.Span}
 	}
 	return m
+}
+
+// withCodes takes the least and the greatest target of two classes for their Codes.
+func (s Spec) withCodes(y []float64) Spec {
+	if s.Family != Binary || s.Codes != [2]float64{} {
+		return s
+	}
+	low, high := slices.Min(y), slices.Max(y)
+	isOther := func(v float64) bool { return v != low && v != high }
+	if low < high && (low != 0 || high != 1) && !slices.ContainsFunc(y, isOther) {
+		s.Codes = [2]float64{low, high}
+	}
+	return s
 }
 
 // About describes the observation model.

@@ -60,6 +60,8 @@ type Spec struct {
 	// Untrimmed counts extreme cells in the scales, as format 1 did.
 	Untrimmed bool `json:"untrimmed,omitempty"`
 
+	// Codes are the two values of a Binary target, unless they are 0 and 1. Compile finds them.
+	Codes [2]float64 `json:"codes,omitzero"`
 	// PlainLogs gives the logarithms of inputs no knee above zero, as in formats 1 and 2.
 	PlainLogs bool `json:"plain_logs,omitempty"`
 

@@ -11,6 +11,7 @@ type Score struct {
 	rows, errors               int // errors leaves out censored rows whose mean is on the right side
 	squares, surprise, covered float64
 	right                      float64 // rows whose class is the likelier one
+	chanceSquares              float64
 }
 
 // Add counts y[i] against point i of p, which must have that many points.
@@ -28,7 +29,11 @@ func (s *Score) AddCensored(p *Prediction, y []float64, censored []int) {
 		if miss := v - p.Mean[i]; side == 0 || float64(side)*miss > 0 {
 			s.errors, s.squares = s.errors+1, s.squares+miss*miss
 		}
-		if math.Abs(v-p.Mean[i]) < 0.5 {
+		miss := v - p.Mean[i] // of the chance, for two classes
+		if classes, ok := Components(p, i)[0].Law.(bernoulli); ok {
+			miss /= classes.width()
+		}
+		if s.chanceSquares += miss * miss; math.Abs(miss) < 0.5 {
 			s.right++
 		}
 		if p.covers(i, v, side) {
@@ -77,4 +82,4 @@ func (s Score) Coverage() float64 { return s.covered / float64(s.rows) }
 func (s Score) Accuracy() float64 { return s.right / float64(s.rows) }
 
 // Brier, for two classes, is the mean squared error of the chances.
-func (s Score) Brier() float64 { return s.squares / float64(s.rows) }
+func (s Score) Brier() float64 { return s.chanceSquares / float64(s.rows) }

@@ -8,23 +8,33 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
+// heldChances returns the left-out chances of the second class, and 1 for each row that is of it.
+func (f *fit) heldChances() (chances, outcomes []float64) {
+	held := f.Validation.LeftOut
+	first, second := f.codes()
+	for i, y := range held.Y {
+		chances, outcomes = append(chances, (held.Mean[i]-first)/(second-first)), append(outcomes, (y-first)/(second-first))
+	}
+	return chances, outcomes
+}
+
 // reliability compares the predicted chances with how often the class came up, in groups of like rows.
 func (f *fit) reliability() figure {
 	const maxGroups, minRows = 10, 10
-	held := f.Validation.LeftOut
-	order := allIndices(len(held.Y))
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(held.Mean[a], held.Mean[b]) })
+	held, outcomes := f.heldChances()
+	order := allIndices(len(held))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(held[a], held[b]) })
 	groups := min(max(len(order)/minRows, 1), maxGroups)
-	c := newChart("predicted "+f.predicted(), "share that were "+f.class(1))
+	c := newChart("predicted chance of "+f.class(1), "share that were "+f.class(1))
 	dashed(c.line([]float64{0, 1}, []float64{0, 1}, grey, 1))
 	var chances, shares []float64
 	for g := range groups {
 		rows := order[g*len(order)/groups : (g+1)*len(order)/groups]
 		var chance, share, variance float64
 		for _, i := range rows {
-			chance += held.Mean[i]
-			share += held.Y[i]
-			variance += square(held.SDObs[i])
+			chance += held[i]
+			share += outcomes[i]
+			variance += max(0, held[i]*(1-held[i]))
 		}
 		n, reach := float64(len(rows)), normal95*math.Sqrt(variance)
 		c.line([]float64{chance / n, chance / n}, []float64{max(0, (chance-reach)/n), min(1, (chance+reach)/n)}, tint(grey, 0.5), 3)
@@ -37,12 +47,12 @@ func (f *fit) reliability() figure {
 // separation draws how the predicted chances spread, for each class.
 func (f *fit) separation() figure {
 	const bins = 10
-	held := f.Validation.LeftOut
+	held, outcomes := f.heldChances()
 	var counts [2][bins]float64
-	for i, y := range held.Y {
-		counts[int(y)][min(int(bins*held.Mean[i]), bins-1)]++
+	for i, y := range outcomes {
+		counts[int(y)][min(int(bins*held[i]), bins-1)]++
 	}
-	c := newChart("predicted "+f.predicted(), "rows")
+	c := newChart("predicted chance of "+f.class(1), "rows")
 	c.Legend.Padding = 3
 	for class := range counts {
 		for bin, count := range counts[class] {

@@ -52,7 +52,7 @@ func (f *fit) overview(most int) []fact {
 	if f.opts.LogTarget {
 		target += " (modelled on the log scale)"
 	}
-	if f.isBinary() {
+	if f.predictsChance() {
 		target += fmt.Sprintf(" (the mean is the chance of %q, against %q)", f.class(1), f.class(0))
 	}
 	for k, name := range inputs {

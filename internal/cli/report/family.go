@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/model"
@@ -14,17 +13,35 @@ import (
 
 func (f *fit) isBinary() bool { return f.opts.Family == objective.Binary }
 
-// class is the label of a target of 0 or 1.
+// class is the label of the first or the second, from 0.
 func (f *fit) class(y int) string {
 	if len(f.opts.Source.Classes) == 2 {
 		return f.opts.Source.Classes[y]
 	}
-	return strconv.Itoa(y)
+	first, second := f.codes()
+	return number([]float64{first, second}[y])
+}
+
+// codes are the targets that stand for two classes.
+func (f *fit) codes() (first, second float64) {
+	if _, y, _ := f.model.Data(); slices.Min(y) < slices.Max(y) {
+		return slices.Min(y), slices.Max(y)
+	}
+	return 0, 1
+}
+
+// predictsChance reports whether the mean is the chance of a class, and not an expected code.
+func (f *fit) predictsChance() bool {
+	if !f.isBinary() {
+		return false
+	}
+	first, second := f.codes()
+	return first == 0 && second == 1
 }
 
 // predicted names what the mean is of.
 func (f *fit) predicted() string {
-	if f.isBinary() {
+	if f.predictsChance() {
 		return "chance of " + f.class(1)
 	}
 	return f.target()

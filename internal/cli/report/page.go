@@ -113,7 +113,7 @@ func (f *fit) lead() string {
 	if observations := f.about().Words; observations != "" {
 		lead += ", with " + observations
 	}
-	if f.isBinary() {
+	if f.predictsChance() {
 		lead += fmt.Sprintf(". It predicts the chance of %q", f.class(1))
 	}
 	return lead + "."
