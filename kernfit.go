@@ -8,7 +8,7 @@
 //     it and diagnoses it. Start there.
 //   - [github.com/kernfit/kernfit/kernel] describes covariance functions.
 //   - [github.com/kernfit/kernfit/experts] fits a mixture of Gaussian processes,
-//     for large tables and for regions that differ.
+//     for regions that differ.
 //   - [github.com/kernfit/kernfit/tune] optimises an expensive function through
 //     a fitted model.
 //   - [github.com/kernfit/kernfit/objective] is the likelihood and its gradient

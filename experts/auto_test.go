@@ -13,7 +13,6 @@ import (
 
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
-	"github.com/kernfit/kernfit/internal/model"
 )
 
 func TestAutoSeparatesTwoRegimes(t *testing.T) {
@@ -78,25 +77,15 @@ func TestAutoPinsTheBoundaryOfALargeTable(t *testing.T) {
 	x, _ := twoRegimes.draw(5000, 1)
 	x.Apply(func(_, _ int, v float64) float64 { return math.Round(v*150)/150 + 0.001 }, x) // repeats keep the experts cheap
 	m := fit(t, x, twoRegimes.observe(x, 1), experts.Options{})
-	require.Equal(t, 2, m.Count(), "repeated inputs cost nothing, so they are no reason to split")
+	require.Equal(t, 2, m.Count())
 	assert.InDelta(t, 0.701-0.5/150, m.Experts()[0].Region[0].High, 1e-9)
 }
 
-func TestAutoBoundsTheSizeOfExperts(t *testing.T) {
+func TestAutoLeavesALargeTableOfOneRegimeWhole(t *testing.T) {
 	t.Parallel()
-	x, y := smooth.draw(model.ExactFitLimit+1, 1)
+	x, y := smooth.draw(4100, 1)
 	m := fit(t, x, y, experts.Options{GP: gp.Options{Fix: gp.Params{"sigma_f": 1, "length": 0.5, "noise": 0.1}}})
-	require.Equal(t, 5, m.Count())
-	for _, e := range m.Experts() {
-		assert.InDelta(t, 800, len(e.Rows), 1)
-	}
-	at, _ := smooth.draw(100, 2)
-	mean, err := m.Mean(at)
-	require.NoError(t, err)
-	for i := range mean {
-		want, _ := smooth.at(at.RawRowView(i))
-		assert.InDelta(t, want, mean[i], 0.1)
-	}
+	assert.Equal(t, 1, m.Count())
 }
 
 func TestGivenCountSplitsAlongInputsThatMatter(t *testing.T) {
@@ -150,8 +139,8 @@ func TestAutoOnMotorcycleData(t *testing.T) {
 		}
 		trainX, trainY := pick(x, y, rows[false])
 		testX, testY := pick(x, y, rows[true])
-		mixed.Add(predict(t, fit(t, trainX, trainY, experts.Options{}), testX), testY)
-		one.Add(predict(t, fitOne(t, trainX, trainY), testX), testY)
+		require.NoError(t, mixed.Add(predict(t, fit(t, trainX, trainY, experts.Options{}), testX), testY))
+		require.NoError(t, one.Add(predict(t, fitOne(t, trainX, trainY), testX), testY))
 	}
 	t.Logf("nlpd %.3f, against %.3f for one process", mixed.NLPD(), one.NLPD())
 	assert.LessOrEqual(t, mixed.NLPD(), 4.35)

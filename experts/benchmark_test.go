@@ -3,12 +3,9 @@ package experts_test
 import (
 	"fmt"
 	"math"
-	"runtime"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
@@ -18,31 +15,6 @@ import (
 var friedman = law{8, func(x []float64) (float64, float64) {
 	return 10*math.Sin(math.Pi*x[0]*x[1]) + 20*(x[2]-0.5)*(x[2]-0.5) + 10*x[3] + 5*x[4], 1
 }}
-
-func liveBytes() float64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.GC() // empties the pools
-	runtime.ReadMemStats(&stats)
-	return float64(stats.HeapAlloc)
-}
-
-// With experts of 500 rows, the costs for each row should not grow with the table.
-func BenchmarkScaling(b *testing.B) {
-	for _, rows := range []int{10_000, 30_000, 100_000} {
-		b.Run(fmt.Sprint(rows), func(b *testing.B) {
-			x, y := friedman.draw(rows, 1)
-			before := liveBytes()
-			var m *experts.Mixture
-			for b.Loop() {
-				m = fit(b, x, y, experts.Options{Count: rows / 500})
-			}
-			b.ReportMetric(b.Elapsed().Seconds()*1e6/float64(b.N*rows), "µs/row")
-			b.ReportMetric((liveBytes()-before)/float64(rows), "kept-B/row")
-			b.ReportMetric(friedman.score(b, m).RMSE(), "rmse")
-		})
-	}
-}
 
 func BenchmarkPredict(b *testing.B) {
 	at, _ := friedman.draw(10_000, 2)
@@ -61,20 +33,22 @@ func BenchmarkPredict(b *testing.B) {
 	}
 }
 
-func BenchmarkRealData(b *testing.B) {
-	for _, name := range []string{"power", "protein"} {
+// BenchmarkAccuracy scores mixtures of small and middling tables on fresh points.
+func BenchmarkAccuracy(b *testing.B) {
+	const seeds = 20
+	for name, l := range map[string]law{"two": twoRegimes, "third": thirdInput, "rising": risingNoise, "slanted": slanted, "smooth": smooth} {
 		b.Run(name, func(b *testing.B) {
-			x, y := realData(b, name+".train.csv")
-			var m *experts.Mixture
+			var nlpd, coverage float64
 			for b.Loop() {
-				m = fit(b, x, y, experts.Options{})
+				nlpd, coverage = 0, 0
+				for seed := range uint64(seeds) {
+					x, y := l.draw(50+10*int(seed), seed)
+					score := l.score(b, fit(b, x, y, experts.Options{}))
+					nlpd, coverage = nlpd+score.NLPD(), coverage+score.Coverage()
+				}
 			}
-			var score gp.Score
-			x, y = realData(b, name+".test.csv")
-			require.NoError(b, score.Add(predict(b, m, x), y))
-			b.ReportMetric(float64(m.Count()), "experts")
-			b.ReportMetric(score.RMSE(), "rmse")
-			b.ReportMetric(score.NLPD(), "nlpd")
+			b.ReportMetric(nlpd/seeds, "nlpd")
+			b.ReportMetric(coverage/seeds, "coverage")
 		})
 	}
 }

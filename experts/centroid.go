@@ -20,11 +20,7 @@ func (f *fitter) runs(count int, pilot *expert) ([]*expert, error) {
 		k := p * count / len(order)
 		parts[k] = append(parts[k], row)
 	}
-	leaves, err := each(parts, func(rows []int32) (*node, error) { return f.leaf(part{rows: rows, pilot: pilot}) })
-	if err != nil {
-		return nil, err
-	}
-	return (&node{parts: leaves}).leaves(nil), nil
+	return each(parts, func(rows []int32) (*expert, error) { return f.fit(rows, pilot, thorough) })
 }
 
 // centroids is Tresp's gate: the mean of each expert's inputs.

@@ -182,7 +182,6 @@ func TestCancelling(t *testing.T) {
 	}
 }
 
-// Large experts are only polished from cheap fits, and must still reach the optimum.
 func TestEachExpertHasItsOwnBestParameters(t *testing.T) {
 	t.Parallel()
 	chirp := law{1, func(x []float64) (float64, float64) { return math.Sin(60 * x[0] * x[0] * x[0]), 0.1 }}

@@ -1,19 +1,12 @@
 package experts
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
-	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
 const (
-	// Auto splits a table of more than wholeRows distinct rows, however alike its
-	// regions, until no expert has more than expertRows.
-	wholeRows  = model.ExactFitLimit
-	expertRows = 1000
 	// pilotRows is the most rows on which a boundary is searched for.
 	pilotRows = 500
 	// A part with less than one in finest of the rows is not searched for regimes.
@@ -31,7 +24,7 @@ type part struct {
 	partitions int     // that may still be averaged
 }
 
-// grow splits a part where its regime changes, or else evenly if it must.
+// grow splits a part where its regime changes, or else evenly, until it has its count of experts.
 func (f *fitter) grow(p part) (*node, error) {
 	if p.count != 1 && !p.uniform && len(p.rows) >= max(2*f.leastRows(), len(f.Y)/finest) && f.ctx.Err() == nil {
 		n, err := f.separate(&p)
@@ -40,11 +33,11 @@ func (f *fitter) grow(p part) (*node, error) {
 		}
 		p.uniform = true
 	}
-	count := cmp.Or(p.count, (f.sites(p.rows)+expertRows-1)/expertRows)
-	if count == 1 || p.count == Auto && f.distinct <= wholeRows {
-		return f.leaf(p)
+	if p.count == Auto || p.count == 1 {
+		e, err := f.fit(p.rows, p.pilot, thorough)
+		return &node{leaf: e}, err
 	}
-	b, ok := f.evenCut(p.rows, len(p.rows)*(count/2)/count, p.pilot)
+	b, ok := f.evenCut(p.rows, len(p.rows)*(p.count/2)/p.count, p.pilot)
 	if !ok {
 		return f.alternate(p)
 	}
@@ -71,7 +64,7 @@ func (f *fitter) separate(p *part) (*node, error) {
 	apart.partitions /= len(trials)
 	splits, err := each(trials, func(t trial) (*node, error) {
 		b, err := f.locate(t, p.rows)
-		if err != nil || !f.affordable(apart, b) {
+		if err != nil {
 			return nil, err
 		}
 		return f.splitAt(apart, b, t.sides)
@@ -83,14 +76,6 @@ func (f *fitter) separate(p *part) (*node, error) {
 		return splits[0], nil
 	}
 	return &node{parts: splits}, nil
-}
-
-// affordable reports whether a given number of experts can still share the rows
-// so that none has more than twice the mean.
-func (f *fitter) affordable(p part, b boundary) bool {
-	return p.count == Auto || !slices.ContainsFunc(p.into(b.sides(p.rows), [2]*expert{}), func(side part) bool {
-		return len(side.rows)*f.opts.Count > 2*len(f.Y)*side.count
-	})
 }
 
 // alternate shares out rows that all have the same inputs.

@@ -4,8 +4,7 @@
 //	mean     = Σ πₖ·μₖ
 //	variance = Σ πₖ·(sₖ² + (μₖ − mean)²)
 //
-// Use it where regions differ in smoothness or noise, or where one Gaussian
-// process is too slow. The zero Options choose the number of experts, their
+// Use it where regions differ in smoothness or noise. The zero Options choose the number of experts, their
 // regions and the gate's sharpness from the data, deterministically.
 //
 //	mixture, err := experts.Fit(ctx, x, y, experts.Options{})

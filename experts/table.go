@@ -12,14 +12,13 @@ import (
 // table is the training rows that count, and what every expert inherits of them.
 type table struct {
 	sample.Rows
-	warped   sample.Rows // as the kernel and the scales see them
-	scales   *sample.Scales
-	levels   []int   // of each input; zero for a number
-	site     []int32 // of each row; the same for rows that have the same inputs
-	distinct int     // sites
-	copies   int
-	groups   []int // the inputs that no boundary may cross, since they can take new values
-	free     int   // parameters of one expert
+	warped sample.Rows // as the kernel and the scales see them
+	scales *sample.Scales
+	levels []int   // of each input; zero for a number
+	site   []int32 // of each row; the same for rows that have the same inputs
+	copies int
+	groups []int // the inputs that no boundary may cross, since they can take new values
+	free   int   // parameters of one expert
 
 	// No choice among equals may depend on the order of the rows or columns, or on
 	// the sign of a column. So choices follow these, which come from the data.
@@ -43,7 +42,7 @@ func newTable(spec model.Spec, rows sample.Rows) (*table, error) {
 	t := &table{Rows: set.Rows, scales: set.AllScales(), levels: set.Levels, copies: copies, groups: set.Groups, free: len(whole.Free)}
 	t.warped = sample.Rows{X: set.Warp(set.X), Y: set.Y}
 	t.orient()
-	t.order, t.site, t.distinct = t.canonical(), make([]int32, len(t.Y)), set.Sites()
+	t.order, t.site = t.canonical(), make([]int32, len(t.Y))
 	for i, row := range t.order {
 		t.site[row] = row
 		if i > 0 && slices.Equal(t.Input(int(row)), t.Input(int(t.order[i-1]))) {
@@ -93,7 +92,7 @@ func (t *table) canonical() []int32 {
 	return oriented.Order()
 }
 
-// sites counts the distinct inputs among some rows, which decide an expert's cost.
+// sites counts the distinct inputs among some rows.
 func (t *table) sites(rows []int32) int {
 	sites := make([]int32, len(rows))
 	for i, row := range rows {
