@@ -23,7 +23,7 @@ func TestFormat2FilesPredictAsTheirReleaseDid(t *testing.T) {
 	require.NoError(t, err)
 	var predictions map[string]format1Prediction
 	require.NoError(t, json.Unmarshal(text, &predictions))
-	require.Len(t, predictions, 17)
+	require.Len(t, predictions, 18)
 	for name, want := range predictions {
 		t.Run(name, func(t *testing.T) {
 			m, err := kernfit.Load(strings.NewReader(modelFile(t, name)))

@@ -10,9 +10,8 @@ import (
 )
 
 const (
-	// So many of the proposed boundaries are refined, each in at most so many rounds.
+	// So many of the proposed boundaries are refined.
 	finalistCount = 3
-	rounds        = 3
 	// rivalGap is the difference of nll within which boundaries are averaged.
 	rivalGap = 3
 	// Rivals are the same if under one row in rivalShare lies between them.
@@ -102,19 +101,17 @@ func (f *fitter) try(p place, from [2]*expert, how effort) (trial, error) {
 	return t, f.ctx.Err()
 }
 
-// refine moves a trial's boundary and refits its sides, in turn, while that gains.
+// refine moves a trial's boundary, and then refits its sides.
 func (f *fitter) refine(t trial) (trial, error) {
-	for round := range rounds {
-		moved, err := f.slide(t, max(1, len(t.gaps)/firstStride>>round))
-		if err != nil || moved.gap == t.gap {
-			return t, err
-		}
-		t, err = f.try(moved.place, t.sides, polish)
-		if err != nil || t.nll > moved.nll {
-			return moved, err
-		}
+	moved, err := f.slide(t, max(1, len(t.gaps)/firstStride))
+	if err != nil || moved.gap == t.gap {
+		return t, err
 	}
-	return t, nil
+	refitted, err := f.try(moved.place, t.sides, polish)
+	if err != nil || refitted.nll > moved.nll {
+		return moved, err
+	}
+	return refitted, nil
 }
 
 // slide looks for the best boundary at the parameters of a trial, in ever shorter steps.
