@@ -306,6 +306,14 @@ def test_a_gap_in_a_label_is_one_more_level(labels: list[str], dtype: str) -> No
     assert_allclose(model.predict(pd.DataFrame({"label": [np.nan]})), 0, atol=0.5)
 
 
+def test_joint_results_refuse_a_gap() -> None:
+    model, new = KernfitRegressor("se").fit(X, Y), [[1, 1], [1, np.nan]]
+    with pytest.raises(KernfitError, match="line 3.*gap"):
+        model.predict(new, return_cov=True)
+    with pytest.raises(KernfitError, match="line 3.*gap"):
+        model.sample_y(new)
+
+
 def test_a_rare_label_does_not_spoil_a_search() -> None:
     frame = pd.DataFrame({"label": ["rare", *["a", "b", "c"] * 13], "a": X[:, 0], "b": X[:, 1]})
     y = Y + (frame["label"] == "a")

@@ -61,7 +61,7 @@ def unused(name: str, taken: Iterable[str]) -> str:
 
 def _cells(column: NDArray[Any]) -> Iterable[str]:
     if column.dtype.kind == "f":
-        return [repr(value) if value == value else GAP for value in column.astype(np.float64).tolist()]
+        return map(_number, column.astype(np.float64).tolist())
     if column.dtype.kind in "iu":
         return map(str, column.tolist())
     if column.dtype.kind == "M":
@@ -69,8 +69,12 @@ def _cells(column: NDArray[Any]) -> Iterable[str]:
     return map(_cell, column.tolist())
 
 
+def _number(value: float) -> str:
+    """Spells a whole number as an integer, since it may be a label or a date such as 20210104."""
+    return repr(value).removesuffix(".0") if value == value else GAP
+
+
 def _cell(value: object) -> str:
-    """Spells a whole number alike in any type, since it may be a label."""
     if isinstance(value, str):
         return quote(value)
     if is_missing(value):
@@ -78,7 +82,7 @@ def _cell(value: object) -> str:
     if isinstance(value, Integral | np.bool_):
         return str(int(value))
     if isinstance(value, Real):
-        return repr(float(value)).removesuffix(".0")
+        return _number(float(value))
     return quote(str(value))
 
 
