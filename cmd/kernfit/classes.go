@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -164,25 +163,4 @@ func (e examined) classesJSON() classesJSON {
 		out.LeaveOneOut = describeClassScore(e.joint.Score)
 	}
 	return out
-}
-
-// classesSummary is short, since each class has a summary of its own in explain.
-func (e examined) classesSummary() [][]string {
-	out, score := e.classesJSON(), e.joint.Score
-	rows := [][]string{{"Target", fmt.Sprintf("%s, with %d classes, each modelled against the rest", e.name, len(out.Classes))},
-		{"Data", fmt.Sprintf("%s of %s", report.Plural(out.Rows, "row"), strings.Join(out.Inputs, ", "))}}
-	for k, t := range e.targets {
-		_, y, _ := t.Model.Data()
-		rows = append(rows, []string{"Class " + out.Classes[k], fmt.Sprintf("%s; kernel %s", report.Plural(int(floats.Sum(y)), "row"), out.Models[k].Kernel)})
-	}
-	if score.Rows() > 0 {
-		rows = append(rows, []string{"Leave-one-out", fmt.Sprintf("accuracy %.3f, log loss %.3g, Brier score %.3g", score.Accuracy(), score.NLPD(), score.Brier())})
-	}
-	for _, f := range out.Findings {
-		rows = append(rows, []string{"Finding", f.Code + ": " + f.Message})
-	}
-	if len(out.Findings) == 0 {
-		rows = append(rows, []string{"No findings."})
-	}
-	return rows
 }

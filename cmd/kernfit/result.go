@@ -123,26 +123,18 @@ func (e examined) MarshalJSON() ([]byte, error) {
 	return marshalPlain(describeFit(e.subjects[0]))
 }
 
-// summarise writes a short summary of each column of classes, and then a whole one of each other
-// column. With sensitivity, as in explain, each class has a whole one too.
+// summarise writes a summary of each column. With sensitivity, as in explain, each class has one too.
 func (f *resultFlags) summarise(w io.Writer, all []examined) error {
-	var rows [][]string
-	var whole []report.Subject
+	var summaries []report.Summarised
 	for _, e := range all {
 		if e.joint != nil {
-			rows = append(rows, e.classesSummary()...)
+			summaries = append(summaries, report.Classes{Joint: e.joint, Subjects: e.subjects})
 		}
-		if e.joint == nil || f.sensitivity {
-			whole = append(whole, e.subjects...)
+		for i := 0; i < len(e.subjects) && (e.joint == nil || f.sensitivity); i++ {
+			summaries = append(summaries, e.subjects[i])
 		}
 	}
-	if len(rows) > 0 && len(whole) > 0 {
-		rows = append(rows, []string{""})
-	}
-	if err := report.Rows(w, rows); err != nil || len(whole) == 0 {
-		return err
-	}
-	return report.Summary(w, whole...)
+	return report.Summary(w, summaries...)
 }
 
 // describe prints the summary or the JSON, and writes the page.

@@ -62,7 +62,8 @@ func (c *checker) checkIrrelevant(ctx context.Context, swaps *effect.Swaps, coll
 			continue
 		}
 		r.Undecided = true
-		if len(bounds) == mostJudged || slices.Contains(collinear, r.Column) || slices.Contains(c.Spec.Groups, r.Column) {
+		// A group was stated, and a date may have a cycle that no effect at a few values shows.
+		if len(bounds) == mostJudged || slices.Contains(collinear, r.Column) || slices.Contains(c.Spec.Groups, r.Column) || c.Spec.IsDate(k) {
 			continue
 		}
 		shown, bound, err := c.Evidence(ctx, k, sureLevel)
@@ -89,7 +90,7 @@ func (c *checker) checkIrrelevant(ctx context.Context, swaps *effect.Swaps, coll
 		c.relevanceOf(name).Undecided = false
 		bound, _ := strconv.ParseFloat(fmt.Sprintf("%.2g", bounds[k]), 64) // two digits, with no exponent at everyday sizes
 		c.note(IrrelevantInput, name,
-			fmt.Sprintf("%q does not help to predict %s, and the rows rule out a mean effect of more than %g", name, c.target(), bound),
+			fmt.Sprintf("%q does not help to predict %s, and the rows rule out a mean change of more than %g across its usual values", name, c.target(), bound),
 			drop(name, "you can leave it out"))
 	}
 	return nil

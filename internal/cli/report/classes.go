@@ -2,10 +2,14 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit"
 )
 
 // heldChances returns the left-out chances of the second class, and 1 for each row that is of it.
@@ -16,6 +20,41 @@ func (f *fit) heldChances() (chances, outcomes []float64) {
 		chances, outcomes = append(chances, (held.Mean[i]-first)/(second-first)), append(outcomes, (y-first)/(second-first))
 	}
 	return chances, outcomes
+}
+
+// Classes is a column of three classes or more: each one's model against the rest, and their Joint diagnosis.
+type Classes struct {
+	Joint    *kernfit.ClassDiagnosis
+	Subjects []Subject
+}
+
+func (c Classes) blocks() (func(int) []grid, bool) {
+	const mainInputs = 3
+	table := grid{Header: []string{"Class", "Rows", "Kernel", "Most relevant inputs"}}
+	for _, s := range c.Subjects {
+		f := newFit(s)
+		var main []string
+		for _, r := range f.Relevance[:min(len(f.Relevance), mainInputs)] {
+			if f.rankable() && f.verdict(r) == "" {
+				main = append(main, r.Column+" ("+share(r)+")")
+			}
+		}
+		_, y, _ := s.Model.Data()
+		table.Rows = append(table.Rows, []string{f.class(1), number(floats.Sum(y)), f.opts.Kernel.String(), strings.Join(main, ", ")})
+	}
+	first, score := newFit(c.Subjects[0]), c.Joint.Score
+	return func(most int) []grid {
+		facts := first.overview(most)[:3]
+		facts[0].Value = fmt.Sprintf("%s, with %d classes, each modelled against the rest", first.opts.Source.ClassOf, len(c.Subjects))
+		if score.Rows() > 0 {
+			facts = append(facts, fact{"Leave-one-out", classScore(score.Accuracy(), score.NLPD(), score.Brier())})
+		}
+		return []grid{listing(facts), table.head(most), findingLines(c.Joint.Findings, most)}
+	}, first.subject.Sensitivity != nil
+}
+
+func classScore(accuracy, logLoss, brier float64) string {
+	return fmt.Sprintf("accuracy %s, log loss %s, Brier score %s", percent(accuracy), number(logLoss), number(brier))
 }
 
 // reliability compares the predicted chances with how often the class came up, in groups of like rows.

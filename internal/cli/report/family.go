@@ -55,7 +55,7 @@ func (f *fit) about() observe.About {
 // score gives the measures that suit the target. r2 is empty, or one more of them.
 func (f *fit) score(s gp.Score, r2 string) string {
 	if f.isBinary() {
-		return fmt.Sprintf("accuracy %s, log loss %s, Brier score %s", percent(s.Accuracy()), number(s.NLPD()), number(s.Brier()))
+		return classScore(s.Accuracy(), s.NLPD(), s.Brier())
 	}
 	if r2 != "" {
 		r2 = " R² " + r2 + ","

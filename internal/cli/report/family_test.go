@@ -150,9 +150,7 @@ func TestAMapFadesWhereThereAreNoRows(t *testing.T) {
 	require.NoError(t, err)
 	ground := newTrainingView(newFit(s))
 	p := plane{across: input{name: "a"}, up: input{index: 1, name: "b"}, points: mat.NewDense(2, 2, []float64{0.7, 0.3, 0.1, 0.9})}
-	pred, err := m.Predict(p.points)
-	require.NoError(t, err)
-	assert.Equal(t, []float64{1, 0}, ground.support(p, pred))
+	assert.Equal(t, []float64{1, 0}, ground.support(p))
 }
 
 func TestAMapOfTheGlobeStopsAtThePoles(t *testing.T) {

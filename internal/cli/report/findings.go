@@ -9,10 +9,17 @@ import (
 	"github.com/kernfit/kernfit/gp"
 )
 
-func (f *fit) findings(most int) []gp.Finding { return Merged(f.Findings, most) }
+func findingLines(findings []gp.Finding, most int) grid {
+	lines := grid{Header: []string{"No findings."}}
+	for _, f := range byCode(findings, most) {
+		lines.Header[0] = "Findings"
+		lines.Rows = append(lines.Rows, []string{"  " + f.Code + ": " + f.Message})
+	}
+	return lines
+}
 
-// Merged returns findings for reading: with their flags, and one for each code. It names at most so many columns.
-func Merged(findings []gp.Finding, most int) (merged []gp.Finding) {
+// byCode returns findings for reading: with their flags, and one for each code. It names about so many columns.
+func byCode(findings []gp.Finding, most int) (merged []gp.Finding) {
 	const namesInMessage = 6 // which take about as much room
 	for _, first := range findings {
 		if slices.ContainsFunc(merged, func(g gp.Finding) bool { return g.Code == first.Code }) {

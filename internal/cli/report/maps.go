@@ -84,11 +84,17 @@ func (t *trainingView) maps(a, b input) (section, error) {
 	size := dotSize(len(up))
 
 	values := newRamp(t.y, axisScale(t.opts.LogTarget), valueColours)
-	support := t.support(p, pred)
+	support := t.support(p)
 	mean := p.chart(func(i int) color.NRGBA { return blend(faint, values.at(pred.Mean[i]), support[i]) })
 	mean.dots(across, up, color.White, 1.5*size)
 	for i, y := range targets {
 		mean.dots(across[i:i+1], up[i:i+1], values.at(y), 1.1*size)
+	}
+	s := section{Title: "The fit", Figures: []figure{values.beside(mean, "The predicted "+t.predicted()+
+		", which fades to grey far from the rows. Dots are rows, in the colour of their observed value."+sampled(len(up), len(t.y)))}}
+	if len(t.inputs) > 2 { // and the uncertainty would be that of one row's other inputs
+		s.Note = "The other inputs are held at a central row, so a dot may differ from the ground around it."
+		return s, nil
 	}
 
 	sd, what := slices.Clone(pred.SD), "The standard deviation of the function"
@@ -108,12 +114,6 @@ func (t *trainingView) maps(a, b input) (section, error) {
 	t.nameOutliers(sdMap, func(row int) (x, y float64, ok bool) {
 		return t.x.At(row, p.across.index), t.x.At(row, p.up.index), true
 	})
-	note := ""
-	if len(t.inputs) > 2 {
-		note = "The other inputs are held at a central row, so a dot may differ from the ground around it."
-	}
-	return section{Title: "The fit", Note: note, Figures: []figure{
-		values.beside(mean, "The predicted "+t.predicted()+", which fades to grey where the rows give it no support. Dots are rows, in the colour of their observed value."+sampled(len(up), len(t.y))),
-		shades.beside(sdMap, what+": where it is dark, new rows would help most. The darkest shade is the top of the scale or more."),
-	}}, nil
+	s.Figures = append(s.Figures, shades.beside(sdMap, what+": where it is dark, new rows would help most. The darkest shade is the top of the scale or more."))
+	return s, nil
 }

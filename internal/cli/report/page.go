@@ -27,7 +27,7 @@ func Page(ctx context.Context, w io.Writer, subjects ...Subject) error {
 }
 
 func (f *fit) document(ctx context.Context) (document, error) {
-	doc := document{Title: f.title(), Lead: f.lead(), Facts: f.headlines(), Findings: f.findings(mostListed), AllClear: "No findings: the fit passed every check."}
+	doc := document{Title: f.title(), Lead: f.lead(), Facts: f.headlines(), Findings: byCode(f.Findings, mostListed), AllClear: "No findings: the fit passed every check."}
 	t := newTrainingView(f)
 	var err error
 	doc.Sections, err = t.drawings(ctx)
@@ -82,7 +82,7 @@ func (t *trainingView) drawings(ctx context.Context) ([]section, error) {
 }
 
 func (t *trainingView) validationSection(ctx context.Context) (section, error) {
-	s := section{Title: "How well it predicts", Note: "When " + t.leftOut() + ": " + t.blockScore() + ".", Tables: t.outlierTable()}
+	s := section{Title: "How well it predicts", Note: "When " + t.leftOut() + ": " + t.blockScore() + "."}
 	if t.isSeries() {
 		s.Figures = []figure{t.backtest()}
 	}

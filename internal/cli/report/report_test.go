@@ -137,7 +137,7 @@ func TestPageDrawsEachShapeOfTable(t *testing.T) {
 		"curve":       {50, gp.Options{Names: []string{"a"}}, 5, "No findings"},
 		"map":         {50, gp.Options{Names: []string{"a", "b"}}, 9, `<image preserveAspectRatio="none"`},
 		"log map":     {50, gp.Options{Names: []string{"a", "b"}, LogTarget: true}, 9, "on the log scale"},
-		"covariates":  {50, gp.Options{Names: []string{"lat", "depth", "lon"}}, 11, "held at a central row"},
+		"covariates":  {50, gp.Options{Names: []string{"lat", "depth", "lon"}}, 10, "held at a central row"},
 		"effects":     {50, gp.Options{Names: []string{"a", "b", "c"}}, 9, "little or no effect"},
 		"levels":      {50, gp.Options{Names: []string{"site"}, Levels: levels}, 5, ">south</text>"},
 		"mixed":       {50, gp.Options{Names: []string{"a", "site"}, Levels: levels}, 7, ">west</text>"},

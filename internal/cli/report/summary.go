@@ -11,24 +11,30 @@ import (
 // screenLines is the height of a summary, and its lists keep from leastListed to mostListed items to fit that.
 const screenLines, leastListed, mostListed = 50, 2, 16
 
+// Summarised is a Subject or Classes.
+type Summarised interface {
+	// blocks returns what lays it out with lists of about so many items, and whether they must be whole.
+	blocks() (layout func(most int) []grid, whole bool)
+}
+
+func (s Subject) blocks() (func(int) []grid, bool) { return newFit(s).summary, s.Sensitivity != nil }
+
 // Summary writes each fit as text, by column name. It fits one screen, unless the
 // subject has its Sensitivity, and then lists everything.
-func Summary(w io.Writer, subjects ...Subject) error {
+func Summary(w io.Writer, subjects ...Summarised) error {
 	var blocks []grid
 	for i, s := range subjects {
 		if i > 0 {
 			blocks = append(blocks, grid{Header: []string{strings.Repeat("-", 72)}})
 		}
-		f := newFit(s)
-		if s.Sensitivity != nil {
-			blocks = append(blocks, f.summary(math.MaxInt)...)
-			continue
+		layout, whole := s.blocks()
+		most := math.MaxInt
+		if !whole {
+			for most = mostListed; most > leastListed && height(layout(most)) > screenLines; {
+				most--
+			}
 		}
-		most := mostListed
-		for most > leastListed && height(f.summary(most)) > screenLines {
-			most--
-		}
-		blocks = append(blocks, f.summary(most)...)
+		blocks = append(blocks, layout(most)...)
 	}
 	return writeText(w, blocks)
 }
@@ -39,12 +45,7 @@ func (f *fit) summary(most int) []grid {
 	if f.rankable() {
 		blocks = append(blocks, f.relevanceBars().head(most))
 	}
-	findings := grid{Header: []string{"No findings."}}
-	for _, finding := range f.findings(most) {
-		findings.Header[0] = "Findings"
-		findings.Rows = append(findings.Rows, []string{"  " + finding.Code + ": " + finding.Message})
-	}
-	blocks = append(blocks, findings)
+	blocks = append(blocks, findingLines(f.Findings, most))
 	if f.mixture != nil {
 		blocks = append(blocks, f.regions().head(most))
 	}

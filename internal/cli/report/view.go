@@ -1,6 +1,7 @@
 package report
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -17,15 +18,14 @@ const curveSteps, effectSteps, cycleSteps, gateSteps = 600, 25, 200, 200
 // trainingView draws a fit among its training rows.
 type trainingView struct {
 	*fit
-	x        *mat.Dense
-	y        []float64
-	inputs   []input   // those that vary, the most relevant first
-	typical  []float64 // the central row, at which maps and the gate hold the other inputs
-	outliers []int     // places in LeftOut
+	x       *mat.Dense
+	y       []float64
+	inputs  []input   // those that vary, the most relevant first
+	typical []float64 // the central row, at which maps and the gate hold the other inputs
 }
 
 func newTrainingView(f *fit) *trainingView {
-	t := &trainingView{fit: f, outliers: f.findOutliers()}
+	t := &trainingView{fit: f}
 	t.x, t.y = filledData(f.model)
 	values, distances := make([]float64, len(t.y)), make([]float64, len(t.y))
 	for _, r := range f.Relevance {
@@ -121,9 +121,16 @@ func (t *trainingView) slice(in input, at []float64) (chart, error) {
 // functionInterval takes the latent process for normal, and carries its 95% interval to the
 // function's scale, where it stays within any bounds.
 func functionInterval(p *gp.Prediction, i int) (low, high float64) {
-	mean, sd := latent(p, i)
-	reach := normal95 * sd
-	for _, c := range observe.Components(mirror.Ref(p), i) {
+	components := observe.Components(mirror.Ref(p), i)
+	var mean, variance float64
+	for _, c := range components {
+		mean += c.Weight * c.Mean
+	}
+	for _, c := range components {
+		variance += c.Weight * (c.Variance + square(c.Mean-mean))
+	}
+	reach := normal95 * math.Sqrt(variance)
+	for _, c := range components {
 		below, _, _ := c.Law.Moments(observe.Latent{Mean: mean - reach, Noise: c.Noise})
 		above, _, _ := c.Law.Moments(observe.Latent{Mean: mean + reach, Noise: c.Noise})
 		low, high = low+c.Weight*below, high+c.Weight*above
