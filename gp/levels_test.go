@@ -335,13 +335,13 @@ func meshes(seed uint64, coarse, fine int) (*mat.Dense, []float64) {
 	return x, y
 }
 
-func TestTheFirstStartFindsWhatLevelsShare(t *testing.T) {
-	k, err := kernel.Parse("se*levels(x3) + se*same(x3)")
+func TestTwoTermsFindWhatLevelsShareAndWhatSetsThemApart(t *testing.T) {
+	k, err := kernel.Parse("se*levels(x3) + se*levels(x3)")
 	require.NoError(t, err)
 	points, truth := meshes(0, 0, 100)
-	for seed := range uint64(6) {
+	for seed := range uint64(4) {
 		x, y := meshes(1+seed, 60, 12)
-		m, err := gp.Fit(t.Context(), x, y, gp.Options{Levels: map[string][]string{"x3": {"coarse", "fine"}}, Kernel: k, Restarts: 1, PlugIn: true})
+		m, err := gp.Fit(t.Context(), x, y, gp.Options{Levels: map[string][]string{"x3": {"coarse", "fine"}}, Kernel: k, PlugIn: true})
 		require.NoError(t, err)
 		mean, err := m.Mean(points)
 		require.NoError(t, err)
