@@ -115,3 +115,65 @@ func TestInterruptedFitHasNotConverged(t *testing.T) {
 	require.ErrorIs(t, err, context.Canceled)
 	assert.Contains(t, verdictOf(m), "not-converged:")
 }
+
+func dismissed(m *gp.Model) (names []string) {
+	for _, f := range m.Findings() {
+		if f.Code == gp.IrrelevantInput {
+			names = append(names, f.Column)
+		}
+	}
+	return names
+}
+
+// Each of many readings of one amount is slight, and together they are all that there is.
+func TestInputsThatMatterTogetherAreNotDismissed(t *testing.T) {
+	const rows, inputs = 40, 80
+	r := newDice(1)
+	s := trial{x: mat.NewDense(rows, inputs, nil)}
+	for i := range rows {
+		amount := r.Float64()
+		for k := range inputs {
+			s.x.Set(i, k, amount+0.3*r.NormFloat64())
+		}
+		s.y = append(s.y, amount+0.1*r.NormFloat64())
+	}
+	m := s.fit(t)
+	assert.NotContains(t, verdictOf(m), "no-signal:")
+	assert.Less(t, len(dismissed(m)), inputs/3)
+}
+
+func TestASmallEffectIsDismissedOnlyIfTheRowsRuleItOut(t *testing.T) {
+	verdict := func(rows int, effect, noise float64) (gone, undecided bool) {
+		r := newDice(2)
+		x := r.scatter(rows, 2)
+		m := r.observe(x, func(x []float64) float64 { return x[0] + effect*x[1] + noise*r.NormFloat64() }, 0).fit(t)
+		return slices.Contains(dismissed(m), "x2"), diagnosisOf(t, m).Relevance[1].Undecided
+	}
+	gone, undecided := verdict(150, 0, 0.1)
+	assert.True(t, gone && !undecided, "no effect, and enough rows")
+	gone, undecided = verdict(150, 0.1, 0.1)
+	assert.True(t, !gone && !undecided, "a hundredth of the variance, but clear")
+	gone, undecided = verdict(20, 0, 0.15)
+	assert.True(t, !gone && undecided, "no effect, and few rows")
+}
+
+func TestARareClassHasASignal(t *testing.T) {
+	r := newDice(3)
+	s := r.observe(r.scatter(400, 2), func(x []float64) float64 { return math.Floor(0.12*math.Pow(x[0], 4) + r.Float64()) }, 0)
+	s.opts = gp.Options{Family: gp.Binary, PlugIn: true, Restarts: 1}
+	m := s.fit(t)
+	require.Less(t, diagnosisOf(t, m).R2, 0.1)
+	assert.NotContains(t, verdictOf(m), "no-signal:")
+}
+
+// A forecast is one block, whose errors go together. It has still failed if it misses a fifth of many rows.
+func TestAForecastThatFailsIsAFinding(t *testing.T) {
+	const rows = 500
+	r, x := newDice(4), mat.NewDense(rows, 1, nil)
+	x.Apply(func(i, _ int, _ float64) float64 { return float64(i) }, x)
+	s := r.observe(x, func(x []float64) float64 { return x[0]/100 + r.NormFloat64() + 1.2*math.Floor(x[0]/400) }, 0)
+	s.opts = gp.Options{Names: []string{"day"}, Source: gp.Source{Dates: []string{"day"}}, Trend: gp.LinearTrend, Fix: gp.Params{"sigma_f": 0.01, "length": 5, "noise": 1}}
+	m := s.fit(t)
+	require.InDelta(t, 0.78, diagnosisOf(t, m).Validation.Score.Coverage(), 0.07)
+	assert.Contains(t, verdictOf(m), "poor-coverage:")
+}
