@@ -179,6 +179,9 @@ func (m Model) Arrange(layout sample.Layout, rows sample.Rows) sample.Layout {
 			all[at] = rows.Row(int(i), layout.Size)
 		}
 		layout.Latent = new(noise.scale(all))
+		if rows.Doubt != nil {
+			layout.LatentVariance = m.latentVariance(noise, all, layout.Latent.Centre)
+		}
 	}
 	_, layout.Apart = m.Noise.(Binomial)
 	return layout
@@ -188,7 +191,7 @@ func (m Model) Arrange(layout sample.Layout, rows sample.Rows) sample.Layout {
 func (m Model) Factors(params []float64) Factors {
 	switch noise, isLinked := m.Noise.(linked); {
 	case isLinked:
-		return noise.factors(params)
+		return doubted{noise.factors(params)}
 	case m.IsLowerBound():
 		return newVariational(params, m.Varying)
 	case m.Range != nil:

@@ -30,6 +30,8 @@ type Layout struct {
 	Scales    *Scales // nil to measure them on the rows
 	Untrimmed bool    // whether extreme cells count in that
 	Latent    *Scale  // of a process that is not on the target's scale
+	// LatentVariance is that process's over the rows, of which a Doubt is then a share.
+	LatentVariance float64
 }
 
 // IsGroup reports whether an input labels groups.
@@ -202,7 +204,9 @@ func (s *Set) Observed() [][]Row {
 	rows, sites := make([]Row, len(s.order)), make([][]Row, s.Sites())
 	for at, i := range s.order {
 		rows[at] = s.asFirstLevel(int(i))
-		if s.Doubt != nil && s.Latent == nil {
+		if s.Latent != nil {
+			rows[at].Known += s.doubt(int(i)) * s.LatentVariance
+		} else {
 			rows[at].Known += s.doubted(int(i)) * square(s.Unit())
 		}
 	}
