@@ -121,3 +121,15 @@ func rounds(v, exact float64) bool {
 	place := math.Pow10(int(math.Ceil(math.Log10(2*off) - logSlack)))
 	return math.Abs(v/place-math.Round(v/place)) < wholeSlack
 }
+
+// apart is the distance between two values of an input, in spreads.
+func (s *Set) apart(column int, a, b float64) float64 {
+	spread := s.Scales.Inputs[column].Spread
+	switch {
+	case a == b || spread == 0:
+		return 0
+	case s.Levels[column] > 0:
+		return 1 / spread
+	}
+	return math.Abs(a-b) / spread
+}
