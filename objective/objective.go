@@ -16,6 +16,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/optimize"
 
+	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/sample"
 )
@@ -32,7 +33,8 @@ func New(x mat.Matrix, y []float64, opts Options) (*Objective, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := model.Inference{Neighbors: opts.Neighbors}.Compile(model.SpecOf(opts), rows.Clone())
+	spec := model.SpecOf(opts)
+	c, err := model.Inference{Neighbors: opts.Neighbors}.Compile(spec, fit.WeighGaps(context.Background(), spec, rows.Clone()))
 	if err != nil {
 		return nil, err
 	}

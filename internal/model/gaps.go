@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -107,20 +108,19 @@ func (a Average) predictGaps(dst *observe.Prediction, x, noiseVar []float64) err
 	return nil
 }
 
-// smooth lets each of a point's completions, from the first on, stand for the values around it too.
-// With little noise the density would otherwise be a comb.
+// smooth lets each of a point's completions, from the first on, stand for the values around it too:
+// about half of the way to the next. With little noise the density would otherwise be a comb.
 func smooth(p *observe.Prediction, first int) {
-	const bandwidth = 0.2 // in standard deviations of the completions' means; about the step between them
+	const reach = 2 // neighbours on each side that show the step
+	var sorted [sample.Completions]*observe.Component
 	for k := range observe.Components(p, first) {
-		var mean, variance float64
-		for at := range sample.Completions {
-			mean += observe.Components(p, first+at)[k].Mean / sample.Completions
+		for at := range sorted {
+			sorted[at] = &observe.Components(p, first+at)[k]
 		}
-		for at := range sample.Completions {
-			variance += square(observe.Components(p, first+at)[k].Mean-mean) / sample.Completions
-		}
-		for at := range sample.Completions {
-			observe.Components(p, first+at)[k].Variance += square(bandwidth) * variance
+		slices.SortStableFunc(sorted[:], func(a, b *observe.Component) int { return cmp.Compare(a.Mean, b.Mean) })
+		for at, c := range sorted {
+			below, above := max(at-reach, 0), min(at+reach, len(sorted)-1)
+			c.Variance += square((sorted[above].Mean - sorted[below].Mean) / float64(above-below) / 2)
 		}
 	}
 }

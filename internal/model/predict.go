@@ -46,7 +46,11 @@ func (p *Posterior) predict(x, noiseVar, mean, variance []float64, at func(i int
 		}
 		known = 0
 	}
-	if err := c.function.Predict(p.Set.Warp(x), mean, variance); err != nil {
+	warped := p.Set.Warp(x)
+	if err := c.function.Predict(warped, mean, variance); err != nil {
+		return err
+	}
+	if err := p.widenNewLevels(c.function, warped, variance); err != nil {
 		return err
 	}
 	for i := range mean {

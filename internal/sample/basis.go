@@ -34,6 +34,7 @@ type term struct {
 	own            func(x []float64) float64
 	number         int // of own, from 1
 	level          int // the Related level outside which it is zero
+	levels         int // of an indicator's label
 }
 
 // at takes a point, and its level.
@@ -47,6 +48,8 @@ func (t *term) at(x []float64, level int) float64 {
 		return (x[t.column] - t.centre) / t.spread
 	case t.column < 0 || x[t.column] == t.centre:
 		return 1
+	case x[t.column] >= float64(t.levels): // a new level gets the mean of the offsets
+		return 1 / float64(t.levels)
 	}
 	return 0
 }
@@ -61,7 +64,7 @@ func (s *Set) ownTerm(number int, own func(x []float64) float64) term {
 	if s.Trend == Zero || scale.Spread == 0 {
 		scale.Centre, scale.Spread = 0, scale.aboutZero()
 	}
-	return term{-1, scale.Centre, scale.Spread, own, number, 0}
+	return term{column: -1, centre: scale.Centre, spread: scale.Spread, own: own, number: number}
 }
 
 func newBasis(s *Set) *Basis {
@@ -74,6 +77,11 @@ func newBasis(s *Set) *Basis {
 	}
 	b.orthonormalise(terms, s.meanProducts(terms))
 	return b
+}
+
+// HasOffsets reports whether the trend has an offset for each level of a label.
+func (l *Layout) HasOffsets(column int) bool {
+	return l.Trend == Linear && l.Levels[column] > 1 && !l.IsGroup(column) && (l.Related == nil || column != *l.Related)
 }
 
 // trendTerms lists the terms, and counts the inputs that get no slope since they never vary.
@@ -89,7 +97,7 @@ func (s *Set) trendTerms() (terms []term, constantInputs int) {
 		case s.Trend != Linear || s.IsGroup(k) || s.IsSize(k) || s.Related != nil && k == *s.Related:
 		case s.Levels[k] > 0:
 			for level := 1; level < s.Levels[k]; level++ {
-				terms = append(terms, term{column: k, centre: float64(level)})
+				terms = append(terms, term{column: k, centre: float64(level), levels: s.Levels[k]})
 			}
 		case scale.Spread > 0:
 			terms = append(terms, term{column: k, centre: scale.Centre, spread: scale.Spread})

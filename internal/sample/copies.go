@@ -34,6 +34,8 @@ const (
 	mostCopies = 4
 	// A value that more than this share of the distinct rows have, such as zero, ties by chance.
 	commonShare = 0.05
+	// A target with no more than fewValues is discrete.
+	fewValues = 10
 )
 
 // repeats describes the rows that share their inputs.
@@ -52,7 +54,7 @@ func (s *Set) tiesAreCopies() bool {
 	recur := len(s.Y) > mostCopies*r.distinct
 	if r.differing == 0 {
 		// The likelihood then has no maximum, and counting each once moves no site's mean.
-		return !recur || 2*r.values > r.distinct
+		return !recur || r.values > fewValues && 2*r.values > r.distinct
 	}
 	return !recur && excess*r.near <= r.differing && r.rareTies >= excess*r.near+excessTies
 }
