@@ -51,6 +51,9 @@ var families = []family{
 	{"varying", gp.Options{VaryingNoise: true}, func(rng *rand.Rand, f, a float64) float64 {
 		return f + 0.05*math.Exp(2.5*a)*rng.NormFloat64()
 	}, math.Inf(-1), math.Inf(1)},
+	{"wild and uneven", gp.Options{Family: gp.Student, VaryingNoise: true}, func(rng *rand.Rand, f, a float64) float64 {
+		return f + 0.05*math.Exp(2*a)*distuv.StudentsT{Sigma: 1, Nu: 4, Src: rng}.Rand()
+	}, math.Inf(-1), math.Inf(1)},
 	{"range", gp.Options{Range: &objective.Bound{Low: -1, High: 1}}, func(rng *rand.Rand, f, _ float64) float64 {
 		return min(max(f+0.2*rng.NormFloat64(), -1), 1)
 	}, -1, 1},

@@ -74,7 +74,7 @@ type Model interface {
 // model's Record says what was chosen, and gp.Fit with its Options gives the same model.
 // If ctx ends first, Fit returns the best model so far, if any, with the context's error.
 func Fit(ctx context.Context, x mat.Matrix, y []float64, opts gp.Options) (*gp.Model, error) {
-	rows, err := sample.NewRows(x, y, opts.NoiseVar)
+	rows, err := sample.NewCensored(x, y, opts.NoiseVar, opts.Censored)
 	if err != nil {
 		return nil, err
 	}

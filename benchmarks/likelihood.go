@@ -19,7 +19,7 @@ import (
 // lengths are pooled, whether jitter is needed, which rows are neighbours, and
 // what kernel.Auto chooses.
 func Likelihood(ctx context.Context, name string, x mat.Matrix, y []float64, opts gp.Options) (Problem, error) {
-	rows, err := sample.NewRows(x, y, opts.NoiseVar)
+	rows, err := sample.NewCensored(x, y, opts.NoiseVar, opts.Censored)
 	if err != nil {
 		return Problem{}, err
 	}

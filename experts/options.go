@@ -18,7 +18,7 @@ import (
 	"fmt"
 
 	"github.com/kernfit/kernfit/gp"
-	"github.com/kernfit/kernfit/objective"
+	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/restarts"
 )
 
@@ -51,8 +51,8 @@ func (o Options) check() error {
 	switch {
 	case o.Gate != TreeGate && o.Gate != CentroidGate:
 		return fmt.Errorf("unknown gate %q: the gates are %s and %s", o.Gate, TreeGate, CentroidGate)
-	case o.GP.Family != "" && o.GP.Family != objective.Gaussian || o.GP.VaryingNoise || o.GP.Range != nil:
-		return errors.New("experts find their boundaries from Gaussian errors, so they do not go with another family, varying noise or a range")
+	case !model.SpecOf(o.GP).IsGaussian() || o.GP.Censored != nil:
+		return errors.New("experts find their boundaries from Gaussian errors, so they do not go with another family, varying noise, a range or a censored target")
 	case o.Count < 0:
 		return errCount(o.Count)
 	case o.GP.Shard != restarts.Shard{}:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/modelfile"
+	"github.com/kernfit/kernfit/likelihood"
 )
 
 // Save writes the model, with its training data, as one JSON document.
@@ -26,6 +27,9 @@ type Code interface{ Name() string }
 func NamedBasis(name string, basis ...func(x []float64) float64) Code {
 	return modelfile.Basis{Label: name, Functions: basis}
 }
+
+// NamedLikelihood returns the Code of a model that had this Options.Likelihood.
+func NamedLikelihood(d *likelihood.Definition) Code { return modelfile.Likelihood{Definition: d} }
 
 // Load reads a model that Save wrote. kernfit.Load reads a model of any kind.
 // A model with code of your own needs that again: see Code.

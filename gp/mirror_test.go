@@ -53,7 +53,7 @@ func TestEveryPublicFieldIsFilled(t *testing.T) {
 }
 
 func TestEveryOptionReachesTheModelOrTheSearch(t *testing.T) {
-	byHand := map[string]bool{"Group": true, "NoiseVar": true}
+	byHand := map[string]bool{"Group": true, "NoiseVar": true, "Censored": true}
 	for option := range reflect.TypeFor[gp.Options]().Fields() {
 		field, found := reflect.TypeFor[model.Spec]().FieldByName(option.Name)
 		if !found {

@@ -34,7 +34,7 @@ func newModel(fitted *fit.Model, err error) (*Model, error) {
 // On a table with few rows for its inputs, it first pools the lengths that the
 // rows cannot support: see Inference.
 func Fit(ctx context.Context, x mat.Matrix, y []float64, opts Options) (*Model, error) {
-	rows, err := sample.NewRows(x, y, opts.NoiseVar)
+	rows, err := sample.NewCensored(x, y, opts.NoiseVar, opts.Censored)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts Options) (*Model, 
 // New returns the model with the given parameters, which must include all that
 // opts does not fix. It counts every row.
 func New(x mat.Matrix, y []float64, params Params, opts Options) (*Model, error) {
-	rows, err := sample.NewRows(x, y, opts.NoiseVar)
+	rows, err := sample.NewCensored(x, y, opts.NoiseVar, opts.Censored)
 	if err != nil {
 		return nil, err
 	}
@@ -58,10 +58,15 @@ func New(x mat.Matrix, y []float64, params Params, opts Options) (*Model, error)
 // row costs O(n²). The model is rebuilt if it has a linear kernel, jitter or
 // neighbours, or a linear trend that is collinear or restricted.
 func (m *Model) Add(x mat.Matrix, y, noiseVar []float64) (*Model, error) {
+	return m.AddCensored(x, y, noiseVar, nil)
+}
+
+// AddCensored is Add for rows of which some give only a bound, as in Options.Censored.
+func (m *Model) AddCensored(x mat.Matrix, y, noiseVar []float64, censored []int) (*Model, error) {
 	if _, err := m.fitted().Points(x); err != nil {
 		return nil, err
 	}
-	more, err := sample.NewRows(x, y, noiseVar)
+	more, err := sample.NewCensored(x, y, noiseVar, censored)
 	if err != nil {
 		return nil, err
 	}

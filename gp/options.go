@@ -10,6 +10,7 @@ package gp
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/model"
@@ -51,7 +52,7 @@ type Options struct {
 	LogTarget bool
 	// NoTransform keeps kernfit.Fit from choosing LogTarget.
 	NoTransform bool
-	// Family, VaryingNoise and Range each replace even Gaussian noise. With
+	// Family, VaryingNoise and Range say how observations scatter. With
 	// VaryingNoise, the noise's logarithm is a second smooth process. With a Range,
 	// whose ends may be infinite, no prediction leaves it; targets may lie on its ends.
 	Family       Family
@@ -62,6 +63,9 @@ type Options struct {
 	// one that holds the number of which a Binomial target are successes. Each implies its
 	// family. The kernel and the trend do not see that column, but new points need it.
 	Exposure, Trials string
+	// Censored is nil, or for each row −1 if its target is only known to be under y, 1 if it
+	// is only known to be over y, and otherwise 0.
+	Censored []int
 	// Likelihood is a family of your own.
 	Likelihood *likelihood.Definition
 
@@ -122,11 +126,11 @@ type Options struct {
 func (o Options) AllGroups() []string { return model.JoinGroups(o.Group, o.Groups) }
 
 // Options returns the model's options, with the inputs' names and the chosen
-// kernel filled in. NoiseVar is left to Data.
+// kernel filled in. NoiseVar is left to Data, and Censored is of its rows.
 func (m *Model) Options() Options {
 	o, search := mirror.Of[Options](m.fitted().Spec), m.fitted().Options
 	o.Method, o.Restarts, o.Shard = search.Method, search.Restarts, search.Shard
-	o.Family = cmp.Or(o.Family, Gaussian)
+	o.Family, o.Censored = cmp.Or(o.Family, Gaussian), slices.Clone(m.fitted().Set.Censored)
 	if len(o.Groups) == 1 {
 		o.Group, o.Groups = o.Groups[0], nil
 	}

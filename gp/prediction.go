@@ -2,6 +2,7 @@ package gp
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/observe"
@@ -46,11 +47,19 @@ type sums = mirror.Box[observe.Score]
 
 // Add counts y[i] against point i of p. Unless there is one target for each point,
 // it counts nothing and returns an error.
-func (s *Score) Add(p *Prediction, y []float64) error {
-	if points := len(mirror.Ref(p).Mean); points != len(y) {
+func (s *Score) Add(p *Prediction, y []float64) error { return s.AddCensored(p, y, nil) }
+
+// AddCensored is Add for targets of which some give only a bound, as in Options.Censored.
+// Such a target counts by the probability of its side, is covered if the interval reaches
+// that side, and has an error only if the mean does not.
+func (s *Score) AddCensored(p *Prediction, y []float64, censored []int) error {
+	switch points := len(mirror.Ref(p).Mean); {
+	case points != len(y):
 		return fmt.Errorf("there are %d targets for %d predictions", len(y), points)
+	case censored != nil && (points != len(censored) || slices.ContainsFunc(censored, func(side int) bool { return side < -1 || side > 1 })):
+		return fmt.Errorf("censored must hold −1, 0 or 1 for each of the %d targets", points)
 	}
-	mirror.Ref(s).Add(mirror.Ref(p), y)
+	mirror.Ref(s).AddCensored(mirror.Ref(p), y, censored)
 	return nil
 }
 

@@ -34,6 +34,9 @@ func FitShared(ctx context.Context, tables []Table, opts Options) (*Shared, erro
 	if opts.NoiseVar != nil {
 		return nil, errors.New("in a shared fit, known noise goes in each Table, and not in the Options")
 	}
+	if opts.Censored != nil {
+		return nil, errors.New("a shared fit needs even Gaussian noise, and no censored target")
+	}
 	var all []sample.Rows
 	for i, t := range tables {
 		rows, err := sample.NewRows(t.X, t.Y, t.NoiseVar)

@@ -29,7 +29,7 @@ type Objective struct{ likelihood *model.Likelihood }
 
 // New prepares the likelihood of y at the rows of x. It keeps a copy of both.
 func New(x mat.Matrix, y []float64, opts Options) (*Objective, error) {
-	rows, err := sample.NewRows(x, y, opts.NoiseVar)
+	rows, err := sample.NewCensored(x, y, opts.NoiseVar, opts.Censored)
 	if err != nil {
 		return nil, err
 	}

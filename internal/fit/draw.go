@@ -10,9 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/model"
-	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/parallel"
 	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/optim"
@@ -76,34 +74,7 @@ func (m *Model) draw(ctx context.Context, count int) ([]Draw, error) {
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
-	return m.withFiniteMean(draws), nil
-}
-
-// withFiniteMean cuts off the amplitude's posterior where the target is the function's
-// exponential. Far from the rows its mean grows as exp(sigma_f²/2), so one draw from
-// the tail would outweigh all the others.
-func (m *Model) withFiniteMean(draws []Draw) []Draw {
-	const mostAdded = 2 // to the best parameters' variance, which multiplies a mean by e
-	if m.Spec.About().Link != observe.LogLink {
-		return draws
-	}
-	variance := func(params model.Params) (sum float64) {
-		for _, p := range m.Table {
-			if p.Role == cov.Amplitude {
-				sum += params[p.Name] * params[p.Name]
-			}
-		}
-		return sum
-	}
-	draws = slices.DeleteFunc(draws, func(d Draw) bool { return variance(d.Params) > variance(m.Params)+mostAdded })
-	total := 0.0
-	for _, d := range draws {
-		total += d.Weight
-	}
-	for i := range draws {
-		draws[i].Weight /= total
-	}
-	return draws
+	return draws, nil
 }
 
 // sample returns draws first to first+count of all, from a chain of that number.

@@ -35,6 +35,8 @@ type Latents struct {
 type Approximation struct {
 	// Tolerance is the change of a site's posterior, in its standard deviations, at which to stop.
 	Tolerance float64
+	// InSearch is whether each value is a step from the last. A long step then needs less precision.
+	InSearch bool
 	// Pseudo holds each process's sites. While it is set, Value starts from there.
 	Pseudo []*observe.Pseudo
 
@@ -62,6 +64,9 @@ func (a *Approximation) begin(at Latents) {
 	a.Latents = at
 	a.mixer.reset()
 	set := at.Priors[0].Set
+	if a.rows != nil && a.Pseudo != nil && a.InSearch {
+		a.anticipate()
+	}
 	if a.rows == nil {
 		a.sites, a.rows = at.Priors[0].covered(), set.Observed()
 		a.cavities, a.scores = make([]observe.Normals, set.Sites()), mat.NewDense(len(a.sites), max(1, at.Params), nil)
@@ -81,6 +86,24 @@ func (a *Approximation) begin(at Latents) {
 			pseudo.Sites[site] = first[k]
 		}
 	}
+}
+
+// anticipate refines every site against the last point's cavity. That costs no factor, and
+// takes in most of what the factors' own parameters have changed.
+func (a *Approximation) anticipate() {
+	for i, site := range a.sites {
+		refined, _ := a.Factors.Refine(a.rows[site], a.site(site), a.cavities[site], a.scores.RawRowView(i))
+		for k, pseudo := range a.Pseudo {
+			pseudo.Sites[site] = refined[k]
+		}
+	}
+}
+
+func (a *Approximation) site(site int32) (own observe.Normals) {
+	for k, pseudo := range a.Pseudo {
+		own[k] = pseudo.Sites[site]
+	}
+	return own
 }
 
 // NewPseudo makes room for the sites of each process.
@@ -117,10 +140,7 @@ func (a *Approximation) sweep(ctx context.Context, workers int) (*refinement, er
 	}
 	a.scores.Zero()
 	for i, site := range a.sites {
-		var current observe.Normals
-		for k, pseudo := range a.Pseudo {
-			current[k] = pseudo.Sites[site]
-		}
+		current := a.site(site)
 		refined, correction := a.Factors.Refine(a.rows[site], current, a.cavities[site], a.scores.RawRowView(i))
 		r.value.LogDet -= 2 * a.weight() * correction
 		for k, pseudo := range a.Pseudo {

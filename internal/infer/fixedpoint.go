@@ -15,6 +15,8 @@ import (
 const (
 	patience, mostSweeps       = 6, 300
 	goodChange, passableChange = 1e-3, 0.05
+	// A search needs only that share of its step's first change, and so many sweeps of a bound.
+	stepShare, boundSweeps = 0.1, 15
 	// A change has fallen if it is under that share of the least so far.
 	fallen = 0.9
 	// The damping halves at a plain step that fails, and recovers at each that is kept.
@@ -27,14 +29,21 @@ func (a *Approximation) converge(ctx context.Context, workers int) (Value, error
 		return Value{}, err
 	}
 	change, least, idle, damping := best.largestChange(), math.Inf(1), 0, 1.0
+	tolerance, limit := a.Tolerance, mostSweeps
+	if a.InSearch {
+		tolerance = max(tolerance, min(stepShare*change, passableChange))
+	}
+	if a.InSearch && a.IsLowerBound { // which it is after any sweep
+		limit = boundSweeps
+	}
 	for sweeps := 1; ; sweeps++ {
 		idle++
 		if change < fallen*least {
 			idle, least = 0, change
 		}
 		stalled := idle > patience && change < goodChange
-		switch last := sweeps >= mostSweeps; {
-		case change < a.Tolerance || stalled || last && (change < passableChange || a.IsLowerBound):
+		switch last := sweeps >= limit; {
+		case change < tolerance || stalled || last && (change < passableChange || a.IsLowerBound):
 			return best.value, nil
 		case last:
 			return Value{}, ErrUnsettled

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/kernfit/kernfit/internal/infer"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/parallel"
 )
@@ -19,14 +20,16 @@ const (
 
 	// An approximation's error in the likelihood is the square of its tolerance. A search
 	// goes on from the last point's pseudo-observations, and needs less.
-	fineTolerance, searchTolerance = 1e-7, 1e-3
-	// guideTolerance serves for a start.
-	guideTolerance = 0.03
+	fineTolerance, searchTolerance = 1e-7, 3e-3
+	// valueTolerance serves where no gradient is checked, and guideTolerance for a start.
+	valueTolerance, guideTolerance = 1e-4, 0.01
 
 	// Past guidedAbove sites exact sweeps are dear, so they start from the fixed point of
 	// independent blocks, and a posterior's stop at searchTolerance.
-	guidedAbove, guideBlock = 600, 64
+	guidedAbove = 600
 )
+
+var guideShape = infer.Shape{Block: 64, Inducing: 64}
 
 // ownParams is the part of a list that belongs to the observation model.
 func (c *Compiled) ownParams(values []float64) []float64 {
@@ -48,6 +51,9 @@ func (c *Compiled) latentPriors(in Inference, theta []float64, layout *infer.Lay
 	selection := infer.Selection{Sites: min(cmp.Or(in.Terms, sites), sites), Seed: c.Spec.Seed, Layout: cmp.Or(layout, &infer.Layout{})}
 	for k := 0; shape.Block > 0 && k < len(priors); k++ {
 		priors[k].Terms = priors[k].NewTerms(c.thetas(theta)[k], shape, selection, parallel.Cores(c.Spec.Workers))
+	}
+	if c.noiseKernel != nil && shape.Block == 0 && sites > guidedAbove { // the rows say too little of the noise to need more
+		priors[1].Terms = priors[1].NewTerms(c.thetas(theta)[1], guideShape, infer.Selection{Sites: sites, Seed: c.Spec.Seed}, parallel.Cores(c.Spec.Workers))
 	}
 	return priors
 }
@@ -71,7 +77,7 @@ func (c *Compiled) guide(ctx context.Context, workers int, at infer.Latents, the
 	if at.Priors[0].Terms != nil || c.Set.Sites() <= guidedAbove {
 		return nil
 	}
-	at.Priors = c.latentPriors(Inference{Block: guideBlock, Inducing: 2 * LeastInducing}, theta, nil)
+	at.Priors = c.latentPriors(Inference{Block: guideShape.Block, Inducing: guideShape.Inducing}, theta, nil)
 	rough := infer.Approximation{Tolerance: guideTolerance}
 	_, _ = rough.Value(ctx, workers, at)
 	return rough.Pseudo
@@ -92,12 +98,15 @@ func (l *Likelihood) approximate(ctx context.Context, w *Workspace) (infer.Value
 		a = &infer.Approximation{}
 		w.derivatives = a
 	}
-	a.Tolerance = searchTolerance
+	a.Tolerance, a.InSearch = searchTolerance, w.Warm
 	at := l.latents(l.priors, w.values, w.theta)
 	switch {
 	case w.Warm:
 	case l.settled != nil:
-		a.Pseudo = pseudoOf(at, l.Set, l.settled)
+		a.Pseudo = mirror.Of[[]*observe.Pseudo](l.settled)
+		if l.Set.Sites() <= guidedAbove {
+			a.Tolerance = valueTolerance
+		}
 	default:
 		a.Tolerance, a.Pseudo = fineTolerance, nil
 	}

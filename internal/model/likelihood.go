@@ -12,6 +12,7 @@ import (
 
 	"github.com/kernfit/kernfit/internal/infer"
 	"github.com/kernfit/kernfit/internal/memory"
+	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/parallel"
 )
 
@@ -23,8 +24,8 @@ var ErrNotFinite = errors.New("the likelihood is not finite at these parameters"
 type Likelihood struct {
 	*Compiled
 	workspaces
-	priors  []*infer.Process // of each independent table
-	settled []float64        // pseudo-observations to start from, if any
+	priors  []*infer.Process  // of each independent table
+	settled []*observe.Pseudo // pseudo-observations to start from, if any
 }
 
 // Neighborhoods says how a nearest-neighbour likelihood's terms are frozen.

@@ -111,8 +111,8 @@ func (p *Posterior) Likelihood(limit int) (*Likelihood, error) {
 	c.Spec.LeaveOneOut = false
 	if !p.Spec.IsGaussian() {
 		l, err := c.approximateLikelihood(p.Values, nil)
-		if err == nil {
-			l.settled = p.Settled()
+		if done := p.lazy.done.Load(); err == nil && done != nil {
+			l.settled = done.pseudo
 		}
 		return l, err
 	}
@@ -146,7 +146,7 @@ func (p *Posterior) Extend(ctx context.Context, more sample.Rows) *Posterior {
 	// New rows move a linear kernel's centre and related levels' units, and may add to a linear trend's rank.
 	// They also spoil the orthonormal trend that the restricted likelihood assumes.
 	moves := kind.Has(spec.Kernel, kind.Linear) || p.Set.Related != nil || len(spec.Basis) > 0 || basis.Dropped > 0 || spec.Restricted && basis.Len() > 1
-	if !exact || moves || !p.Set.Extends(more) || !spec.IsGaussian() {
+	if !exact || moves || !p.Set.Extends(more) || !spec.IsGaussian() || more.Censored != nil {
 		return nil
 	}
 	latent, err := p.lazy.done.Load().function.Extend(ctx, more)

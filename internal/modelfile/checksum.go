@@ -36,7 +36,7 @@ func checksum(f File) (string, error) {
 			}
 		}
 		rest := *g
-		rest.Data = Data{Gaps: g.Data.Gaps, Doubt: g.Data.Doubt}
+		rest.Data = Data{Gaps: g.Data.Gaps, Doubt: g.Data.Doubt, Censored: g.Data.Censored}
 		return &rest
 	}
 	var strip func(File) File

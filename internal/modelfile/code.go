@@ -1,6 +1,7 @@
 package modelfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/token"
@@ -9,7 +10,9 @@ import (
 
 	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/model"
+	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/likelihood"
 )
 
 // Code is a part of a model that its user wrote. A file holds only its name.
@@ -49,6 +52,21 @@ func basisNamed(name string, code []Code) ([]func(x []float64) float64, error) {
 		}
 	}
 	return nil, fmt.Errorf("it needs the basis %.60q: %w", name, kernel.ErrNotSupplied)
+}
+
+// Likelihood is the Code of a family.
+type Likelihood struct{ Definition *likelihood.Definition }
+
+// Name implements Code.
+func (l Likelihood) Name() string { return cmp.Or(l.Definition, &likelihood.Definition{}).Name }
+
+func likelihoodNamed(name string, code []Code) (*likelihood.Definition, error) {
+	for _, l := range OfType[Likelihood](code) {
+		if l.Name() == name {
+			return new(*l.Definition), nil
+		}
+	}
+	return nil, fmt.Errorf("it needs the likelihood %.60q: %w", name, kernel.ErrNotSupplied)
 }
 
 // NoteCode refuses a model whose code could not be found again by name. Otherwise it
@@ -113,12 +131,12 @@ func (g *GP) CheckCode(p *model.Posterior) error {
 // probeRows is part of the format.
 const probeRows = 32
 
-// probe lists the values of each custom kernel, and then of each function of the basis, at
-// evenly spaced rows. A kernel's value at a row is the sum of its covariances with them all.
+// probe lists the values of each custom kernel, of each function of the basis, and then of a
+// likelihood, at evenly spaced rows. A kernel's value at a row is the sum of its covariances with them all.
 func probe(p *model.Posterior) (probes [][]float64, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the custom kernel panicked: %v", cause)
+			err = fmt.Errorf("code of your own panicked: %v", cause)
 		}
 	}()
 	points := make([][]float64, min(probeRows, len(p.Set.Y)))
@@ -138,6 +156,13 @@ func probe(p *model.Posterior) (probes [][]float64, err error) {
 		values := make([]float64, len(points))
 		for i, x := range points {
 			values[i] = f(x)
+		}
+		probes = append(probes, values)
+	}
+	if p.Spec.Likelihood != nil {
+		typical, values := observe.Latent{Mean: p.Set.Scales.Target.Centre, Variance: p.Set.Unit() * p.Set.Unit()}, make([]float64, len(points))
+		for i := range values {
+			values[i], _ = p.Law.CDF(typical, p.Set.Y[i*len(p.Set.Y)/len(points)])
 		}
 		probes = append(probes, values)
 	}

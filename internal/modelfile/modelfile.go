@@ -8,8 +8,10 @@ package modelfile
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kernfit/kernfit/internal/model"
+	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/kernel"
 )
@@ -133,6 +135,8 @@ type Data struct {
 	NoiseVar Numbers `json:"noise_var,omitempty"`
 	// Pseudo holds the rows' pseudo-observations, where finding them again would be slow.
 	Pseudo Numbers `json:"pseudo,omitempty"`
+	// Censored is as in sample.Rows.
+	Censored []int `json:"censored,omitempty"`
 	// Gaps lists the places in X whose values were not given, but filled in. Doubt is as in sample.Rows.
 	Gaps  []int   `json:"gaps,omitempty"`
 	Doubt Numbers `json:"doubt,omitempty"`
@@ -140,7 +144,7 @@ type Data struct {
 
 // DataOf shares the memory of rows that have been filled.
 func DataOf(rows sample.Rows) Data {
-	data := Data{X: rows.X, Y: rows.Y, NoiseVar: rows.NoiseVar, Doubt: rows.Doubt}
+	data := Data{X: rows.X, Y: rows.Y, NoiseVar: rows.NoiseVar, Doubt: rows.Doubt, Censored: rows.Censored}
 	for at, isGap := range rows.Gaps {
 		if isGap {
 			data.Gaps = append(data.Gaps, at)
@@ -151,7 +155,7 @@ func DataOf(rows sample.Rows) Data {
 
 // Rows is the inverse of DataOf.
 func (g *GP) Rows() (sample.Rows, error) {
-	rows, dim := sample.Rows{X: g.Data.X, Y: g.Data.Y, NoiseVar: g.Data.NoiseVar, Doubt: g.Data.Doubt}, len(g.Columns.Inputs)
+	rows, dim := sample.Rows{X: g.Data.X, Y: g.Data.Y, NoiseVar: g.Data.NoiseVar, Doubt: g.Data.Doubt, Censored: g.Data.Censored}, len(g.Columns.Inputs)
 	if len(rows.X) == 0 || len(rows.X) != len(rows.Y)*dim {
 		return rows, fmt.Errorf("it has %d input values for %d rows of %d inputs", len(rows.X), len(rows.Y), dim)
 	}
@@ -180,6 +184,9 @@ func (g *GP) Spec(code ...Code) (spec model.Spec, err error) {
 	spec.Kernel, err = kernel.Parse(g.Settings.Kernel, OfType[kernel.Named](code)...)
 	if err == nil && spec.BasisName != "" {
 		spec.Basis, err = basisNamed(spec.BasisName, code)
+	}
+	if name := string(spec.Family); err == nil && name != "" && !slices.Contains(observe.Names(), name) {
+		spec.Likelihood, err = likelihoodNamed(name, code)
 	}
 	return spec, err
 }

@@ -98,7 +98,7 @@ func (c Custom) validate() error {
 
 // Verify holds the definition's functions to one another, at a target and a latent value near it.
 func (c Custom) Verify(y, centre float64, params []float64) (err error) {
-	const tolerance, step = 1e-3, 1e-5
+	const tolerance, rounding, step = 1e-3, 1e-10, 1e-3
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("the likelihood %s panicked: %v", c.Name, cause)
@@ -120,7 +120,8 @@ func (c Custom) Verify(y, centre float64, params []float64) (err error) {
 		width := step * min(sd, y-c.Support().Low, c.Support().High-y)
 		from, to = y-width, y+width
 	}
-	if width := to - from; width > 0 && differ(sd*(l.atMost(to, mean)-l.atMost(from, mean))/width, sd*math.Exp(density)) {
+	rise, chance := l.atMost(to, mean)-l.atMost(from, mean), (to-from)*math.Exp(density)
+	if !(math.Abs(rise-chance) <= rounding+tolerance*chance) {
 		return failed("its CDF does not rise as its LogDensity says")
 	}
 	stated, numeric := l.curve(rows), l.curve(rows)

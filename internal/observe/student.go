@@ -2,8 +2,10 @@ package observe
 
 import (
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernfit/kernfit/internal/cov"
 )
@@ -55,13 +57,41 @@ func (l *studentLaw) Moments(f Latent) (mean, sd, sdObs float64) {
 }
 
 func (l *studentLaw) CDF(f Latent, y float64) (below, density float64) {
+	table := normalTable()
 	for i, w := range l.weights {
-		scale := 1 / math.Sqrt(2*(f.Variance+f.Noise*l.inflations[i]))
-		z := (y - f.Mean) * scale
-		below += w * math.Erfc(-z)
-		density += w * scale * math.Exp(-z*z)
+		scale := 1 / math.Sqrt(f.Variance+f.Noise*l.inflations[i])
+		own, slope := table.at((y - f.Mean) * scale)
+		below, density = below+w*own, density+w*scale*slope
 	}
-	return min(below/(2*l.total), 1), density / (math.SqrtPi * l.total)
+	return min(below/l.total, 1), density / l.total
+}
+
+// The normal distribution is tabulated at so many scores to the unit, as far as a float64 tells it from 1.
+const scoresPerUnit, tabulatedScores = 128, 9
+
+// normalValues holds the distribution function and its density, which Student's law needs
+// too often to compute.
+type normalValues [2*scoresPerUnit*tabulatedScores + 1]struct{ below, density float64 }
+
+var normalTable = sync.OnceValue(func() *normalValues {
+	var table normalValues
+	for i := range table {
+		z := float64(i)/scoresPerUnit - tabulatedScores
+		table[i].below, table[i].density = distuv.UnitNormal.CDF(z), distuv.UnitNormal.Prob(z)
+	}
+	return &table
+})
+
+// at goes from the nearest score by Taylor's series, which is good to 1e-14.
+func (t *normalValues) at(z float64) (below, density float64) {
+	if !(math.Abs(z) < tabulatedScores) {
+		return max(math.Copysign(1, z), 0), 0
+	}
+	i := int((z+tabulatedScores)*scoresPerUnit + 0.5)
+	near := float64(i)/scoresPerUnit - tabulatedScores
+	d := z - near
+	first, second, third := -near*d, (near*near-1)*d*d/2, near*(3-near*near)*d*d*d*(1.0/6)
+	return t[i].below + t[i].density*d*(1+first/2+second*(1.0/3)+third/4), t[i].density * (1 + first + second + third)
 }
 
 // LogDensity goes on past the nodes of CDF, since a far value owes all to a small precision.

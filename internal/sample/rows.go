@@ -64,6 +64,18 @@ func NewRows(x mat.Matrix, y, noiseVar []float64) (Rows, error) {
 	return Rows{}, fmt.Errorf("x has %d rows, but y has %d values%s", rows, len(y), hint)
 }
 
+// NewCensored is NewRows with the side of each row's bound, which may be nil.
+func NewCensored(x mat.Matrix, y, noiseVar []float64, censored []int) (Rows, error) {
+	rows, err := NewRows(x, y, noiseVar)
+	if err == nil && censored != nil && len(censored) != len(y) {
+		return Rows{}, fmt.Errorf("x has %d rows, but Censored has %d values", len(y), len(censored))
+	}
+	if slices.ContainsFunc(censored, func(side int) bool { return side != 0 }) {
+		rows.Censored = censored
+	}
+	return rows, err
+}
+
 // Matrix returns the inputs, in the same memory.
 func (r Rows) Matrix() *mat.Dense { return mat.NewDense(len(r.Y), r.Dim(), r.X) }
 

@@ -56,7 +56,7 @@ func Run(ctx context.Context, x mat.Matrix, y []float64, opts gp.Options) (*Resu
 }
 
 func likelihood(x mat.Matrix, y []float64, opts gp.Options) (*model.Likelihood, error) {
-	rows, err := sample.NewRows(x, y, opts.NoiseVar)
+	rows, err := sample.NewCensored(x, y, opts.NoiseVar, opts.Censored)
 	if err != nil {
 		return nil, err
 	}

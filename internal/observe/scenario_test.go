@@ -1,4 +1,4 @@
-package kernfit_test
+package observe_test
 
 import (
 	"math"

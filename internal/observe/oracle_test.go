@@ -1,4 +1,4 @@
-package kernfit_test
+package observe_test
 
 import (
 	"math"
@@ -49,6 +49,13 @@ func tinyProblems() map[string]tiny {
 			gp.Options{VaryingNoise: true}, gp.Params{"noise": noise, "noise_spread": 0.4, "noise_length.x1": 2}, []float64{0.3, -0.2, 0.9, 1.8, -0.6},
 			func(y, f, h float64) float64 { return distuv.Normal{Mu: f, Sigma: noise * math.Exp(h)}.Prob(y) },
 			func(rng *rand.Rand, f, h float64) float64 { return f + noise*math.Exp(h)*rng.NormFloat64() }, 0.4, 0.15, true,
+		},
+		"student that varies": {
+			gp.Options{Family: gp.Student, VaryingNoise: true}, gp.Params{"noise": noise, "dof": dof, "noise_spread": 0.4, "noise_length.x1": 2}, []float64{0.3, -0.2, 0.9, 4, -0.6},
+			func(y, f, h float64) float64 { return student.Prob((y-f)/math.Exp(h)) / math.Exp(h) },
+			func(rng *rand.Rand, f, h float64) float64 {
+				return f + math.Exp(h)*distuv.StudentsT{Sigma: noise, Nu: dof, Src: rng}.Rand()
+			}, 0.6, 0.15, true,
 		},
 		"range": {
 			gp.Options{Range: &objective.Bound{Low: -1, High: 1}}, gp.Params{"noise": noise, "margin": margin}, []float64{-1, -0.5, 1, 0.75, -0.25},
