@@ -21,8 +21,9 @@ const classesFamily gp.Family = "classes"
 
 // parts returns the models that a table's target needs: one, unless it has three classes or more.
 func (f *modelFlags) parts(t *table.Training) ([]classes.Part, error) {
-	o := withSchema(f.options, t.Schema)
-	o.NoiseVar = t.NoiseVar
+	o := f.options
+	o.Trials, o.NoiseVar, o.Censored = f.columns.Trials, t.NoiseVar, t.Censored
+	o = withSchema(o, t.Schema)
 	switch {
 	case o.Family == gp.Binary && len(t.Classes) > 2:
 		return nil, fmt.Errorf("the target %q has %d classes, and --family binary takes two: pass --family classes", t.Target, len(t.Classes))

@@ -113,12 +113,15 @@ func (f *modelFlags) registerColumns(cmd *cobra.Command) {
 	flags.BoolVar(&c.ExactLevels, "exact-levels", false, "keep labels such as Aa and aa apart")
 	flags.StringVar(&c.NoiseVar, "noise-var", "", "the column `COL` of each row's known noise variance")
 	flags.StringVar(&c.NoiseSD, "noise-sd", "", "the column `COL` of each row's known noise standard deviation")
+	flags.StringVar(&c.Exposure, "exposure", "", "the target is a count whose mean is proportional to column `COL`")
+	flags.StringVar(&c.Trials, "trials", "", "the target is a number of successes out of column `COL`")
 	flags.BoolVar(&f.options.LearnNoise, "learn-noise", false, "learn more noise on top of the known noise")
 	flags.BoolVar(&c.DropMissing, "drop-missing", false, "leave out rows with a missing value")
 	flags.BoolVar(&f.options.KeepCopies, "keep-copies", false, "count identical rows every time")
 	flags.BoolVar(&f.options.AllLengths, "all-lengths", false, "fit a length for every input, however few the rows")
 	cmd.MarkFlagsMutuallyExclusive("noise-var", "noise-sd")
-	for _, name := range []string{"target", "inputs", "ignore", "categorical", "group", "noise-var", "noise-sd"} {
+	cmd.MarkFlagsMutuallyExclusive("exposure", "trials")
+	for _, name := range []string{"target", "inputs", "ignore", "categorical", "group", "noise-var", "noise-sd", "exposure", "trials"} {
 		completeWith(cmd, name, f.completeColumn)
 	}
 }
@@ -141,7 +144,7 @@ func (f *modelFlags) registerSearch(cmd *cobra.Command) {
 
 func familyUsage() string {
 	usage := "the observations: gaussian"
-	for _, family := range observe.Families {
+	for _, family := range observe.Families[1:] {
 		usage += fmt.Sprintf(", %s (%s)", family.About().Name, family.About().Words)
 	}
 	return usage + ", classes (two or more)"

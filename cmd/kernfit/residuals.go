@@ -17,11 +17,13 @@ import (
 type residualTable struct {
 	inputs               []string
 	hasTarget, hasMarker bool // whether it has a column for the target's name, and one for discounted rows
+	hasSide              bool // and one for censored rows
 }
 
 func writeResiduals(cmd *cobra.Command, w io.Writer, subjects []report.Subject) error {
 	t := residualTable{
 		inputs:    subjects[0].Model.Options().Names,
+		hasSide:   slices.ContainsFunc(subjects, func(s report.Subject) bool { return s.Model.Options().Censored != nil }),
 		hasTarget: len(subjects) > 1,
 		hasMarker: slices.ContainsFunc(subjects, func(s report.Subject) bool { return s.Model.Options().Family == objective.Student }),
 	}
@@ -32,6 +34,9 @@ func writeResiduals(cmd *cobra.Command, w io.Writer, subjects []report.Subject) 
 	}
 	if t.hasTarget {
 		results = slices.Insert(results, 0, "target")
+	}
+	if t.hasSide {
+		results = append(results, "censored")
 	}
 	if t.hasMarker {
 		results = append(results, "discounted")
@@ -57,10 +62,14 @@ func (t residualTable) writeRows(cmd *cobra.Command, w io.Writer, s report.Subje
 		notef(cmd, "the residuals cover %d of %s: a large table is sampled, and a row that the trend needs cannot be left out", len(held.Rows), report.Plural(len(y), "row"))
 	}
 	schema := schemaOf(s.Model.Options())
+	sides := append(s.Model.Options().Censored, make([]int, len(y))...)
 	var text []byte
 	for i, row := range held.Rows {
 		lower, upper := held.Interval(i, defaultLevel)
 		numbers := []float64{float64(s.Line(row)), held.Y[i], held.Mean[i], held.SDObs[i], lower, upper, held.Y[i] - held.Mean[i]}
+		if t.hasSide {
+			numbers = append(numbers, float64(sides[row]))
+		}
 		if s.IsDiscounted(row) {
 			numbers = append(numbers, 1)
 		} else if t.hasMarker {

@@ -15,7 +15,10 @@ func schemaOf(o gp.Options) table.Schema {
 		schema.Classes = nil
 	}
 	for _, name := range o.Names {
-		schema.Inputs = append(schema.Inputs, table.Column{Name: name, Date: slices.Contains(o.Source.Dates, name), Levels: o.Levels[name], Group: slices.Contains(o.AllGroups(), name)})
+		schema.Inputs = append(schema.Inputs, table.Column{
+			Name: name, Date: slices.Contains(o.Source.Dates, name), Levels: o.Levels[name],
+			Group: slices.Contains(o.AllGroups(), name), Size: name == o.Exposure || name == o.Trials,
+		})
 	}
 	return schema
 }
@@ -31,6 +34,12 @@ func withSchema(o gp.Options, schema table.Schema) gp.Options {
 		}
 		if column.Group {
 			o.Groups = append(o.Groups, column.Name)
+		}
+		switch {
+		case column.Size && o.Trials != "":
+			o.Trials = column.Name
+		case column.Size:
+			o.Exposure = column.Name
 		}
 		if column.Date {
 			o.Source.Dates = append(o.Source.Dates, column.Name)

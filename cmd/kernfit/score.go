@@ -24,7 +24,8 @@ func scoreCommand() *cobra.Command {
 
 rmse is the root mean squared error, nlpd the mean negative log predictive
 density, and coverage the share of rows inside their 95% interval. For classes,
-nlpd is the log loss, and accuracy and the Brier score follow.`,
+nlpd is the log loss, and accuracy and the Brier score follow. A target such as
+<0.5 counts by the probability of that side.`,
 		Example: "  kernfit score model.json test.csv --json",
 		Args:    operands("MODEL", "TEST"),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -91,7 +92,7 @@ func scoreModel(ctx context.Context, p points) (*scoreJSON, error) {
 	var score gp.Score
 	err := eachBatch(ctx, p, func(b *batch) (add func(), err error) {
 		var predicted gp.Prediction
-		return func() { score.Add(&predicted, b.Y) }, p.models[0].PredictTo(&predicted, b.x, b.NoiseVar)
+		return func() { score.AddCensored(&predicted, b.Y, b.Censored) }, p.models[0].PredictTo(&predicted, b.x, b.NoiseVar)
 	}, call)
 	out := describeScore(score)
 	if p.models[0].Options().Family == gp.Binary {

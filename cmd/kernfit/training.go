@@ -82,7 +82,7 @@ func (f *modelFlags) readTable(cmd *cobra.Command, src io.Reader, path string) (
 	switch family := f.options.Family; {
 	case family == gp.Binary || family == classesFamily:
 		f.columns.Holds = table.Classes
-	case family != "" || f.mixture:
+	case family != "" || f.mixture || f.columns.Exposure+f.columns.Trials != "":
 		f.columns.Holds = table.Numbers
 	}
 	t, err := table.ReadTraining(src, f.format, f.columns)

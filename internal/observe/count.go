@@ -35,7 +35,7 @@ func (Count) check(row sample.Row) string {
 	switch {
 	case !IsCount(row.Y):
 		return "a count must be a whole number, 0 or more"
-	case row.Size < 0 || row.Size == 0 && row.Y > 0:
+	case !(row.Size > 0 || row.Size == 0 && row.Y == 0):
 		return "an exposure must be positive, or zero where the count is"
 	}
 	return ""

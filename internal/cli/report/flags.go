@@ -67,6 +67,8 @@ func Flags(m kernfit.Model) (args []string) {
 	for _, name := range o.AllGroups() {
 		args = append(args, "--group", name)
 	}
+	add(o.Exposure != "", "--exposure", o.Exposure)
+	add(o.Trials != "", "--trials", o.Trials)
 	add(o.AllLengths, flagOf[gp.AllLengths])
 	add(o.Exact, flagOf[gp.ExactInference])
 	add(o.KeepCopies, flagOf[gp.KeepCopies])

@@ -7,6 +7,8 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
+	"unicode/utf8"
 )
 
 // field is a column in use.
@@ -47,10 +49,32 @@ func (d *decoder) add(j int, column Column, advice string) *field {
 	return f
 }
 
-func (d *decoder) addTarget(j int, advice string) *field {
+func (d *decoder) addTarget(j int, advice string, mayBeCensored bool) *field {
 	f := d.add(j, Column{}, advice)
 	f.dst = &d.data.Y
+	if number := f.parse; mayBeCensored {
+		f.parse = func(cell string) (float64, error) {
+			side, bound := cutSide(cell)
+			d.data.Censored = append(d.data.Censored, side)
+			return number(bound)
+		}
+	}
 	return f
+}
+
+// cutSide splits a cell such as <0.5 or >= 100 into its side, −1 or 1, and its bound.
+// Any other cell has the side 0.
+func cutSide(cell string) (side int, bound string) {
+	switch sign, size := utf8.DecodeRuneInString(cell); sign {
+	case '<', '≤':
+		side, bound = -1, cell[size:]
+	case '>', '≥':
+		side, bound = 1, cell[size:]
+	}
+	if bound = strings.TrimSpace(strings.TrimPrefix(bound, "=")); !isNumber(bound) {
+		return 0, cell
+	}
+	return side, bound
 }
 
 func (d *decoder) addNoise(j int, isSD bool) {
@@ -111,7 +135,7 @@ func (d *decoder) decode(row Row) bool {
 		cell := row.Cells[f.at]
 		v, problem := f.parse(cell)
 		isGap := (problem != nil || cell == "") && f.lacks(cell)
-		if isGap && problem != nil && f.dst == &d.data.X {
+		if isGap && problem != nil && f.dst == &d.data.X && !f.Size {
 			v, problem = math.NaN(), nil
 		}
 		hasGap = hasGap || isGap

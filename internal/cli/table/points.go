@@ -60,7 +60,7 @@ func OpenPoints(src io.Reader, f Format, schema Schema, opts PointOptions) (*Poi
 	if opts.Target {
 		j, err := r.Index(schema.Target)
 		d.faults.add(err)
-		target := d.addTarget(j, cellAdvice)
+		target := d.addTarget(j, cellAdvice, schema.Classes == nil)
 		if schema.Classes != nil {
 			target.takeClasses(schema.Classes)
 		}

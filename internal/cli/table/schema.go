@@ -16,6 +16,7 @@ type Column struct {
 	Date   bool     // values are days since 1970-01-01 UTC
 	Levels []string // if categorical; a value is an index into them, or past them for a new label
 	Group  bool     // whether rows that share a level share an offset
+	Size   bool     // whether it holds exposures or trials, and so can have no gap
 }
 
 // Parse reads a value that a user typed, such as a flag's: a level, an ISO date
@@ -71,5 +72,6 @@ type Data struct {
 	X        []float64 // row-major, one column for each input; NaN at a gap
 	Y        []float64 // nil if the target is not read
 	NoiseVar []float64 // nil without a noise column
+	Censored []int     // for each target, −1 if its cell is such as <0.5, and 1 if such as >100; nil if it cannot be
 	Lines    []int     // of each row in the file
 }

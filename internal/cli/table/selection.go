@@ -8,13 +8,15 @@ import (
 
 // Selection chooses the columns and rows of a training set.
 type Selection struct {
-	Target      string     // --target; by default the last column that is neither ignored nor noise
+	Target      string     // --target; by default the last column that is not ignored, the noise or the sizes
 	Inputs      []string   // --inputs; by default all the others but row numbers, identifiers and remarks
 	Ignore      []string   // --ignore
 	Categorical []string   // --categorical: inputs whose cells are labels, even if they look like numbers
 	Groups      []string   // --group: inputs of any number of labels, whose rows share an offset
 	NoiseVar    string     // --noise-var
 	NoiseSD     string     // --noise-sd
+	Exposure    string     // --exposure
+	Trials      string     // --trials
 	ExactLevels bool       // --exact-levels: labels such as Aa and aa are meant to differ
 	Holds       TargetKind // what --family says of the target
 	DropMissing bool       // --drop-missing
@@ -38,6 +40,7 @@ const (
 	ignoredRole role = "ignored"
 	inputRole   role = "an input"
 	noiseRole   role = "the noise"
+	sizeRole    role = "the exposure or the trials"
 	targetRole  role = "the target"
 )
 
@@ -71,6 +74,7 @@ func (t *Training) selectColumns(d *decoder, sel Selection) []*field {
 	roles := make([]role, d.width)
 	d.assign(roles, ignoredRole, sel.Ignore...)
 	noise := d.assign(roles, noiseRole, sel.NoiseVar, sel.NoiseSD)
+	size := d.assign(roles, sizeRole, sel.Exposure, sel.Trials)
 	inputs := d.assign(roles, inputRole, slices.Concat(sel.Inputs, sel.Categorical, sel.Groups)...)
 	categorical := d.assign(roles, inputRole, sel.Categorical...)
 	group := d.assign(roles, inputRole, sel.Groups...)
@@ -114,11 +118,14 @@ func (t *Training) selectColumns(d *decoder, sel Selection) []*field {
 		d.faults.add(err)
 		return nil
 	}
+	for _, j := range size { // which goes with the inputs, as new points need it too
+		fields = append(slices.Clip(fields), d.add(j, Column{Name: d.names[j], Size: true}, cellAdvice))
+	}
 	t.Target = d.names[target[0]]
 	if d.holdsClasses(target[0], sel.Holds) {
 		t.classes = d.addClasses(target[0], sel.ExactLevels)
 	} else {
-		d.addTarget(target[0], targetAdvice)
+		d.addTarget(target[0], targetAdvice, sel.Holds != Classes)
 	}
 	if noise != nil {
 		t.Noise, t.NoiseIsSD = d.names[noise[0]], sel.NoiseSD != ""

@@ -31,7 +31,7 @@ func ReadTraining(src io.Reader, f Format, sel Selection) (*Training, error) {
 	if sel.NoiseVar != "" && sel.NoiseSD != "" {
 		return nil, errors.New("give --noise-var or --noise-sd, not both")
 	}
-	named := slices.Concat([]string{sel.Target, sel.NoiseVar, sel.NoiseSD}, sel.Groups, sel.Inputs, sel.Ignore, sel.Categorical)
+	named := slices.Concat([]string{sel.Target, sel.NoiseVar, sel.NoiseSD, sel.Exposure, sel.Trials}, sel.Groups, sel.Inputs, sel.Ignore, sel.Categorical)
 	r, err := Open(src, f, named...)
 	switch {
 	case err != nil:
@@ -58,6 +58,9 @@ func ReadTraining(src io.Reader, f Format, sel Selection) (*Training, error) {
 		return nil, fmt.Errorf("each of the %d rows has a missing value", d.notes.Dropped.Count)
 	}
 	t.Data, t.Notes = d.data, d.notes
+	if !slices.ContainsFunc(t.Censored, func(side int) bool { return side != 0 }) {
+		t.Censored = nil
+	}
 	t.setInputs(inputs)
 	switch {
 	case t.classes != nil:
@@ -72,7 +75,7 @@ func ReadTraining(src io.Reader, f Format, sel Selection) (*Training, error) {
 func (t *Training) setInputs(inputs []*field) {
 	for k, f := range inputs {
 		sorted := slices.Sorted(slices.Values(f.Levels))
-		t.Inputs = append(t.Inputs, Column{Name: f.Name, Date: f.Date, Levels: sorted, Group: f.Group})
+		t.Inputs = append(t.Inputs, Column{Name: f.Name, Date: f.Date, Levels: sorted, Group: f.Group, Size: f.Size})
 		if !f.labels {
 			continue
 		}
