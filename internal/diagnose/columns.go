@@ -26,6 +26,9 @@ func (c *checker) checkColumns(signal bool) (leaks bool) {
 	var counters []int
 	values, varying := make([]float64, len(c.Rows.Y)), 0
 	for k, name := range c.Spec.Names {
+		if name == c.Spec.SizeName() {
+			continue
+		}
 		mat.Col(values, k, c.Rows.Matrix())
 		if constant(values) {
 			c.note(ConstantInput, name,

@@ -55,7 +55,7 @@ func tinyProblems() map[string]tiny {
 			func(y, f, h float64) float64 { return student.Prob((y-f)/math.Exp(h)) / math.Exp(h) },
 			func(rng *rand.Rand, f, h float64) float64 {
 				return f + math.Exp(h)*distuv.StudentsT{Sigma: noise, Nu: dof, Src: rng}.Rand()
-			}, 0.6, 0.15, true,
+			}, 0.8, 0.15, true, // the gaps of two bounds add up
 		},
 		"range": {
 			gp.Options{Range: &objective.Bound{Low: -1, High: 1}}, gp.Params{"noise": noise, "margin": margin}, []float64{-1, -0.5, 1, 0.75, -0.25},

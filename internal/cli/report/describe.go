@@ -59,6 +59,12 @@ func (f *fit) overview(most int) []fact {
 		if levels := len(f.opts.Levels[name]); levels > 0 {
 			inputs[k] += " (" + Plural(levels, "level") + ")"
 		}
+		switch name {
+		case f.opts.Exposure:
+			inputs[k] += " (the exposure)"
+		case f.opts.Trials:
+			inputs[k] += " (the trials)"
+		}
 	}
 	inputs = head(inputs, most, func(more string) string { return more })
 	count, _ := f.model.Dims()

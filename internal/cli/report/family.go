@@ -49,6 +49,7 @@ func (f *fit) predicted() string {
 
 func (f *fit) about() observe.About {
 	spec := model.SpecOf(f.opts)
+	spec.Censoring = f.opts.Censored != nil
 	return spec.About()
 }
 

@@ -57,6 +57,11 @@ func (f *fit) document(ctx context.Context) (document, error) {
 	return doc, nil
 }
 
+// isCurve reports whether the target depends on one input, and on no exposure or trials.
+func (t *trainingView) isCurve() bool {
+	return len(t.inputs) == 1 && t.opts.Exposure+t.opts.Trials == ""
+}
+
 // drawings shows what the model predicts: along its one input, or else on any map and as each input's effect.
 func (t *trainingView) drawings(ctx context.Context) ([]section, error) {
 	var sections []section
@@ -67,7 +72,7 @@ func (t *trainingView) drawings(ctx context.Context) ([]section, error) {
 	case t.isSeries():
 		series, err := t.seriesSections()
 		sections, errs = series, []error{err}
-	case len(t.inputs) == 1:
+	case t.isCurve():
 		add(t.curve(t.inputs[0]))
 	case mappable:
 		add(t.maps(across, up))

@@ -18,7 +18,7 @@ import (
 const maxTimes, forecastShare = 500, 0.2
 
 func (t *trainingView) isSeries() bool {
-	return t.Validation.Kind == model.Forecast && len(t.inputs) == 1
+	return t.Validation.Kind == model.Forecast && t.isCurve()
 }
 
 // times lists the distinct ones, rising.
