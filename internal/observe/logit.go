@@ -35,7 +35,11 @@ func (r *Range) words() string {
 }
 
 func (r *Range) margin() cov.Param {
-	return cov.Param{Name: "margin", Role: cov.Shape, Leaf: -1, Low: r.Spread / 300, High: r.Spread, Least: 1e-6 * r.Spread, Most: 1e3 * r.Spread}
+	p := cov.Param{Name: "margin", Role: cov.Shape, Leaf: -1, Low: r.Spread / 300, High: r.Spread, Least: 1e-6 * r.Spread, Most: 1e3 * r.Spread}
+	if r.Span == 0 { // a target that never varies shows no curve, and a steep one would inflate the mean
+		p.Low, p.High = r.Spread, 10*r.Spread
+	}
+	return p
 }
 
 // logit is the warp of a Range at a given margin.

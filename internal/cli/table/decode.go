@@ -55,7 +55,9 @@ func (d *decoder) addTarget(j int, advice string, mayBeCensored bool) *field {
 	if number := f.parse; mayBeCensored {
 		f.parse = func(cell string) (float64, error) {
 			side, bound := cutSide(cell)
-			d.data.Censored = append(d.data.Censored, side)
+			if sides := d.data.Censored; side != 0 || sides != nil {
+				d.data.Censored = append(append(sides, make([]int, len(d.data.Y)-len(sides))...), side)
+			}
 			return number(bound)
 		}
 	}
@@ -70,6 +72,8 @@ func cutSide(cell string) (side int, bound string) {
 		side, bound = -1, cell[size:]
 	case '>', '≥':
 		side, bound = 1, cell[size:]
+	default:
+		return 0, cell
 	}
 	if bound = strings.TrimSpace(strings.TrimPrefix(bound, "=")); !isNumber(bound) {
 		return 0, cell

@@ -72,6 +72,6 @@ type Data struct {
 	X        []float64 // row-major, one column for each input; NaN at a gap
 	Y        []float64 // nil if the target is not read
 	NoiseVar []float64 // nil without a noise column
-	Censored []int     // for each target, −1 if its cell is such as <0.5, and 1 if such as >100; nil if it cannot be
+	Censored []int     // for each target, −1 if its cell is such as <0.5, and 1 if such as >100; nil if none is
 	Lines    []int     // of each row in the file
 }

@@ -58,9 +58,6 @@ func ReadTraining(src io.Reader, f Format, sel Selection) (*Training, error) {
 		return nil, fmt.Errorf("each of the %d rows has a missing value", d.notes.Dropped.Count)
 	}
 	t.Data, t.Notes = d.data, d.notes
-	if !slices.ContainsFunc(t.Censored, func(side int) bool { return side != 0 }) {
-		t.Censored = nil
-	}
 	t.setInputs(inputs)
 	switch {
 	case t.classes != nil:
