@@ -27,13 +27,9 @@ type Relevance struct {
 
 // rank sets the relevance from the standard deviation that each input makes.
 func (c *checker) rank(sds []float64) {
-	size := slices.Index(c.Spec.Names, c.Spec.SizeName()) // which is no input
-	if size >= 0 {
-		sds[size] = 0
-	}
 	total := cmp.Or(floats.Norm(sds, 2), 1)
 	for k, sd := range sds {
-		if k == size {
+		if c.Spec.Names[k] == c.Spec.SizeName() { // which is no input
 			continue
 		}
 		c.Relevance = append(c.Relevance, Relevance{Column: c.Spec.Names[k], Effect: sd / cmp.Or(c.spread, 1), Share: square(sd / total)})

@@ -54,7 +54,7 @@ func mostDependent(m effect.Model, rows sample.Rows) (pair []string, correlation
 	d, n, names := rows.Dim(), len(rows.Y), m.Spec.Names
 	ranks := mat.NewDense(n, d, nil)
 	for k, name := range names {
-		if len(m.Spec.Levels[name]) <= 2 { // more levels have no order
+		if len(m.Spec.Levels[name]) <= 2 && name != m.Spec.SizeName() { // more levels have no order
 			ranks.SetCol(k, midRanks(mat.Col(nil, k, rows.Matrix())))
 		}
 	}

@@ -42,6 +42,8 @@ func (m Model) Measure(ctx context.Context, input string, opts Options) ([]Effec
 	switch {
 	case k < 0:
 		return nil, fmt.Errorf("there is no input %q: the inputs are %q", input, m.Spec.Names)
+	case input == m.Spec.SizeName():
+		return nil, fmt.Errorf("%q is no input: the expected count is in proportion to it", input)
 	case !(level > 0 && level < 1):
 		return nil, fmt.Errorf("the level of an interval must be between 0 and 1, and is %g", level)
 	case len(at) == 0:

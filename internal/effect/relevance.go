@@ -84,7 +84,7 @@ func (s *Swaps) Each(ctx context.Context) (sds []float64, err error) {
 		}
 	}
 	for k, name := range s.model.Spec.Names {
-		if pooled["length."+name] > 0 && !s.model.isLabel(k) {
+		if pooled["length."+name] > 0 && !s.model.isLabel(k) || name == s.model.Spec.SizeName() {
 			continue
 		}
 		if sds[k], err = s.Together(ctx, k); err != nil {

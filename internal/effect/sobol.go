@@ -64,7 +64,7 @@ func (m Model) Sobol(ctx context.Context, draw Sampler) ([]Index, error) {
 		i.First = min(i.First, i.Total)
 		indices[k] = i
 	}
-	return indices, nil
+	return slices.DeleteFunc(indices, func(i Index) bool { return i.Column == m.Spec.SizeName() }), nil
 }
 
 // doubt is how far the shares of draws lie from those of the fit, on the same points.
@@ -118,8 +118,12 @@ type Inputs struct {
 // Independent returns the inputs, each with its own distribution in the rows.
 func (m Model) Independent() *Inputs {
 	in, rows := &Inputs{rng: rand.New(rand.NewPCG(m.Spec.Seed, 7))}, m.some(mostRows)
-	for k := range m.Rows.Dim() {
-		in.sorted = append(in.sorted, slices.Sorted(slices.Values(mat.Col(nil, k, rows))))
+	for k, name := range m.Spec.Names {
+		values := slices.Sorted(slices.Values(mat.Col(nil, k, rows)))
+		if name == m.Spec.SizeName() { // an exposure or a number of trials is held
+			values = values[len(values)-1:]
+		}
+		in.sorted = append(in.sorted, values)
 	}
 	for n := int64(2); len(in.steps) < 2*len(in.sorted); n++ {
 		if big.NewInt(n).ProbablyPrime(0) {

@@ -17,12 +17,15 @@ import (
 	"github.com/kernfit/kernfit/internal/observe"
 )
 
-// panels returns the width at which so many charts stand side by side.
-func panels(count int) span {
-	if count <= 2 || count == 4 {
-		return half
+// panel draws one of so many charts that stand side by side.
+func (c chart) panel(count int, caption string) figure {
+	switch count {
+	case 1:
+		return c.wide(chartHeight, caption)
+	case 2, 4:
+		return c.figure(half, sliceHeight, caption)
 	}
-	return third
+	return c.figure(third, sliceHeight, caption)
 }
 
 // effects draws what each of the main inputs does, among the rows' partial residuals.
@@ -50,7 +53,7 @@ func (t *trainingView) effects(ctx context.Context) (section, error) {
 	for i, c := range charts {
 		c.Y.Min, c.Y.Max = t.clip(low, high)
 		r := t.Relevance[slices.IndexFunc(t.Relevance, func(r gp.Relevance) bool { return r.Column == inputs[i].name })]
-		s.Figures = append(s.Figures, c.figure(panels(len(charts)), sliceHeight, t.relevanceInWords(r)))
+		s.Figures = append(s.Figures, c.panel(len(charts), t.relevanceInWords(r)))
 	}
 	return s, nil
 }
@@ -128,11 +131,7 @@ func (t *trainingView) residuals() section {
 		c.cloud(in.spread(x), errs)
 		in.piecesAt(places, func(x []float64, of func([]float64) []float64) { c.line(x, of(rows.means(errs)), blue, 1.6) })
 		in.label(&c.X)
-		if len(inputs) == 1 {
-			s.Figures = append(s.Figures, c.wide(sliceHeight, ""))
-		} else {
-			s.Figures = append(s.Figures, c.figure(panels(len(inputs)), sliceHeight, ""))
-		}
+		s.Figures = append(s.Figures, c.panel(len(inputs), ""))
 	}
 	return s
 }
@@ -148,18 +147,19 @@ func (t *trainingView) valueAt(in input, held int) float64 {
 	return t.x.At(t.LeftOut.Rows[held], in.index)
 }
 
-// along leaves out rows that are discounted, or whose level is not drawn.
+// along leaves out rows that are discounted or censored, or whose level is not drawn.
 func (t *trainingView) along(in input) rowsAlong {
-	const leastRows, mostGroups = 15, 12
+	const mostGroups = 12
 	var r rowsAlong
 	r.held = slices.DeleteFunc(thin(len(t.LeftOut.Rows), maxMapDots), func(i int) bool {
-		return t.subject.IsDiscounted(t.LeftOut.Rows[i]) || math.IsNaN(in.place(t.valueAt(in, i)))
+		row := t.LeftOut.Rows[i]
+		return t.subject.IsDiscounted(row) || t.opts.Censored != nil && t.opts.Censored[row] != 0 || math.IsNaN(in.place(t.valueAt(in, i)))
 	})
 	slices.SortStableFunc(r.held, func(a, b int) int { return cmp.Compare(t.valueAt(in, a), t.valueAt(in, b)) })
 	for _, i := range r.held {
 		r.places = append(r.places, in.place(t.valueAt(in, i)))
 	}
-	r.groups = min(max(len(r.held)/leastRows, 2), mostGroups)
+	r.groups = min(1+int(math.Sqrt(float64(len(r.held)))), mostGroups)
 	if in.levels != nil {
 		r.groups = len(r.held) + 1 // so one for each level
 	}
