@@ -42,4 +42,15 @@ func (r *refinement) whiten(dst, change []float64) []float64 {
 	return dst
 }
 
-func (r *refinement) largestChange() float64 { return floats.Norm(r.whitened, math.Inf(1)) }
+// largestChange is the most that the change would do to a posterior, in its standard deviations.
+// Among very many sites each one's own effect is small, whatever they do together. That is
+// at most what they would do with no prior, which few changes come near.
+func (r *refinement) largestChange() float64 {
+	const slack = 30
+	together := 0.0
+	for i, f := range r.marginals {
+		precision, slope := r.x[2*i], r.change[2*i+1]-r.change[2*i]*f.Mean
+		together += slope * slope / max(precision, precision+r.change[2*i])
+	}
+	return max(floats.Norm(r.whitened, math.Inf(1)), math.Sqrt(together)/slack)
+}

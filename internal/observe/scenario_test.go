@@ -156,3 +156,14 @@ func TestRepeatedTrialsAllCount(t *testing.T) {
 	assert.InDelta(t, 0.05, p.Mean[0], 0.025)
 	assert.Less(t, p.SD[0], math.Sqrt(0.05*0.95/200), "better than one setting's own trials")
 }
+
+// Each row alone says next to nothing of a function that is all but flat.
+func TestRareEventsAmongManyRowsKeepTheirRate(t *testing.T) {
+	t.Parallel()
+	x, y := scatterRows(1, 6000, 1, func(rng *rand.Rand, _, _ float64) float64 { return trial(rng, 0.004) })
+	rate := floats.Sum(y) / float64(len(y))
+	m, err := gp.New(x, y, gp.Params{"sigma_f": 0.001, "length": 1}, gp.Options{Family: gp.Binary})
+	require.NoError(t, err)
+	assert.InEpsilon(t, rate, mustPredict(t, m, x.Slice(0, 1, 0, 2)).Mean[0], 0.02)
+	assert.InDelta(t, float64(len(y))*distuv.Bernoulli{P: rate}.Entropy(), m.NLL(), 1)
+}
