@@ -77,14 +77,14 @@ func (s settings) exploreAll(chosen []problem) error {
 }
 
 func (s settings) problems() (chosen []problem, err error) {
-	groups := map[string][]problem{"plain": plainProblems(), "constrained": constrainedProblems(), "fronts": frontProblems(), "simulators": simulators()}
+	groups := map[string][]problem{"plain": plainProblems(), "constrained": constrainedProblems(), "fronts": frontProblems(), "failing": failingProblems(), "simulators": simulators()}
 	if s.tables != "" {
 		groups["tables"], err = tableProblems(s.tables)
 		if err != nil {
 			return nil, err
 		}
 	}
-	for _, p := range slices.Concat(groups["plain"], groups["constrained"], groups["fronts"], groups["tables"], groups["simulators"]) {
+	for _, p := range slices.Concat(groups["plain"], groups["constrained"], groups["fronts"], groups["failing"], groups["tables"], groups["simulators"]) {
 		groups[p.name] = []problem{p}
 	}
 	for name := range strings.SplitSeq(s.names, ",") {
@@ -128,7 +128,7 @@ type record struct {
 func (r *record) evaluate(x []float64) []float64 {
 	outputs := r.problem.outputs(x)
 	outputs[0] += r.problem.noise * r.noise.NormFloat64()
-	if r.problem.isFeasible(x) {
+	if r.problem.isFeasible(x) && !math.IsNaN(outputs[0]) {
 		r.feasible = append(r.feasible, outputs)
 		if r.best == nil || outputs[0] < r.lowest {
 			r.best, r.lowest = slices.Clone(x), outputs[0]

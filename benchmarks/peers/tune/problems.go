@@ -68,6 +68,32 @@ func plainProblems() []problem {
 	}
 }
 
+// failingProblems give NaN, or a penalty, in much of the space. Only kernfit runs them.
+func failingProblems() []problem {
+	plain := plainProblems()
+	branin, hartmann := plain[0], plain[1]
+	hartmann.trials = 60
+	outsideDisc := func(x []float64) bool { return square(x[0]-2.5)+square(x[1]-7.5) > 30 } // a minimum is near its edge
+	scattered := func(x []float64) bool { return math.Sin(1e6*(x[0]+x[1])) > 0.5 }
+	return []problem{
+		branin.failing("disc", outsideDisc, math.NaN()),
+		branin.failing("scattered", scattered, math.NaN()),
+		branin.failing("penalty", outsideDisc, 1e9),
+		hartmann.failing("wedge", func(x []float64) bool { return x[0]+x[1] > 0.9 || x[5] > 0.7 }, math.NaN()),
+	}
+}
+
+func (p problem) failing(name string, fails func(x []float64) bool, value float64) problem {
+	f := p.f
+	p.name, p.f = p.name+"-"+name, func(x []float64) float64 {
+		if fails(x) {
+			return value
+		}
+		return f(x)
+	}
+	return p
+}
+
 // hartmann6 is the six-dimensional Hartmann function.
 func hartmann6(x []float64) (f float64) {
 	depth := [4]float64{1, 1.2, 3, 3.2}
