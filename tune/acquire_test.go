@@ -135,7 +135,7 @@ func TestLeastNormIsFeasibleAndShortest(t *testing.T) {
 
 func TestScalingsInvertAndHaveTheirJacobian(t *testing.T) {
 	ys := []float64{-3, 0.1, 0.2, 0.2, 0.7, 5, 80, 4000}
-	require.Len(t, warps(ys, false), 5)
+	require.Len(t, warps(ys, false), 4)
 	for _, w := range warps(ys, false) {
 		s, logSlopes := w.standardise(ys), 0.0
 		for i, z := range s.all(ys) {

@@ -1,95 +1,68 @@
 package tune
 
-import "slices"
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
 
 // Expected improvement rarely leaves a good basin for a better one: the slopes of the
 // second look hopeless beside the floor of the first, whose length scales need not even
 // suit it. Filling in the first cures both. On Hartmann's function of six inputs, one
-// run in ten then ends in the wrong basin, and not one in three.
+// run in ten then ends in the wrong basin, and not one in two.
 //
 // Values here are in standard deviations.
 const (
-	// settled is the spread of a basin's three best values, or the improvement
-	// still expected there, below which its floor counts as found.
-	settled = 0.01
-	// promising is the improvement, expected anywhere, that puts off filling in a
-	// space with levels. A basin reaches across levels, and filling it would bury
-	// a better level's foothills along with it.
-	promising = 3e-4
+	// A basin's floor is found when its floorTrials best values spread by less than settled.
+	floorTrials, settled = 3, 0.01
 	// polished is the improvement that is not worth having even in the best basin.
 	polished = 1e-7
 	// ridge is the least rise that parts two basins.
 	ridge = 0.02
-	// mostBasins is how many are filled, and openBasins how many whose floor is
-	// unknown end the looking.
-	mostBasins, openBasins = 8, 2
-	// floorTrials is how many must agree on a floor.
-	floorTrials = 3
 	// The level of the filling is the median of trials levelSpacing apart. A filled
 	// basin keeps trials fillSpacing apart, since they all say the same.
 	levelSpacing, fillSpacing = 0.45, 0.2
 )
 
-// filledTrials are trials whose basins, where the floor has been found, are filled in
-// to a typical value.
-type filledTrials struct {
-	trials     []trial // nil if nothing is filled, or nothing is left
-	basins     int     // that are filled
-	bestFilled bool    // whether the best basin is among them
-}
-
-// fill goes through the basins from the deepest, until some are still open.
-func (s *space) fill(model *surrogate, trials []trial) (result filledTrials, err error) {
-	if len(trials) < floorTrials {
-		return result, nil
+// fill raises the basins of ascending trials to a typical value, from the deepest until one's
+// floor is not yet found. It returns nil if it fills none, or leaves nothing below that value.
+func (s *space) fill(model *surrogate, trials []trial) (filled []trial, err error) {
+	// A basin reaches across levels, and filling it would bury a better level's foothills.
+	if len(trials) < floorTrials || s.hasLevels() {
+		return nil, nil
 	}
-	rest := thin(trials, fitRows)
-	far := s.sparse(rest, levelSpacing)
+	left := thin(trials, fitRows)
+	far := s.sparse(left, levelSpacing)
 	level := far[len(far)/2].y
-	var done, basin []trial
-	open := 0
-	for open < openBasins && result.basins < mostBasins && len(rest) > 0 && rest[0].y < level {
-		basin, rest, err = s.deepest(model, rest)
+	for len(left) > 0 && left[0].y < level {
+		basin, rest, err := deepest(model, left)
 		if err != nil {
-			return result, err
+			return nil, err
 		}
 		if len(basin) < floorTrials || model.standard(basin[floorTrials-1].y)-model.standard(basin[0].y) > settled {
-			done = append(done, basin...)
-			open++
-			continue
+			if filled != nil {
+				filled = slices.SortedFunc(slices.Values(append(filled, left...)), byScore)
+			}
+			return filled, nil
 		}
-		result.bestFilled = result.bestFilled || result.basins+open == 0
-		result.basins++
 		for _, t := range s.sparse(basin, fillSpacing) {
 			t.y = max(t.y, level)
-			done = append(done, t)
+			filled = append(filled, t)
 		}
+		left = rest
 	}
-	done = append(done, rest...)
-	slices.SortFunc(done, byScore)
-	if result.basins > 0 && done[0].y < level {
-		result.trials = done
-	}
-	return result, nil
+	return nil, nil
 }
 
 // deepest parts the basin of the first trial from the rest. A trial lies in it
 // if the mean never rises on the straight way to the first: Ursem's hill-valley test.
-func (s *space) deepest(model *surrogate, trials []trial) (basin, rest []trial, err error) {
+func deepest(model *surrogate, trials []trial) (basin, rest []trial, err error) {
 	stations := []float64{0, 0.1, 0.25, 0.4, 0.6} // shares of the way; a ridge is seldom near the floor
 	var ways [][]float64
 	for _, from := range trials {
 		for _, t := range stations {
-			u := slices.Clone(from.u)
-			for k := range u {
-				to := trials[0].u[k]
-				if !s.axes[k].categorical() {
-					u[k] += t * (to - u[k])
-				} else if t > 0.5 {
-					u[k] = to
-				}
-			}
-			ways = append(ways, u)
+			way := floats.SubTo(make([]float64, len(from.u)), trials[0].u, from.u)
+			ways = append(ways, floats.AddScaledTo(way, from.u, t, way))
 		}
 	}
 	means, err := model.Mean(matrix(ways))

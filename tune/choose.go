@@ -69,7 +69,7 @@ func (p *proposal) choose(ctx context.Context) ([]float64, error) {
 	if len(p.goals.objectives) == 1 {
 		return p.chooseAmongBasins(ctx, p.sdShare())
 	}
-	best, err := p.seekAnywhere(ctx, p.models, p.good, p.sdShare())
+	best, err := p.seek(ctx, p.models, p.good, p.sdShare())
 	return best.u, err
 }
 
@@ -92,45 +92,20 @@ func (p *proposal) chooseAmongBasins(ctx context.Context, sdShare float64) ([]fl
 	if err != nil {
 		return nil, err
 	}
-	if filled.trials == nil || p.space.hasLevels() {
-		best, err := p.seekAnywhere(ctx, p.models, p.good, sdShare)
-		if err != nil || filled.trials == nil || gain(best) > promising {
+	if filled == nil || sdShare < 1 {
+		best, err := p.seek(ctx, p.models, p.good, sdShare)
+		if err != nil || filled == nil || best.value < -math.Log(polished) && !p.crowded(best.u) {
 			return best.u, err
 		}
 	}
-	if filled.bestFilled {
-		// Its values may agree only by chance. And it deserves its last digits, the more
-		// so once a second basin is known: that lowers Branin's regret by a quarter.
-		worthwhile := settled
-		if sdShare < 1 || filled.basins > 1 {
-			worthwhile = polished
-		}
-		best, err := p.seek(ctx, p.models, p.good, exploitShare, nil)
-		if err == nil && gain(best) > worthwhile && !p.crowded(best.u) {
-			return best.u, nil
-		}
-		sdShare = 1
-	}
-	p.filled, err = p.refit(ctx, p.filled, filled.trials)
+	p.filled, err = p.refit(ctx, p.filled, filled)
 	if err != nil {
 		return nil, err
 	}
 	models := slices.Clone(p.models)
 	models[objective] = p.filled
-	best, err := p.seekAnywhere(ctx, models, filled.trials, sdShare)
+	best, err := p.seek(ctx, models, filled, 1)
 	return best.u, err
-}
-
-// gain is the improvement expected at a candidate of an acquisition.
-func gain(at candidate) float64 { return math.Exp(-at.value) }
-
-// seekAnywhere explores after all if a pending trial is exploiting the same place.
-func (p *proposal) seekAnywhere(ctx context.Context, models []*surrogate, trials []trial, sdShare float64) (candidate, error) {
-	best, err := p.seek(ctx, models, trials, sdShare, p.draws)
-	if err == nil && sdShare < 1 && p.crowded(best.u) {
-		return p.seek(ctx, models, trials, 1, p.draws)
-	}
-	return best, err
 }
 
 func (s *Study) crowded(u []float64) bool {
@@ -140,14 +115,14 @@ func (s *Study) crowded(u []float64) bool {
 // seek returns the allowed point of greatest acquisition under models of the
 // trials. It searches from the best of the draws, and of points near the leading
 // trials, whose peaks are too narrow for chance to find.
-func (p *proposal) seek(ctx context.Context, models []*surrogate, trials []trial, sdShare float64, draws [][]float64) (candidate, error) {
+func (p *proposal) seek(ctx context.Context, models []*surrogate, trials []trial, sdShare float64) (candidate, error) {
 	surface, leaders, err := p.acquisition(models, trials, sdShare)
 	if err != nil {
 		return candidate{}, err
 	}
 	find := search{space: p.space, surface: surface, workers: p.opts.Workers, allowed: p.allowed}
 	find.local = optim.Options{Tolerance: gainTolerance, MaxEvaluations: descentSteps + descentStepsPerAxis*len(p.space.axes)}
-	global, err := find.rank(draws)
+	global, err := find.rank(p.draws)
 	if err != nil {
 		return candidate{}, err
 	}
@@ -168,9 +143,13 @@ func (p *proposal) seek(ctx context.Context, models []*surrogate, trials []trial
 	slices.SortStableFunc(all, byValue)
 	for _, lastResort := range []bool{false, true} {
 		for _, at := range all {
-			if p.allowed(at.u) && (lastResort || !p.space.nearestFailed(at.u, p.good, p.bad)) {
-				return at, nil
+			if !p.allowed(at.u) || !lastResort && p.space.nearestFailed(at.u, p.good, p.bad) {
+				continue
 			}
+			if sdShare < 1 && p.crowded(at.u) { // a pending trial is exploiting that place, so explore after all
+				return p.seek(ctx, models, trials, 1)
+			}
+			return at, nil
 		}
 	}
 	return candidate{}, ErrAllPending

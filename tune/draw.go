@@ -168,22 +168,11 @@ func (s *space) unique(us [][]float64) (kept [][]float64) {
 // outward moves points towards the ends of the ranges, as Chebyshev's nodes lie.
 // A smooth function is learnt best from there, and random points seldom are.
 func (s *space) outward(us [][]float64) [][]float64 {
-	return s.moveAll(us, func(u float64) float64 { return (1 - math.Cos(math.Pi*u)) / 2 })
-}
-
-// jitter returns up to n points, each about radius from one of the centres along every range.
-func (s *space) jitter(centres [][]float64, radius float64, n int, rng *rand.Rand) [][]float64 {
-	us := slices.Repeat(centres, n/len(centres)+1)[:n]
-	return s.moveAll(us, func(u float64) float64 { return u + radius*rng.NormFloat64() })
-}
-
-// moveAll applies a function to the coordinates along every range, and repairs the points.
-func (s *space) moveAll(us [][]float64, move func(u float64) float64) [][]float64 {
 	moved := make([][]float64, len(us))
 	for i, u := range us {
 		moved[i] = s.each(func(a *axis, u float64) float64 {
 			if a.ordered() {
-				return move(u)
+				return (1 - math.Cos(math.Pi*u)) / 2
 			}
 			return u
 		}, u)

@@ -1,23 +1,20 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 
-	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/restarts"
 )
 
 // The effort of planning runs.
 const (
-	maxRuns       = 1000 // of one call
-	plannedRuns   = 64   // that are chosen together; further ones are chosen given those
-	probeDraws    = 1000 // points over which the error is summed
-	runDraws      = 400  // candidates in each round
-	exploreRounds = 8    // of exchanges
-	firstJitter   = 0.3  // how far the first of them moves a run
+	maxRuns     = 1000 // of one call
+	plannedRuns = 64   // that are chosen together; further ones are chosen given those
+	probeDraws  = 1000 // points over which the error is summed
+	runDraws    = 500  // random candidates, each of which is also moved outward
 )
 
 // Explore returns the batch of runs that most lowers the error of a model of the
@@ -76,40 +73,27 @@ func (s *Study) emulators(ctx context.Context) (models []*surrogate, err error) 
 	return models, nil
 }
 
-// planRuns returns up to n allowed points that together most lower the models'
-// variance, summed over the space. It takes the best candidate n times, and then
-// exchanges each run for a better one while the candidates close in.
+// planRuns returns up to n allowed points that together lower the models' variance,
+// summed over the space: each is the best candidate given those before it.
 func (s *Study) planRuns(ctx context.Context, models []*surrogate, n int, rng *rand.Rand) (runs [][]float64, err error) {
 	draws, allowed := s.candidates(runDraws, rng)
+	draws = s.space.unique(preferring(where(append(draws, s.space.outward(draws)...), allowed), s.likelyToSucceed))
+	if len(draws) == 0 {
+		return nil, nil
+	}
 	probes := preferring(s.space.enclose(s.space.latinHypercube(probeDraws, rng), rng), s.likelyToSucceed)
-	believed, believers := uninformative(s.pending, s.failed), make([]*gp.Model, len(models))
-	for j, model := range models {
-		believers[j], err = model.believing(believed)
+	plan := runPlan{chosen: make([]bool, len(draws))}
+	for _, model := range models {
+		believer, err := model.believing(uninformative(s.pending, s.failed))
+		if err == nil {
+			err = cmp.Or(ctx.Err(), plan.add(believer, model.Params()["noise"], draws, probes))
+		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	for round := range exploreRounds {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if round == 0 {
-			draws = append(draws, s.space.outward(draws)...)
-		} else {
-			draws = s.space.jitter(runs, firstJitter/float64(round), runDraws, rng)
-		}
-		draws = preferring(slices.DeleteFunc(draws, not(allowed)), s.likelyToSucceed)
-		candidates := s.space.unique(slices.Concat(runs, draws))
-		if len(candidates) == 0 {
-			return nil, nil
-		}
-		plan := runPlan{chosen: make([]bool, len(candidates))}
-		for j, model := range models {
-			if err := plan.add(believers[j], model.Params()["noise"], candidates, probes); err != nil {
-				return nil, err
-			}
-		}
-		runs = pick(candidates, plan.improve(len(runs), min(n, len(candidates))))
+	for range min(n, len(draws)) {
+		runs = append(runs, draws[plan.takeBest()])
 	}
 	return runs, nil
 }

@@ -30,8 +30,7 @@ func (p *runPlan) add(model *gp.Model, noiseSD float64, candidates, probes [][]f
 	}
 	prior := mat.NewDense(len(candidates), joint.SymmetricDim(), nil)
 	prior.Copy(joint)
-	// A run is taken back by subtracting its precision, which must stay finite.
-	const leastNoise = 1e-6
+	const leastNoise = 1e-6 // of the variance, which keeps a run's precision finite
 	noise := noiseSD * noiseSD
 	for i := range candidates {
 		noise = max(noise, leastNoise*prior.At(i, i))
@@ -40,38 +39,9 @@ func (p *runPlan) add(model *gp.Model, noiseSD float64, candidates, probes [][]f
 	return nil
 }
 
-// improve starts from the first so many candidates, exchanges each for the best
-// there is given the others, and adds the best until there are n.
-func (p *runPlan) improve(first, n int) (picks []int) {
-	for i := range first {
-		p.set(i, true)
-	}
-	for i := range n {
-		if i < first {
-			p.set(i, false)
-		}
-		picks = append(picks, p.best())
-		p.set(picks[i], true)
-	}
-	return picks
-}
-
-// set conditions the posteriors on a run, or takes it back.
-func (p *runPlan) set(run int, chosen bool) {
-	p.chosen[run] = chosen
-	for _, post := range p.posteriors {
-		row, noise := slices.Clone(post.given.RawRowView(run)), post.noise
-		if !chosen {
-			noise = -noise
-		}
-		for i := range p.chosen {
-			floats.AddScaled(post.given.RawRowView(i), -row[i]/(row[run]+noise), row)
-		}
-	}
-}
-
-// best returns the free candidate that most lowers the variance at the probes.
-func (p *runPlan) best() int {
+// takeBest chooses the free candidate that most lowers the variance at the probes,
+// and conditions the posteriors on a run there.
+func (p *runPlan) takeBest() int {
 	best, most := slices.Index(p.chosen, false), 0.0
 	for i, chosen := range p.chosen {
 		gain := 0.0
@@ -82,6 +52,13 @@ func (p *runPlan) best() int {
 		}
 		if !chosen && gain > most {
 			best, most = i, gain
+		}
+	}
+	p.chosen[best] = true
+	for _, post := range p.posteriors {
+		row := slices.Clone(post.given.RawRowView(best))
+		for i := range p.chosen {
+			floats.AddScaled(post.given.RawRowView(i), -row[i]/(row[best]+post.noise), row)
 		}
 	}
 	return best

@@ -20,7 +20,7 @@ func linearWarp(sorted []float64) warp {
 }
 
 // warps lists the maps worth trying for ascending values that are not all equal:
-// the plain one, and those that draw in the upper tail, both tails, or the lower.
+// the plain one, and those that draw in the upper tail or the lower.
 // Mild ones leave the lower three quarters of the values nearly in proportion, so
 // that a volume among them keeps its meaning.
 func warps(sorted []float64, mild bool) []warp {
@@ -32,10 +32,7 @@ func warps(sorted []float64, mild bool) []warp {
 		{centre: low, scale: q(0.75) - low},
 	}
 	if !mild {
-		all = append(all,
-			warp{centre: low, scale: q(0.25) - low},
-			warp{centre: q(0.5), scale: (q(0.75) - q(0.25)) / 2},
-			warp{centre: high, scale: high - q(0.25)})
+		all = append(all, warp{centre: low, scale: q(0.25) - low}, warp{centre: high, scale: high - q(0.25)})
 	}
 	return slices.DeleteFunc(all, func(w warp) bool { return !finite((high - low) / w.scale) })
 }
