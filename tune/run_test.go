@@ -15,6 +15,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize/functions"
 
 	"github.com/kernfit/kernfit/tune"
@@ -93,6 +94,17 @@ func TestAFailingRegionIsAvoided(t *testing.T) {
 	best, err := s.Best(t.Context())
 	require.NoError(t, err)
 	assert.InDelta(t, 0.04, best.Value, 0.005)
+}
+
+// Among so many inputs, the nearest trial says little of whether a point will fail.
+func TestTheOneInputThatCausesFailuresIsFound(t *testing.T) {
+	best := minimize(t, func(x []float64) float64 {
+		if x[0] > 0.5 {
+			return math.NaN()
+		}
+		return 2*(x[0]-0.8)*(x[0]-0.8) + math.Pow(floats.Distance(x[1:], slices.Repeat([]float64{0.3}, 7), 2), 2)
+	}, workload{numbers: 8}.params(), 60, tune.Options{})
+	assert.InDelta(t, 0.18, best.Value, 0.03)
 }
 
 func TestFewTrialsGoWhereNothingIsToBeGained(t *testing.T) {

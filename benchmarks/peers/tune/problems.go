@@ -75,7 +75,16 @@ func failingProblems() []problem {
 	hartmann.trials = 60
 	outsideDisc := func(x []float64) bool { return square(x[0]-2.5)+square(x[1]-7.5) > 30 } // a minimum is near its edge
 	scattered := func(x []float64) bool { return math.Sin(1e6*(x[0]+x[1])) > 0.5 }
+	// Its values fall steeply into the failing half, and only one of its inputs tells where that is.
+	bowl := problem{name: "bowl8", params: cube(8), trials: 60, minimum: 0.18, unit: 1, f: func(x []float64) float64 {
+		f := 2 * square(x[0]-0.8)
+		for _, v := range x[1:] {
+			f += square(v - 0.3)
+		}
+		return f
+	}}
 	return []problem{
+		bowl.failing("half", func(x []float64) bool { return x[0] > 0.5 }, math.NaN()),
 		branin.failing("disc", outsideDisc, math.NaN()),
 		branin.failing("scattered", scattered, math.NaN()),
 		branin.failing("penalty", outsideDisc, 1e9),
