@@ -14,7 +14,8 @@ const (
 	maxRuns     = 1000 // of one call
 	plannedRuns = 64   // that are chosen together; further ones are chosen given those
 	probeDraws  = 1000 // points over which the error is summed
-	runDraws    = 500  // random candidates, each of which is also moved outward
+	runDraws    = 1000 // random candidates, moved outward
+	evenDraws   = 250  // of those, that are also tried where they fell
 )
 
 // Explore returns the batch of runs that most lowers the error of a model of the
@@ -77,7 +78,8 @@ func (s *Study) emulators(ctx context.Context) (models []*surrogate, err error) 
 // summed over the space: each is the best candidate given those before it.
 func (s *Study) planRuns(ctx context.Context, models []*surrogate, n int, rng *rand.Rand) (runs [][]float64, err error) {
 	draws, allowed := s.candidates(runDraws, rng)
-	draws = s.space.unique(preferring(where(append(draws, s.space.outward(draws)...), allowed), s.likelyToSucceed))
+	draws = append(s.space.outward(draws), spread(where(draws, allowed), evenDraws)...)
+	draws = s.space.unique(preferring(where(draws, allowed), s.likelyToSucceed))
 	if len(draws) == 0 {
 		return nil, nil
 	}

@@ -108,3 +108,15 @@ func TestEffects(t *testing.T) {
 	}
 	assert.InEpsilon(t, effects[0].X[1]/effects[0].X[0], effects[0].X[9]/effects[0].X[8], 1e-9)
 }
+
+// Moving candidates outward leaves gaps in the middle of a grid.
+func TestExploringReachesTheLastFreePointOfAGrid(t *testing.T) {
+	s := newStudy(t, []tune.Param{{Name: "n", Low: 1, High: 900, Int: true}}, tune.Options{})
+	free := []float64{449, 450, 451, 452, 453}
+	for n := 1.0; n <= 900; n++ {
+		if !slices.Contains(free, n) {
+			require.NoError(t, s.Tell([]float64{n}, math.Sin(n/100)))
+		}
+	}
+	assert.ElementsMatch(t, free, slices.Concat(explore(t, s, len(free))...))
+}
