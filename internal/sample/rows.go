@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -129,27 +130,43 @@ func (r Rows) doubt(i int) float64 {
 
 // Order lists the rows by inputs, then known variance and doubt, then target.
 func (r Rows) Order() []int32 {
-	type keyed struct {
-		first float64 // decides most comparisons without a cache miss
-		row   int32
-	}
-	keys := make([]keyed, len(r.Y))
+	// A key is the leading bits of the first input above the row's number, so most rows
+	// are placed by sorting plain integers, without a cache miss.
+	keys, order := make([]uint64, len(r.Y)), make([]int32, len(r.Y))
+	rowMask := uint64(1)<<bits.Len(uint(len(keys))) - 1
 	for i := range keys {
-		keys[i] = keyed{r.Input(i)[0], int32(i)}
+		keys[i] = sortable(r.Input(i)[0])&^rowMask | uint64(i)
 	}
-	slices.SortFunc(keys, func(a, b keyed) int {
-		if order := cmp.Compare(a.first, b.first); order != 0 {
-			return order
+	slices.Sort(keys)
+	from := 0
+	for at, key := range keys {
+		order[at] = int32(key & rowMask)
+		if at+1 == len(keys) || keys[at+1]^key > rowMask {
+			slices.SortFunc(order[from:at+1], r.compare)
+			from = at + 1
 		}
-		i, j := int(a.row), int(b.row)
-		return cmp.Or(slices.Compare(r.Input(i), r.Input(j)), cmp.Compare(r.known(i), r.known(j)),
-			cmp.Compare(r.doubt(i), r.doubt(j)), cmp.Compare(r.Y[i], r.Y[j]), r.Side(i)-r.Side(j), i-j)
-	})
-	order := make([]int32, len(keys))
-	for i, k := range keys {
-		order[i] = k.row
 	}
 	return order
+}
+
+// sortable rises with v, as cmp.Compare has it.
+func sortable(v float64) uint64 {
+	const sign = 1 << 63
+	switch {
+	case math.IsNaN(v):
+		return 0
+	case v < 0:
+		return ^math.Float64bits(v)
+	}
+	return math.Float64bits(v) | sign
+}
+
+func (r Rows) compare(a, b int32) int {
+	i, j := int(a), int(b)
+	if order := slices.Compare(r.Input(i), r.Input(j)); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(r.known(i), r.known(j)), cmp.Compare(r.doubt(i), r.doubt(j)), cmp.Compare(r.Y[i], r.Y[j]), r.Side(i)-r.Side(j), i-j)
 }
 
 // Select copies out some rows.

@@ -83,3 +83,18 @@ func TestAnExtremeCellLeavesTheScaleAlone(t *testing.T) {
 	assert.InDelta(t, mean, scale.Centre, 1e-12)
 	assert.InDelta(t, sd, scale.Spread, 1e-12)
 }
+
+func BenchmarkPrepareAMillionRows(b *testing.B) {
+	for name, first := range map[string]func(*rand.Rand) float64{
+		"scattered": (*rand.Rand).Float64, "grid": func(rng *rand.Rand) float64 { return float64(rng.IntN(1000)) },
+	} {
+		rows := draw(1_000_000, func(_ int, rng *rand.Rand) []float64 {
+			return []float64{first(rng), rng.Float64(), rng.Float64(), rng.NormFloat64()}
+		})
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				New(rows, numbers(3)).Distinct()
+			}
+		})
+	}
+}
