@@ -14,6 +14,8 @@ import (
 	"github.com/kernfit/kernfit/internal/classes"
 	"github.com/kernfit/kernfit/internal/cli/report"
 	"github.com/kernfit/kernfit/internal/cli/table"
+	"github.com/kernfit/kernfit/internal/model"
+	"github.com/kernfit/kernfit/internal/sample"
 )
 
 // classesFamily is the word of --family for any number of classes. Each of its models is binary.
@@ -22,8 +24,8 @@ const classesFamily gp.Family = "classes"
 // parts returns the models that a table's target needs: one, unless it has three classes or more.
 func (f *modelFlags) parts(t *table.Training) ([]classes.Part, error) {
 	o := f.options
-	o.Trials, o.NoiseVar, o.Censored = f.columns.Trials, t.NoiseVar, t.Censored
-	o = withSchema(o, t.Schema)
+	o.Trials = f.columns.Trials
+	o = t.Options(o)
 	switch {
 	case o.Family == gp.Binary && len(t.Classes) > 2:
 		return nil, fmt.Errorf("the target %q has %d classes, and --family binary takes two: pass --family classes", t.Target, len(t.Classes))
@@ -33,26 +35,24 @@ func (f *modelFlags) parts(t *table.Training) ([]classes.Part, error) {
 		return classes.Split(t.Y, o)
 	case t.Classes != nil:
 		o.Family = gp.Binary
-	case f.mayBeCoded() && t.AsCodedPair():
+	case f.mayBeCoded(o) && t.AsCodedPair():
 		o.Source.Classes = t.Classes
 		return classes.Split(t.Y, o)
 	}
 	return []classes.Part{{Y: t.Y, Options: o}}, nil
 }
 
-// mayBeCoded reports whether no flag says that the target is a quantity.
-func (f *modelFlags) mayBeCoded() bool {
-	o := f.options
-	return f.auto && !f.mixture && o.Family == "" && f.transform == "" && o.Range == nil && !o.VaryingNoise &&
-		!o.LeaveOneOut && o.Neighbors == 0 && f.columns.NoiseVar+f.columns.NoiseSD == "" && !f.statesNoise()
-}
-
-func (f *modelFlags) statesNoise() bool {
-	_, fixed := f.options.Fix["noise"]
-	_, started := f.options.Start["noise"]
-	_, bounded := f.options.Bounds["noise"]
-	_, hasPrior := f.options.Priors["noise"]
-	return fixed || started || bounded || hasPrior
+// mayBeCoded reports whether nothing says that the target is a quantity.
+func (f *modelFlags) mayBeCoded(o gp.Options) bool {
+	if !f.auto || f.mixture || o.Family != "" || f.transform != "" {
+		return false
+	}
+	_, fixed := o.Fix["noise"]
+	_, started := o.Start["noise"]
+	_, bounded := o.Bounds["noise"]
+	_, hasPrior := o.Priors["noise"]
+	o.Family = gp.Binary
+	return !fixed && !started && !bounded && !hasPrior && model.SpecOf(o).CheckFamily(sample.Rows{NoiseVar: o.NoiseVar, Censored: o.Censored}) == nil
 }
 
 // outcome is one target column: its models, and their Classifier under --family classes.

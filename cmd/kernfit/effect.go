@@ -99,7 +99,7 @@ func (f *effectFlags) measure(cmd *cobra.Command, model kernfit.Model, input str
 	if k < 0 {
 		return table.Column{}, nil, usageError{fmt.Errorf("the model has no input %q: its inputs are %q", input, o.Names)}
 	}
-	column, opts := schemaOf(o).Inputs[k], gp.EffectOptions{Level: f.level}
+	column, opts := table.SchemaOf(o).Inputs[k], gp.EffectOptions{Level: f.level}
 	for _, text := range f.at {
 		value, err := column.Parse(text)
 		if err != nil {

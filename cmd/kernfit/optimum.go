@@ -66,7 +66,7 @@ func (f *optimumFlags) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	inputs := schemaOf(model.Options()).Inputs
+	inputs := table.SchemaOf(model.Options()).Inputs
 	if err := f.limit(inputs); err != nil {
 		return usageError{err}
 	}

@@ -26,14 +26,14 @@ type source struct {
 
 // predictorsOf also returns the schema that has the inputs and levels of all the targets.
 func predictorsOf(targets []kernfit.Target) ([]predictor, table.Schema) {
-	schema := schemaOf(targets[0].Model.Options())
+	schema := table.SchemaOf(targets[0].Model.Options())
 	if len(targets) == 1 {
 		return []predictor{{Model: targets[0].Model, name: schema.Target}}, schema
 	}
 	predictors := make([]predictor, len(targets))
 	for k, t := range targets {
 		p := predictor{Model: t.Model, name: t.Name(), prefix: t.Name() + "."}
-		for _, own := range schemaOf(t.Model.Options()).Inputs {
+		for _, own := range table.SchemaOf(t.Model.Options()).Inputs {
 			at := slices.IndexFunc(schema.Inputs, func(c table.Column) bool { return c.Name == own.Name })
 			if at < 0 {
 				at = len(schema.Inputs)

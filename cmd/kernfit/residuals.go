@@ -61,7 +61,7 @@ func (t residualTable) writeRows(cmd *cobra.Command, w io.Writer, s report.Subje
 	if len(held.Rows) < len(y) {
 		notef(cmd, "the residuals cover %d of %s: a large table is sampled, and a row that the trend needs cannot be left out", len(held.Rows), report.Plural(len(y), "row"))
 	}
-	schema := schemaOf(s.Model.Options())
+	schema := table.SchemaOf(s.Model.Options())
 	sides := append(s.Model.Options().Censored, make([]int, len(y))...)
 	var text []byte
 	for i, row := range held.Rows {

@@ -108,8 +108,8 @@ func noteText(cmd *cobra.Command, path string, t *table.Training) {
 			message{Text: text, Code: codeLabels}.write(cmd)
 		}
 	}
-	for _, name := range t.Remarks {
-		notef(cmd, "%s: column %q is left out, as an identifier or a remark", inputName(path), name)
+	for _, note := range t.LeftOut() {
+		notef(cmd, "%s: %s", inputName(path), note)
 	}
 }
 

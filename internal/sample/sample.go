@@ -128,16 +128,21 @@ func (s *Set) deferSorts() {
 // gather makes sites of the rows in order[from:].
 func (s *Set) gather(from int) {
 	s.measureKnown()
+	var warped []float64
 	for at := from; at < len(s.order); at++ {
+		if len(warped) == 0 { // a short loop fetches the next rows, so that its cache misses overlap
+			const fetched = 256
+			warped = s.Warp(s.Select(s.order[at:min(at+fetched, len(s.order))]).X)
+		}
 		i := int(s.order[at])
 		y, known := s.Internal(i)
 		if at == from || s.Apart || !slices.Equal(s.Input(i), s.Input(int(s.order[at-1]))) {
-			s.sites.open(s.Warp(s.Input(i)), y, known)
+			s.sites.open(warped[:s.Dim()], y, known)
 			s.first = append(s.first, 0)
 		} else {
 			s.sites.add(y, known)
 		}
-		s.first[len(s.first)-1] = int32(at + 1)
+		warped, s.first[len(s.first)-1] = warped[s.Dim():], int32(at+1)
 		if s.Transform == nil && !s.OwnUnits || s.Side(i) != 0 { // a bound has a probability, and no density
 			continue
 		}

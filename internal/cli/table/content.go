@@ -80,6 +80,8 @@ func (r *Reader) contentOf(j int) content {
 	values, kind := c.numbers, numbers
 	if c.dates.total() > c.numbers.total() {
 		values, kind = c.dates, dates
+	} else if areCompactDates(c.numbers) {
+		kind = dates
 	}
 	measures := c.texts.count(func(text string, _ int) bool { return isMeasure(text) })
 	switch {
@@ -93,6 +95,27 @@ func (r *Reader) contentOf(j int) content {
 		return identifiers
 	}
 	return labels
+}
+
+// areCompactDates reports whether too many numbers spell dates for that to be chance. The
+// others, such as 20210231, are then slips.
+func areCompactDates(numbers cellCounts) bool {
+	const (
+		// About one number in 8 spells a month, and one in 27 a day.
+		leastMonths, leastDays = 6, 3
+		slipsIn                = 20
+	)
+	months, days := 0, 0
+	for cell := range numbers {
+		switch layout := compactLayout(strings.TrimSuffix(cell, ".0")); {
+		case layout == compactDates[6]:
+			months++
+		case layout != "":
+			days++
+		}
+	}
+	most := len(numbers) - len(numbers)/slipsIn
+	return months >= max(most, leastMonths) || days >= max(most, leastDays)
 }
 
 var (

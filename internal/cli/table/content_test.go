@@ -88,6 +88,26 @@ func TestManyMeasuresNeverBecomeLabelsNorAreLeftOut(t *testing.T) {
 	}
 }
 
+func TestCompactDates(t *testing.T) {
+	for want, cells := range map[string][]string{
+		"2021-01-31": {"20210131", "20210201", "", "20210301"}, "1999-12-31": {"19991231.0", "20000101.0", "20000102.0"},
+		"2021-01-01": cycle("2021%02d", 12, 12), "2021-03-04T01:30:00Z": cycle("20210304%02d30", 5, 5),
+	} {
+		got, err := train(withColumn(cells...), Format{}, Selection{})
+		require.NoError(t, err)
+		assert.Equal(t, want, got.Inputs[0].Format(got.X[0]))
+	}
+	for _, cells := range [][]string{
+		{"20210131", "20210201"}, {"200001", "200002", "201010"}, cycle("2021%02d", 52, 52), cycle("202101%02d", 60, 60), cycle("%d0000000", 3, 3),
+	} {
+		got, err := train(withColumn(cells...), Format{}, Selection{})
+		require.NoError(t, err)
+		assert.False(t, got.Inputs[0].Date, cells[0])
+	}
+	_, err := train(withColumn(cycle("202102%02d", 29, 29)...), Format{}, Selection{})
+	assertMentions(t, err, "line 30", "not a date")
+}
+
 func TestASubdividedCodeMakesNumbersLabels(t *testing.T) {
 	got, err := train(withColumn(append(cycle("%d", 100, 30), "12A", "12A")...), Format{}, Selection{})
 	require.NoError(t, err)

@@ -22,6 +22,8 @@ var (
 		"2006-1-2", "2006/1/2", "2006.1.2", "2006-01",
 		"2 January 2006", "2 Jan 2006", "2-Jan-2006", "January 2, 2006", "Jan 2, 2006",
 	}
+	// compactDates have only digits, by their number.
+	compactDates = map[int]string{6: "200601", 8: "20060102", 10: "2006010215", 12: "200601021504", 14: "20060102150405"}
 	// In each list the layouts with a full year come first.
 	orderedDates = map[string][]string{
 		"dmy": {"2/1/2006", "2.1.2006", "2-1-2006", "2/1/06", "2.1.06", "2-1-06", "2-Jan-06"},
@@ -44,6 +46,14 @@ func lazyPattern(pattern string) func() *regexp.Regexp {
 // isDate reports whether s has the shape of a date or time, valid or not.
 func isDate(s string) bool {
 	return s != "" && ('0' <= s[0] && s[0] <= '9' || strings.Contains(s, ", ")) && dateShape().MatchString(s)
+}
+
+// compactLayout returns that of digits such as 20210104, if they spell a date of this century or the last.
+func compactLayout(s string) string {
+	if layout := compactDates[len(s)]; layout != "" && (strings.HasPrefix(s, "19") || strings.HasPrefix(s, "20")) {
+		return fitting(s, []string{layout})
+	}
+	return ""
 }
 
 // fitting returns the first of the layouts that s has, or "".
@@ -99,6 +109,9 @@ func (r *Reader) dateStyle(j int) *dateStyle {
 
 // parse reads a cell as days since 1970-01-01 UTC.
 func (s *dateStyle) parse(cell string) (float64, error) {
+	if whole, cut := strings.CutSuffix(cell, ".0"); cut && compactLayout(whole) != "" { // as pandas writes a column with gaps
+		cell = whole
+	}
 	t, err := time.ParseInLocation(s.layout, cell, time.UTC)
 	if err != nil || s.layout == "" {
 		// A spreadsheet's elapsed time, such as 36:15:00, can have any number of hours.
@@ -119,6 +132,9 @@ func (s *dateStyle) parse(cell string) (float64, error) {
 }
 
 func layoutOf(s, order string) (string, error) {
+	if layout := compactLayout(s); layout != "" {
+		return layout, nil
+	}
 	date, clock := splitClock(s)
 	dateLayout, clockLayout := cmp.Or(fitting(date, orderedDates[order]), fitting(date, plainDates)), fitting(clock, clocks)
 	if dateLayout == "" && (date != "" || clock == "") {

@@ -39,6 +39,14 @@ type Notes struct {
 	firstUnknown string
 }
 
+// LeftOut returns a sentence for each of the Remarks.
+func (t *Training) LeftOut() (notes []string) {
+	for _, name := range t.Remarks {
+		notes = append(notes, fmt.Sprintf("column %q is left out, as an identifier or a remark", name))
+	}
+	return notes
+}
+
 // List returns a sentence for each kind that there is.
 func (n Notes) List() (notes []string) {
 	if n.Dropped.Count > 0 {

@@ -12,6 +12,7 @@ import (
 type PointOptions struct {
 	Target      bool // require the target, and fill Y
 	DropMissing bool // leave out rows with a missing value
+	KeepBlanks  bool // take a row of empty cells as a point, as Cells does too
 	Cells       bool // keep each row's own cells, to be written out again in the same positions
 }
 
@@ -52,7 +53,7 @@ func OpenPoints(src io.Reader, f Format, schema Schema, opts PointOptions) (*Poi
 		r.indexNames()
 	}
 
-	p := &Points{d: decoder{Reader: r, dropMissing: opts.DropMissing, keepBlanks: opts.Cells}, cells: opts.Cells}
+	p := &Points{d: decoder{Reader: r, dropMissing: opts.DropMissing, keepBlanks: opts.Cells || opts.KeepBlanks}, cells: opts.Cells}
 	d := &p.d
 	for _, column := range schema.Inputs {
 		d.addKnown(column)
