@@ -53,10 +53,13 @@ func New(x mat.Matrix, y []float64, params Params, opts Options) (*Model, error)
 	return newModel(fit.New(context.Background(), spec, model.Inference{}, rows.Clone(), params, search))
 }
 
-// Add returns the model with more training rows and the same parameters, as New
-// would. noiseVar is given if and only if the model has known variances. Each
-// row costs O(n²). The model is rebuilt if it has a linear kernel, jitter or
-// neighbours, or a linear trend that is collinear or restricted.
+// Add returns the model with more training rows and the same parameters. Any draws of
+// them stay too, weighed by how well they predicted those rows. noiseVar is given if and
+// only if the model has known variances.
+//
+// Under Gaussian noise each row costs O(n²) for each draw, and leaves no work to the next
+// prediction. The model is rebuilt if it has another family, a linear or levels kernel,
+// gaps or neighbours, or a trend that is collinear or restricted.
 func (m *Model) Add(x mat.Matrix, y, noiseVar []float64) (*Model, error) {
 	return m.AddCensored(x, y, noiseVar, nil)
 }

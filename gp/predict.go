@@ -65,8 +65,8 @@ func (m *Model) Predict(x mat.Matrix) (*Prediction, error) {
 	return p, nil
 }
 
-// PredictTo implements Predictor. For a point at a time, in a *mat.Dense, it
-// allocates nothing.
+// PredictTo implements Predictor. It allocates nothing for a *mat.Dense without gaps of
+// up to 128 points, or of one point if predictions are not exact.
 func (m *Model) PredictTo(dst *Prediction, x mat.Matrix, noiseVar []float64) error {
 	if dst == nil {
 		return errNilDestination
@@ -92,7 +92,23 @@ func (m *Model) Mean(x mat.Matrix) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return average.Mean(points)
+	means := make([]float64, len(points)/m.fitted().Set.Dim())
+	if err := average.Mean(means, points); err != nil {
+		return nil, err
+	}
+	return means, nil
+}
+
+// MeanTo is Mean into dst, which has one element for each row of x. It allocates as PredictTo does.
+func (m *Model) MeanTo(dst []float64, x mat.Matrix) error {
+	average, points, err := m.posterior(x)
+	if err != nil {
+		return err
+	}
+	if rows := len(points) / m.fitted().Set.Dim(); rows != len(dst) {
+		return fmt.Errorf("dst has room for %d means, and x has %d rows", len(dst), rows)
+	}
+	return average.Mean(dst, points)
 }
 
 // Slope is the prediction at one point, with its gradients.

@@ -2,7 +2,6 @@ package gp_test
 
 import (
 	"math"
-	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -23,12 +22,10 @@ func TestAnAveragedModelDrawsAtManyPointsWithoutAFactorOfThemAll(t *testing.T) {
 	require.NoError(t, err)
 	require.Greater(t, members, 8)
 
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	draws, err := m.Sample(at, count, 1)
+	var draws *mat.Dense
+	bytes := allocatedBy(func() { draws, err = m.Sample(at, count, 1) })
 	require.NoError(t, err)
-	runtime.ReadMemStats(&after)
-	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(members*8*points*points), "a joint covariance for each member")
+	assert.Less(t, bytes, uint64(members*8*points*points), "a joint covariance for each member")
 
 	want := predicted(t, m, at.Slice(0, 20, 0, 2).(*mat.Dense))
 	for i, sd := range want.SD {

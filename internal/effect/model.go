@@ -105,8 +105,8 @@ func (m Model) typical(ctx context.Context, x *mat.Dense) ([]float64, error) {
 		if err != nil {
 			return nil, err
 		}
-		own, err := members.Typical(c.of(points.Data))
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		own := make([]float64, len(c.Points))
+		if err = cmp.Or(members.Typical(own, c.of(points.Data)), ctx.Err()); err != nil {
 			return nil, err
 		}
 		for at, i := range c.Points {

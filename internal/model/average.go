@@ -56,48 +56,45 @@ const smallestNormal = 0x1p-1022
 // Up to checkedPoints, asking what memory there is would cost more than the prediction.
 const checkedPoints = 100_000
 
-// Centres is Posterior.Centres, averaged.
-func (a Average) Centres(x []float64) ([]float64, error) {
-	if floats.HasNaN(x) {
-		return a.overGaps(x, a.Centres)
+// Mean sets dst to the function's mean at each point.
+func (a Average) Mean(dst, x []float64) error {
+	if floats.HasNaN(x) && a[0].IsLinear() {
+		means, err := a.overGaps(x, func(x []float64) ([]float64, error) {
+			means := make([]float64, len(x)/a[0].Set.Dim())
+			return means, a.Typical(means, x)
+		})
+		copy(dst, means)
+		return err
 	}
-	sum := make([]float64, len(x)/a[0].Set.Dim())
-	for _, m := range a {
-		centres, err := m.Centres(x)
-		if err != nil {
-			return nil, err
-		}
-		floats.AddScaled(sum, m.Weight, centres)
-	}
-	return sum, nil
-}
-
-// Mean returns the function's mean at each point.
-func (a Average) Mean(x []float64) ([]float64, error) {
 	if a[0].IsLinear() {
-		return a.Centres(x)
+		return a.Typical(dst, x)
 	}
-	var all observe.Prediction
-	err := a.Predict(&all, x, nil)
-	return all.Mean, err
+	all := predictions.Get().(*observe.Prediction)
+	defer predictions.Put(all)
+	err := a.Predict(all, x, nil)
+	copy(dst, all.Mean)
+	return err
 }
 
-// Typical returns the function at each point as it is where the latent process has its mean.
-// That is the mean, if the two are the same. Otherwise it costs far less, and does not
+// Typical sets dst to the function at each point as it is where the latent process has its
+// mean. That is the mean, if the two are the same. Otherwise it costs far less, and does not
 // grow with the uncertainty.
-func (a Average) Typical(x []float64) ([]float64, error) {
-	sum := make([]float64, len(x)/a[0].Set.Dim())
+func (a Average) Typical(dst, x []float64) error {
+	means := buffers.Get().(*[]float64)
+	defer buffers.Put(means)
+	*means = observe.Resize(*means, len(dst))
+	clear(dst)
 	for _, m := range a {
-		means, err := m.latentMeans(x)
-		if err != nil {
-			return nil, err
+		if err := m.latentMeans(*means, x); err != nil {
+			return err
 		}
-		for i, mean := range means {
-			value, _, _ := m.Law.Moments(observe.Latent{Mean: mean, Size: m.external(m.pointOf(x, i), 0, 0, 0).Size})
-			sum[i] += m.Weight * value
+		for i := 0; !m.IsLinear() && i < len(dst); i++ {
+			size := m.external(m.pointOf(x, i), 0, 0, 0).Size
+			(*means)[i], _, _ = m.Law.Moments(observe.Latent{Mean: (*means)[i], Size: size})
 		}
+		floats.AddScaled(dst, m.Weight, *means)
 	}
-	return sum, nil
+	return nil
 }
 
 // CentreSlope returns the centre at one point, and sets grad to its gradient.

@@ -142,10 +142,10 @@ func (p *Posterior) Measure(ctx context.Context) (float64, error) {
 // must be compiled anew.
 func (p *Posterior) Extend(ctx context.Context, more sample.Rows) *Posterior {
 	spec, basis := p.Spec, p.Set.Basis
-	exact := p.predictsExactly(p.Set.Sites()+len(more.Y)) && spec.Neighbors == 0 && !p.Inference.Jitter
+	exact := p.predictsExactly(p.Set.Sites()+len(more.Y)) && spec.Neighbors == 0
 	// New rows move a linear kernel's centre and related levels' units, and may add to a linear trend's rank.
 	// They also spoil the orthonormal trend that the restricted likelihood assumes.
-	moves := kind.Has(spec.Kernel, kind.Linear) || p.Set.Related != nil || len(spec.Basis) > 0 || basis.Dropped > 0 || spec.Restricted && basis.Len() > 1
+	moves := kind.Has(spec.Kernel, kind.Linear) || p.Set.Related != nil || basis.Dropped > 0 || spec.Restricted && basis.Len() > 1
 	if !exact || moves || !p.Set.Extends(more) || !spec.IsGaussian() || more.Censored != nil {
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -46,7 +47,9 @@ func (p *Posterior) predict(x, noiseVar, mean, variance []float64, at func(i int
 		}
 		known = 0
 	}
-	warped := p.Set.Warp(x)
+	buffer := buffers.Get().(*[]float64)
+	defer buffers.Put(buffer)
+	warped := p.Set.WarpIn(buffer, x)
 	if err := c.function.Predict(warped, mean, variance); err != nil {
 		return err
 	}
@@ -63,12 +66,25 @@ func (p *Posterior) predict(x, noiseVar, mean, variance []float64, at func(i int
 	return p.varyNoise(c, x, mean, variance, at)
 }
 
+// Working memory is pooled, so that a prediction allocates nothing.
+var (
+	buffers     = sync.Pool{New: func() any { return new([]float64) }}
+	predictions = sync.Pool{New: func() any { return new(observe.Prediction) }}
+)
+
+// moments sets a process's mean at each point, and its variance unless that is nil.
+func (p *Posterior) moments(process *infer.Posterior, x, mean, variance []float64) error {
+	warped := buffers.Get().(*[]float64)
+	defer buffers.Put(warped)
+	return process.Predict(p.Set.WarpIn(warped, x), mean, variance)
+}
+
 // varyNoise scales the noise at each point, if that varies.
 func (p *Posterior) varyNoise(c *conditioned, x, mean, variance []float64, at func(i int) *observe.Latent) error {
 	if c.noise == nil {
 		return nil
 	}
-	if err := c.noise.Predict(p.Set.Warp(x), mean, variance); err != nil {
+	if err := p.moments(c.noise, x, mean, variance); err != nil {
 		return err
 	}
 	for i := range mean {
@@ -91,28 +107,26 @@ func (p *Posterior) noiseAndSizes(c *conditioned, x []float64) ([]observe.Latent
 
 // Centres returns the mean at each point, on the scale where errors are judged.
 func (p *Posterior) Centres(x []float64) ([]float64, error) {
+	centres := make([]float64, len(x)/p.Set.Dim())
 	if p.Law.Form() == observe.Nonlinear {
-		var all observe.Prediction
-		err := p.Predict(&all, x, nil)
-		return all.Mean, err
+		return centres, Average{{1, p}}.Mean(centres, x)
 	}
-	return p.latentMeans(x)
+	return centres, p.latentMeans(centres, x)
 }
 
 // latentMeans needs no variance, and so costs O(n) for each point.
-func (p *Posterior) latentMeans(x []float64) ([]float64, error) {
+func (p *Posterior) latentMeans(dst, x []float64) error {
 	c, err := p.latent(context.Background())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	centres := make([]float64, len(x)/p.Set.Dim())
-	if err := c.function.Predict(p.Set.Warp(x), centres, nil); err != nil {
-		return nil, err
+	if err := p.moments(c.function, x, dst, nil); err != nil {
+		return err
 	}
-	for i, centre := range centres {
-		centres[i], _ = p.Set.External(p.pointOf(x, i), centre, 0)
+	for i, mean := range dst {
+		dst[i], _ = p.Set.External(p.pointOf(x, i), mean, 0)
 	}
-	return centres, nil
+	return nil
 }
 
 // latentSlope is infer.Posterior.Slope for the function.

@@ -156,7 +156,8 @@ func (n *negativeBinomial) CDF(f Latent, y float64) (below, density float64) {
 
 // Bracket is of the probabilities, which no Ceiling affects.
 func (n *negativeBinomial) Bracket(f Latent, q float64) (low, high float64) {
-	return bracket(&negativeBinomial{size: n.size, rate: logarithm{}, exposed: n.exposed}, f, q)
+	uncapped := negativeBinomial{size: n.size, rate: logarithm{}, exposed: n.exposed}
+	return bracket(uncapped.Moments, n.Support(), f, q)
 }
 
 func (*negativeBinomial) Support() Support { return Support{0, math.Inf(1), true} }

@@ -174,6 +174,8 @@ func (l *customLaw) LogDensity(f Latent, y float64) float64 {
 	return logIntegral
 }
 
-func (l *customLaw) Bracket(f Latent, q float64) (low, high float64) { return bracket(l, f, q) }
-func (*customLaw) Link(y float64) float64                            { return y }
-func (*customLaw) Form() Form                                        { return Nonlinear }
+func (l *customLaw) Bracket(f Latent, q float64) (low, high float64) {
+	return bracket(l.Moments, l.Support(), f, q)
+}
+func (*customLaw) Link(y float64) float64 { return y }
+func (*customLaw) Form() Form             { return Nonlinear }

@@ -94,19 +94,19 @@ func (f Latent) pointPrior() Gauss {
 
 // bracket is Law.Bracket for an observation that rises with the latent value. Half of each
 // tail's chance goes to that value, and half to the inequality of Cantelli for the noise.
-func bracket(law Law, f Latent, q float64) (low, high float64) {
+func bracket(moments func(Latent) (mean, sd, sdObs float64), support Support, f Latent, q float64) (low, high float64) {
 	end := func(tail, side float64) float64 {
 		at := f
 		at.Mean, at.Variance = f.Mean-side*math.Sqrt(f.Variance)*distuv.UnitNormal.Quantile(tail), 0
-		mean, _, sd := law.Moments(at)
+		mean, _, sd := moments(at)
 		y := mean + side*sd*math.Sqrt((1-tail)/tail)
 		if math.IsNaN(y) {
 			y = side * math.Inf(1)
 		}
-		return min(max(y, law.Support().Low, -sample.Largest), law.Support().High, sample.Largest)
+		return min(max(y, support.Low, -sample.Largest), support.High, sample.Largest)
 	}
 	low, high = end(q/2, -1), end((1-q)/2, 1)
-	if law.Support().Whole {
+	if support.Whole {
 		return math.Floor(low), math.Ceil(high)
 	}
 	return low, high

@@ -16,18 +16,21 @@ const gapGroup = -math.SmallestNonzeroFloat64
 
 // Warp returns points as the sites hold them: filled, and with logarithms for the LogInputs.
 // If that changes nothing, they are in the same memory.
-func (s *Set) Warp(x []float64) []float64 {
+func (s *Set) Warp(x []float64) []float64 { return s.WarpIn(new([]float64), x) }
+
+// WarpIn is Warp, with a buffer for the logarithms.
+func (s *Set) WarpIn(buffer *[]float64, x []float64) []float64 {
 	x = s.Fill(x)
 	if len(s.LogInputs) == 0 {
 		return x
 	}
-	x = slices.Clone(x)
-	for point := range slices.Chunk(x, s.Dim()) {
+	*buffer = append((*buffer)[:0], x...)
+	for point := range slices.Chunk(*buffer, s.Dim()) {
 		for at, k := range s.LogInputs {
 			point[k], _ = s.logarithm(at, point[k])
 		}
 	}
-	return x
+	return *buffer
 }
 
 // Unwarp turns a gradient at a warped point into that at the point x itself.
