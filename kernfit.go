@@ -79,7 +79,7 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts gp.Options) (*gp.M
 		return nil, err
 	}
 	spec, search := fit.Stated(opts)
-	fitted, err := choose.Fit(ctx, spec, rows.Clone(), search, choose.OpenIn(spec))
+	fitted, err := choose.Fit(ctx, spec, rows.Clone(), search)
 	if fitted == nil {
 		return nil, err
 	}

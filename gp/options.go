@@ -31,6 +31,9 @@ type Options struct {
 	// LogInputs names the inputs whose natural logarithms the kernel and the trend see.
 	// Their lengths are on that scale, and their values must be positive.
 	LogInputs []string
+	// Time names the input that is time, whatever its name: new points come after the
+	// last row. That decides how the model is chosen and validated.
+	Time string
 	// Group names an input that only labels the rows. Those with one value share an
 	// offset, whose standard deviation is "sigma_group", and validation leaves them out
 	// together. A new point may have any value there: one that no row has is a new group.

@@ -86,6 +86,7 @@ func (f *modelFlags) register(cmd *cobra.Command) {
 	})
 	flags.StringVar(&f.startFrom, "start-from", "", "start from the parameters of this `MODEL`")
 	flags.BoolVar(&o.Restricted, "restricted", false, "use the restricted likelihood (REML)")
+	flags.StringVar(&o.Time, "time", "", "input `COL` is time, whatever its name: new points come after the last row")
 	flags.BoolVar(&o.AverageKernels, "average-kernels", false, "also average over the smoothness of the kernel's first term")
 	flags.BoolVar(&o.PlugIn, "plug-in", false, "predict from the best hyperparameters alone")
 	flags.BoolVar(&o.LeaveOneOut, "leave-one-out", false, "minimise the leave-one-out density in place of the likelihood")

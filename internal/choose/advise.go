@@ -7,10 +7,10 @@ import (
 
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
-	"github.com/kernfit/kernfit/internal/validate"
+	"github.com/kernfit/kernfit/internal/profile"
 )
 
-// Advice is a move that would pay, and the model that it leads to.
+// Advice is a step that would pay, and the model that it leads to, which starts at its optimum.
 type Advice struct {
 	fit.Step
 	Spec model.Spec
@@ -20,56 +20,52 @@ type Advice struct {
 	Rows int
 }
 
-// A stated model is advised only of a large gain: so many nats, in all and for each row.
-const advisedGain, advisedGainPerRow = 10, 0.05
+const (
+	// A stated model is advised only of a large gain: so many nats, in all and for each row.
+	advisedGain, advisedGainPerRow = 10, 0.05
+	// Advice is tried on so many sites, to stay within a small share of the fit's time.
+	// A series takes more, so as to see several of its cycles.
+	advisedSites, advisedSeriesSites = 200, 600
+)
 
-// poorForecast is the coverage below which an input with no time's name may yet have a season.
-const poorForecast = 0.8
-
-// Advise returns the moves that would each improve a stated model, best first. To stay within
-// a small share of the fit's time, it tries only those that take a clear hint, on a sample.
-func Advise(ctx context.Context, m *fit.Model, v *validate.Validation) (all []Advice) {
-	open := OpenIn(m.Spec)
-	open.Kernel, open.Family = m.Spec.IsStationary(), m.AdmitsFamily() && m.Spec.IsGaussian() && !m.Spec.LogTarget
-	c := &chooser{ctx: ctx, open: open, rows: m.Set.Rows, given: m.Spec.Fix, tried: map[string]*fit.Model{}}
-	if p, ok := evidentIn(m.Set.Y, false); ok && open.Family {
-		spec := m.Spec
-		spec.Family, spec.Range = p.spec.Family, p.spec.Range
-		return []Advice{{p.Step, spec, true, len(m.Set.Y)}}
+// Advise returns the steps that would each improve a stated model, best first.
+func Advise(ctx context.Context, m *fit.Model) (all []Advice) {
+	unstated, sites := m.Spec, advisedSites
+	unstated.Kernel = model.Spec{}.Kernel
+	if unstated.Family == model.Gaussian {
+		unstated.Family = ""
 	}
-	hinted := []move{logInputs, logTarget, boundTarget, addGroupEffect}
-	k, _ := m.SeriesInput()
-	if v.Kind == model.Forecast && (m.Spec.IsTime(k) || v.Score.Coverage() < poorForecast) {
-		hinted = append(hinted, addSeason)
+	open := openIn(unstated, m.Compiled)
+	open.terms = open.terms && m.Spec.IsStationary()
+	if m.Profile().Time != profile.None {
+		sites = advisedSeriesSites
 	}
-	// The hints of a large table need no fit, so they come before the sample's.
-	c.current, c.partition = newCandidate(m, []term{{kernel: m.Spec.Kernel}}), model.Partition{Kind: v.Kind, Columns: v.Columns}
-	c.current.results = []*model.LeftOut{v.LeftOut}
-	if !slices.ContainsFunc(hinted, func(hint move) bool { return len(hint(c)) > 0 }) {
+	c := newChooser(ctx, m.Compiled, open, sites)
+	unstated.AverageKernels = false
+	stated := design{spec: unstated, terms: []term{{kernel: m.Spec.Kernel}}}.startingAt(m)
+	scatters := c.scatters(stated)
+	if outright := scatters[0]; len(outright.steps) > 0 {
+		spec, _ := outright.build()
+		return []Advice{{fit.Step{Move: outright.steps[0].Move, Description: outright.name}, spec, true, len(m.Set.Y)}}
+	}
+	current := &candidate{design: stated, Trial: &fit.Trial{Model: m}}
+	proposals := slices.Concat(scatters[1:], logInputs(c, current), addGroupEffect(c, current), addSeason(c, current))
+	proposals = slices.DeleteFunc(proposals, func(d design) bool { return len(d.allSteps()) > 1 })
+	if len(proposals) == 0 || len(m.Inference.Pooled) > 0 {
 		return nil
 	}
-	sites := forSeries(m.Compiled, min(max(m.Set.Sites()/2, leastAdvised), mostAdvised))
-	if m.Set.Sites() > sites {
-		spec := m.Spec
-		spec.Start = m.Params
-		m = fit.Trial(ctx, spec, m.Inference.Pooled, subsample(m.Compiled, sites))
-	}
-	if m == nil {
+	fitted := c.try(current, stated)
+	if len(fitted) == 0 {
 		return nil
 	}
-	c.startFrom(m, c.current.terms)
-	if c.current.results == nil {
-		return nil
-	}
-	for _, hint := range hinted {
-		t, ok := c.best(c.rank(hint(c)))
-		if ok && (t.Gain > max(advisedGain, advisedGainPerRow*float64(len(m.Set.Y))) || t.Move == groupMove) {
-			all = append(all, Advice{t.Step, t.Spec, t.part == scatterPart, len(m.Set.Y)})
+	for _, t := range c.try(fitted[0], proposals...) {
+		s := *t.allSteps()[0]
+		listed := slices.ContainsFunc(all, func(a Advice) bool { return a.Move == s.Move })
+		if min(s.Gain, fitted[0].score-t.score+clearGain) > max(advisedGain, advisedGainPerRow*float64(len(c.rows.Y))) && !listed {
+			spec := t.Spec
+			spec.Start, spec.Family = t.Params, cmp.Or(spec.Family, m.Spec.Family)
+			all = append(all, Advice{s.Step, spec, isScatter(s), len(c.rows.Y)})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b Advice) int { return cmp.Compare(b.Gain, a.Gain) })
 	return all
 }
-
-// Advice is tried on half the sites, where an evaluation costs an eighth, within these limits.
-const leastAdvised, mostAdvised = 130, 400

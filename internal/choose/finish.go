@@ -2,73 +2,87 @@ package choose
 
 import (
 	"cmp"
-	"slices"
-	"strconv"
+	"fmt"
+	"os"
 
-	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
+	"github.com/kernfit/kernfit/internal/profile"
 	"github.com/kernfit/kernfit/internal/sample"
-	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/internal/validate"
 )
 
-// finish fits the chosen model to all the rows. A plain kernel starts afresh, so that few
-// flags state it. A sum has too many optima for that, and starts where the choice left it.
-func (c *chooser) finish(stated model.Spec, base *fit.Model, rows sample.Rows, opts fit.Options) (*fit.Model, error) {
-	whole := !c.sampled
-	spec := c.current.stated(stated)
-	if stated.IsAuto() || c.leavesKernelOpen(base, len(rows.Y)) {
-		spec.Kernel = kernel.Auto()
+// finish fits the best rival to all the rows, or the next if that fails.
+func (c *chooser) finish(rivals []*candidate, rows sample.Rows, opts fit.Options) (*fit.Model, error) {
+	var failure error
+	for _, rival := range rivals {
+		rival, overruled := c.saferForm(rival)
+		m, err := c.fitWhole(rival, !overruled, rows, opts)
+		if m == nil && c.ctx.Err() != nil && c.isWhole() {
+			m = new(*rival.Model)
+			m.History = fit.History{Interrupted: true}
+		}
+		if m == nil {
+			failure = cmp.Or(failure, err)
+			continue
+		}
+		m.History.Chosen = true
+		m.History.Evaluations += c.evaluations
+		for _, s := range rival.allSteps() {
+			m.History.Steps = append(m.History.Steps, s.Step)
+		}
+		return m, err
 	}
-	unchanged := !slices.ContainsFunc(c.steps, func(s step) bool { return s.part != kernelPart && s.Gain > 0 }) &&
-		(spec.IsAuto() && base.History.Auto || spec.Kernel.String() == base.Spec.Kernel.String() && !base.History.Auto)
-	if whole && unchanged && opts.Restarts == 0 && opts.Method.Name == "" && c.ctx.Err() == nil {
-		c.evaluations -= base.History.Evaluations
-		return base, nil
+	return nil, failure
+}
+
+// saferForm overrules the evidence where left-out blocks show a kernel to be far too sure. On
+// a grid, the likelihood sees only rows that lie in line with others.
+func (c *chooser) saferForm(m *candidate) (safer *candidate, overruled bool) {
+	if !c.open.form || c.profile.Time != profile.None || len(c.profile.Partitions()) == 0 || !c.isTooSure(m) {
+		return m, false
 	}
-	if !whole && c.ctx.Err() != nil {
-		return nil, c.ctx.Err()
+	var others []design
+	for _, form := range model.Stationary {
+		d := m.clone(form().String())
+		d.terms[0].kernel = model.WithForm(d.terms[0].kernel, form)
+		others = append(others, d)
 	}
-	if c.ctx.Err() != nil {
-		kept := *c.current.Model
-		kept.History.Interrupted, kept.History.Copies, kept.History.Evaluations = true, base.History.Copies, 0
-		return &kept, c.ctx.Err()
+	for _, other := range c.try(m, others...) {
+		if !c.isTooSure(other) {
+			return other, true
+		}
 	}
-	if len(c.current.terms) == 1 && !c.isCostly() || len(stated.Start) > 0 {
+	return m, false
+}
+
+func (c *chooser) isTooSure(m *candidate) bool {
+	partition, results, err := validate.Hardest(c.ctx, m.Model)
+	return err == nil && partition.HasBlocks() && validate.TooNarrow(validate.New(m.Model, partition, results[len(results)-1]))
+}
+
+// isWhole reports whether models were compared on every row.
+func (c *chooser) isWhole() bool { return len(c.rows.Y) == len(c.table.Set.Y) }
+
+// fitWhole fits a model as if it had been stated, so that its options give it again. Only
+// if that search misses the optimum that was chosen does it start from there.
+func (c *chooser) fitWhole(rival *candidate, anyForm bool, rows sample.Rows, opts fit.Options) (*fit.Model, error) {
+	const missed = 2 // nats
+	spec, _ := rival.build()
+	spec.AverageKernels = spec.AverageKernels || anyForm && c.open.form && spec.IsGaussian()
+	if len(rival.terms) == 1 || c.isWhole() || len(spec.Start) > 0 {
 		m, err := fit.Fit(c.ctx, spec, rows, opts)
-		sameRows := m != nil && err == nil && whole && len(stated.Start) == 0 && opts.Shard.Count == 0
-		const lost = 2 // nats, by which fresh starts have missed the optimum that was chosen
-		if !sameRows || m.NLL < c.current.NLL+lost {
+		comparable := c.isWhole() && len(spec.Start) == 0 && opts.Shard.Count == 0 && !spec.Restricted && !spec.LeaveOneOut
+		if c.ctx.Err() != nil || !comparable || m != nil && m.NLL < rival.NLL+missed {
 			return m, err
 		}
-		c.evaluations += m.History.Evaluations
-		spec.Kernel = c.current.Spec.Kernel
+		if os.Getenv("K_TRACE") != "" {
+			fmt.Fprintln(os.Stderr, "WARM", err)
+		}
 	}
-	spec.Start, opts.Restarts = model.Params{}, cmp.Or(opts.Restarts, 1)
-	for _, i := range c.current.Free {
-		spec.Start[c.current.Table[i].Name] = rounded(&c.current.Table[i], c.current.Values[i])
+	spec.Start = model.Params{}
+	for _, i := range rival.Free {
+		spec.Start[rival.Table[i].Name] = rounded(rival.Values[i], PeriodDigits)
 	}
 	return fit.Fit(c.ctx, spec, rows, opts)
-}
-
-// leavesKernelOpen reports whether the last fit should try every stationary kernel: to
-// average over them, or because a large table's own search is cheap and sees finer scales.
-func (c *chooser) leavesKernelOpen(base *fit.Model, rows int) bool {
-	spec := c.current.Spec
-	plain := c.open.Kernel && spec.IsStationary() && spec.IsGaussian() && !c.current.validatedKernel
-	return plain && (base.History.Auto || rows > spec.Limits.ExactFit)
-}
-
-// rounded keeps the digits of a start that matter.
-func rounded(p *model.Param, v float64) float64 {
-	const usualDigits = 3
-	if p.Role == cov.Period {
-		return roundedTo(PeriodDigits, v)
-	}
-	return roundedTo(usualDigits, v)
-}
-
-func roundedTo(digits int, v float64) float64 {
-	short, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64)
-	return short
 }

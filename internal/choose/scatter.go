@@ -1,54 +1,102 @@
 package choose
 
 import (
+	"fmt"
+	"math"
 	"slices"
+	"strings"
 
-	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
 )
 
-// proposeScatter returns the current model with even Gaussian noise, for a move to change.
-func (c *chooser) proposeScatter(move, description string) proposal {
-	p := c.propose(move, description)
-	p.part = scatterPart
-	p.spec.LogTarget, p.spec.Family, p.spec.VaryingNoise, p.spec.Range = false, "", false, nil
-	return p
+// The moves that say how the target scatters about the function.
+const (
+	logTargetMove    = "log-target"
+	rangeMove        = "range"
+	varyingNoiseMove = "varying-noise"
+	binaryMove       = string(model.Binary)
+	countMove        = string(model.Count)
+	studentMove      = string(model.Student)
+)
+
+func isScatter(s step) bool {
+	return slices.Contains([]string{logTargetMove, rangeMove, varyingNoiseMove, binaryMove, countMove, studentMove}, s.Move)
 }
 
-func scatterStep(move, description string) step {
-	return step{fit.Step{Move: move, Description: description}, scatterPart}
-}
+func isStructure(s step) bool { return !isScatter(s) }
 
-// rescale multiplies the starts that are in the target's units.
-func (p *proposal) rescale(factor float64) {
-	for _, params := range append([]model.Params{p.start}, p.starts()...) {
-		for name := range params {
-			if _, family, _ := model.SplitName(name); family == "sigma_f" || family == "noise" || family == "sigma_group" {
-				params[name] *= factor
-			}
+// openings fits each observation model that the support allows, in the plainest structure
+// that suits it. Where rows are far off, one that discounts them is a rival too.
+func (c *chooser) openings(plainest design) (all []*candidate) {
+	var first *candidate
+	for _, d := range c.scatters(plainest) {
+		if first != nil {
+			d.terms, d.start = first.terms, first.start
 		}
-	}
-}
-
-func (p *proposal) starts() (all []model.Params) {
-	for _, t := range p.terms {
-		all = append(all, t.start)
+		fitted := c.try(first, d)
+		if len(fitted) == 0 {
+			continue
+		}
+		if first == nil {
+			first = fitted[0]
+		}
+		m := slices.MinFunc(append(fitted, c.try(fitted[0], logInputs(c, fitted[0])...)...), byScore)
+		all = append(append(all, m), c.discountOutliers(m)...)
 	}
 	return all
 }
 
-// mayRescale reports whether nothing is said of an amplitude or the noise, which would
-// not carry over to another scale or family.
-func (c *chooser) mayRescale() bool {
-	return !slices.ContainsFunc(c.current.Table, func(p model.Param) bool {
-		return p.ScalesTarget() && (p.Fixed && p.Start > 0 || p.Bounded || p.Prior != model.Prior{})
-	})
+// scatters lists the observation models that the target's support allows. Classes and values
+// that lie on a bound have probabilities, which no density can be compared with.
+func (c *chooser) scatters(plain design) []design {
+	const (
+		// Counts that stay above smallCount are about normal, on one scale or the other.
+		smallCount = 5
+		// The targets must span this ratio, for their logarithm to differ from a line.
+		leastRatio = 1.2
+	)
+	target := c.profile.Target
+	// A tie goes to the support, if the targets come near enough to its end for intervals to pass it.
+	charge := clearGain
+	if target.Low < target.Spread || !math.IsInf(target.Ceiling, 1) {
+		charge = -model.Env("TIE", 1)
+	}
+	binary := plain.with(newStep(binaryMove, "a model of two classes", 0))
+	binary.spec.Family = model.Binary
+	count := plain.with(newStep(countMove, "a model of counts", -clearGain))
+	count.spec.Family = model.Count
+	natural := model.Bound{High: target.Ceiling}
+	bounded := plain.with(newStep(rangeMove, "the range "+DescribeRange(natural), charge))
+	bounded.spec.Range = &natural
+	if c.profile.IsForecast() {
+		charge = model.Env("SLOG", 0)
+	}
+	logarithm := plain.with(newStep(logTargetMove, "the target's logarithm", charge))
+	logarithm.spec.LogTarget = true
+
+	counts := target.Whole && target.Low <= smallCount
+	switch {
+	case plain.spec.Source.Classes != nil && plain.spec.Family == "" || c.open.scatter && target.Two:
+		return []design{binary}
+	case c.open.scatter && counts && target.Tied && target.Low == 0:
+		return []design{count}
+	case c.open.scatter && target.Piled && !(counts && math.IsInf(target.Ceiling, 1)):
+		return []design{bounded}
+	}
+	all := []design{plain}
+	if c.open.logTarget && target.Low > 0 && target.High > leastRatio*target.Low && !target.Two {
+		all = append(all, logarithm)
+	}
+	if c.open.scatter && counts {
+		all = append(all, count)
+	}
+	if c.open.scatter && c.open.logTarget && 0 < target.Ceiling && !math.IsInf(target.Ceiling, 1) {
+		all = append(all, bounded)
+	}
+	return all
 }
 
-func (c *chooser) mayChangeFamily() bool {
-	return c.open.Family && c.mayRescale() && c.current.AdmitsFamily() && len(c.current.Inference.Pooled) == 0
-}
-
-func (c *chooser) medianTarget() float64 {
-	return slices.Sorted(slices.Values(c.rows.Y))[len(c.rows.Y)/2]
+// DescribeRange writes it as LOW:HIGH.
+func DescribeRange(r model.Bound) string {
+	return strings.Replace(fmt.Sprintf("%g:%g", r.Low, r.High), "+Inf", "inf", 1)
 }

@@ -42,7 +42,7 @@ func (c *checker) checkBound(m *fit.Model, name, side string, signal bool) {
 		return
 	case givenBound(m.Spec.Bounds, value):
 		do = advise("the data ask for a value beyond it, so widen the bound unless you mean to hold it there", Remedy{BoundParam, name})
-	case !signal || at < 0 || len(c.Parts) > 1:
+	case !signal || at < 0 || len(c.Parts) > 1 || c.History.Chosen && len(c.Spec.Kernel.Parts()) > 0: // whose terms the evidence called for
 		return
 	case param.Role == cov.Period:
 		do = advise("no cycle was found, so give its period as a start, or use a kernel that is not periodic", Remedy{StartParam, name})

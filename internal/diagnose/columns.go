@@ -9,8 +9,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
-
-	"github.com/kernfit/kernfit/internal/sample"
 )
 
 // idName is compiled on first use, to keep that out of every importer's start-up.
@@ -39,7 +37,7 @@ func (c *checker) checkColumns(signal bool) (leaks bool) {
 		varying++
 		named := len(c.Spec.Levels[name]) > 0 || idName().MatchString(name)
 		switch {
-		case len(values) < leastJudged || c.Spec.IsDate(k):
+		case len(values) < leastJudged || slices.Contains(c.Spec.Source.Dates, c.Spec.Names[k]):
 		case named && (counts(values) || !slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) }) && leastGap(values) > 0):
 			c.note(IDLikeInput, name,
 				fmt.Sprintf("%q looks like an identifier, different in every row, so it says nothing about new rows and can flatter the fit", name),
@@ -49,7 +47,7 @@ func (c *checker) checkColumns(signal bool) (leaks bool) {
 		}
 	}
 	// Several counters are a designed experiment, and a lone input is a series' index.
-	if len(counters) == 1 && varying > 1 && !sample.IsTimeName(c.Spec.Names[counters[0]]) {
+	if len(counters) == 1 && varying > 1 && !c.Parts[0].Profile().Inputs[counters[0]].IsTimelike() && c.Spec.Time != c.Spec.Names[counters[0]] {
 		c.checkCounter(counters[0], signal)
 	}
 	return slices.ContainsFunc(c.Relevance, func(r Relevance) bool { return r.Share > slightShare && c.found(IDLikeInput, r.Column) })

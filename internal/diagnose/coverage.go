@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/observe"
+	"github.com/kernfit/kernfit/internal/profile"
 	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/internal/validate"
 )
@@ -46,7 +47,7 @@ func (c *checker) checkCoverage(distorted bool) {
 	case failed && v.Score.RMSE() > roundingError*stat.PopStdDev(c.Rows.Y, nil):
 		switch {
 		case given:
-		case c.History.Chosen || v.Kind == model.Forecast: // other kernels were tried, and no expert knows the future
+		case c.History.Chosen || v.Kind == profile.Forecast: // other kernels were tried, and no expert knows the future
 			do = advise(fmt.Sprintf("for such new rows expect an RMSE of %.3g, and take the intervals for too narrow", v.Score.RMSE()))
 		default:
 			split := c.splitAdvice()

@@ -12,7 +12,6 @@ import (
 
 	"github.com/kernfit/kernfit/internal/choose"
 	"github.com/kernfit/kernfit/internal/model"
-	"github.com/kernfit/kernfit/internal/validate"
 )
 
 // checkMoves reports the changes that would clearly improve a stated model.
@@ -20,12 +19,9 @@ func (c *checker) checkMoves(ctx context.Context) {
 	if c.Starts == 0 || c.Shared || c.History.Chosen {
 		return
 	}
-	m, v, target := c.largest(), c.Validation, c.Spec.Source.Target
-	if len(c.Parts) > 1 {
-		v = &validate.Validation{Kind: model.Rows}
-	}
+	m, target := c.largest(), c.Spec.Source.Target
 	scattered := false
-	for _, a := range choose.Advise(ctx, m, v) {
+	for _, a := range choose.Advise(ctx, m) {
 		// Each expert has its own kernel and noise, so only a change of scale carries over to a mixture.
 		logTarget := a.Spec.LogTarget != m.Spec.LogTarget
 		rescales := logTarget || !slices.Equal(a.Spec.LogInputs, m.Spec.LogInputs)

@@ -66,7 +66,7 @@ func (c *checker) checkIrrelevant(ctx context.Context, swaps *effect.Swaps, coll
 		}
 		r.Undecided = true
 		// A group was stated, and a date may have a cycle that no effect at a few values shows.
-		if len(bounds) == mostJudged || slices.Contains(collinear, r.Column) || slices.Contains(c.Spec.Groups, r.Column) || c.Spec.IsDate(k) {
+		if len(bounds) == mostJudged || slices.Contains(collinear, r.Column) || slices.Contains(c.Spec.Groups, r.Column) || slices.Contains(c.Spec.Source.Dates, c.Spec.Names[k]) {
 			continue
 		}
 		shown, bound, err := c.Evidence(ctx, k, sureLevel)

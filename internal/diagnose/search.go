@@ -50,8 +50,7 @@ func (c *checker) checkStale(ctx context.Context) bool {
 	rows, spec := c.Rows.Select(sample.Thin(c.Order, staleRows)), m.Spec
 	spec.Neighbors = 0
 	given, err := fit.New(ctx, spec, model.Inference{Pooled: m.Inference.Pooled}, rows, m.Params, fit.Options{})
-	spec.Start = nil
-	fitted := fit.Trial(ctx, spec, nil, rows)
+	fitted, _ := fit.Try(ctx, spec, rows, fit.Relative{})
 	if err != nil || fitted == nil || given.NLL-fitted.NLL < staleGain+float64(len(m.Free)) {
 		return false
 	}

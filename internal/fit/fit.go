@@ -42,12 +42,8 @@ type fitter struct {
 // Fit finds the best hyperparameters for the rows, which it keeps. If ctx ends first,
 // it returns the best model so far, if there is one, with the context's error.
 func Fit(ctx context.Context, spec model.Spec, rows sample.Rows, opts Options) (*Model, error) {
-	return fitWith(ctx, spec, model.Inference{}, WeighGaps(ctx, spec, rows), opts)
-}
-
-func fitWith(ctx context.Context, spec model.Spec, in model.Inference, rows sample.Rows, opts Options) (*Model, error) {
-	f := &fitter{ctx: ctx, spec: spec, inference: in, opts: opts, history: History{Auto: spec.IsAuto()}}
-	if err := f.prepare(rows); err != nil {
+	f := &fitter{ctx: ctx, spec: spec, opts: opts, history: History{Auto: spec.IsAuto()}}
+	if err := f.prepare(WeighGaps(ctx, spec, rows)); err != nil {
 		return nil, err
 	}
 	best, err := f.best()
@@ -57,23 +53,11 @@ func fitWith(ctx context.Context, spec model.Spec, in model.Inference, rows samp
 	return f.finish(best)
 }
 
-// Trial roughly fits a model that is only being tried, from its one start, to rows that have
-// been fitted before. It returns nil if that fails or is interrupted.
-func Trial(ctx context.Context, spec model.Spec, pooled model.Params, rows sample.Rows) *Model {
-	spec.KeepCopies, spec.AllLengths, spec.PlugIn = true, true, true
-	spec.Neighbors = 0
-	m, err := fitWith(ctx, spec, model.Inference{Pooled: pooled}, rows, Options{Restarts: 1})
-	if err != nil {
-		return nil
-	}
-	return m
-}
-
 func (f *fitter) prepare(rows sample.Rows) error {
 	if err := f.opts.restarts().Check(); err != nil {
 		return err
 	}
-	all, err := f.inference.Compile(f.spec.Widest(), rows)
+	all, err := model.Compile(f.spec.Widest(), rows)
 	if err != nil {
 		return err
 	}

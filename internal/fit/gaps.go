@@ -55,7 +55,11 @@ func roughFit(ctx context.Context, spec model.Spec, rows sample.Rows, order []in
 	}
 	some := rows.Select(sample.Thin(order, roughRows))
 	some.Doubt, some.NoiseVar, some.Censored = make([]float64, len(some.Y)), nil, nil
-	return Trial(ctx, model.Spec{Names: spec.Names, Levels: spec.Levels, Groups: spec.Groups, Workers: spec.Workers}, nil, some)
+	rough, err := Try(ctx, model.Spec{Names: spec.Names, Levels: spec.Levels, Groups: spec.Groups, Workers: spec.Workers}, some, Relative{})
+	if err != nil {
+		return nil
+	}
+	return rough.Model
 }
 
 // doubtAt is the expected squared distance from the function at a filled point to that at the true one.

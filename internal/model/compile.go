@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/infer"
 	"github.com/kernfit/kernfit/internal/linalg"
 	"github.com/kernfit/kernfit/internal/observe"
+	"github.com/kernfit/kernfit/internal/profile"
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
@@ -33,6 +35,9 @@ type Compiled struct {
 	// Parts, if any, are independent tables that share the parameters. Set then
 	// holds all their rows, and gives only the scales.
 	Parts []*sample.Set
+
+	// Profile describes the rows, on first use.
+	Profile func() *profile.Profile
 
 	open        []int // how many levels each label has; zero for an input that may be any number
 	observation observe.Model
@@ -91,6 +96,7 @@ func (c *Compiled) With(spec Spec, in Inference) (*Compiled, error) {
 		return nil, err
 	}
 	next := &Compiled{noiseKernel: noiseKernel, open: spec.openLevels(), Spec: spec, Inference: in, Set: set, Kernel: k, Parts: c.Parts, observation: spec.observation(set.Scales.Target, in.Pivot)}
+	next.describe()
 	if err := next.checkDomain(set.X); err != nil {
 		return nil, err
 	}
@@ -111,6 +117,12 @@ func (c *Compiled) With(spec Spec, in Inference) (*Compiled, error) {
 		}
 	}
 	return next, next.verifyCustom()
+}
+
+// describe sets the Profile, for the rows that c now has.
+func (c *Compiled) describe() {
+	set, stated := c.Set, profile.Stated{Names: c.Spec.Names, Dates: c.Spec.Source.Dates, Time: c.Spec.Time}
+	c.Profile = sync.OnceValue(func() *profile.Profile { return profile.New(set, stated) })
 }
 
 func (s Spec) layOut(scales []sample.Scale, levels []cov.Level) (*cov.Kernel, error) {

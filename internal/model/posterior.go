@@ -155,6 +155,7 @@ func (p *Posterior) Extend(ctx context.Context, more sample.Rows) *Posterior {
 	}
 	c, grown := *p.Compiled, *p
 	c.Set, c.Inference = latent.Set, p.Inference.Exact()
+	c.describe()
 	grown.Compiled, grown.lazy = &c, ready(&conditioned{function: latent})
 	return &grown
 }

@@ -27,6 +27,9 @@ type Spec struct {
 	// Groups names the inputs whose equal values share an offset.
 	Groups GroupNames `json:"group,omitempty"`
 
+	// Time names the input along which the table is a series.
+	Time string `json:"time,omitempty"`
+
 	Kernel       kernel.Kernel               `json:"-"`
 	Trend        sample.Trend                `json:"trend"`
 	Basis        []func(x []float64) float64 `json:"-"`
@@ -132,6 +135,9 @@ func (s Spec) check(dim int) error {
 	}
 	if err := cmp.Or(s.Groups.check(s.Names), s.checkRelated()); err != nil {
 		return err
+	}
+	if !seen[s.Time] || len(s.Levels[s.Time]) > 0 {
+		return fmt.Errorf("the time %q must be a number or a date among the inputs %q", s.Time, s.Names)
 	}
 	for i, name := range s.LogInputs {
 		if name == "" || !seen[name] || len(s.Levels[name]) > 0 || slices.Contains(s.LogInputs[:i], name) {

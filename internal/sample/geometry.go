@@ -3,9 +3,7 @@ package sample
 import (
 	"maps"
 	"math"
-	"regexp"
 	"slices"
-	"sync"
 )
 
 // Numeric lists the inputs that are numbers and vary.
@@ -44,27 +42,4 @@ func (s *Set) ByValue(column, most int) (levels [][]int32) {
 		levels = append(levels, sites[v])
 	}
 	return levels
-}
-
-// timeName is compiled on first use, to keep that out of every importer's start-up.
-var timeName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(^|[^a-z])(t|time(stamp)?|date|(year|quarter|month|week|day|hour|minute|second|step|epoch|period|cycle)s?)($|[^a-z])`)
-})
-
-// IsTimeName reports whether a column's name suggests a time.
-func IsTimeName(name string) bool { return timeName().MatchString(name) }
-
-// IsEven reports whether most sites follow one another at about one step of an input.
-func (s *Set) IsEven(column int) bool {
-	const (
-		most  = 0.8  // of the steps
-		slack = 0.15 // as months differ
-	)
-	values, even := s.sortedValues(column), 0.0
-	for i := 1; i < len(values); i++ {
-		if math.Abs((values[i]-values[i-1])/s.Spacing(column)-1) < slack {
-			even++
-		}
-	}
-	return even >= most*float64(len(values)-1)
 }

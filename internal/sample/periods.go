@@ -13,8 +13,20 @@ import (
 
 // Periods lists likely periods of the target along one input, best first: the highest
 // peaks of its periodogram, twice the highest in case that is a harmonic, and one
-// longer than the data. They are found once, and must not be changed.
-func (s *Set) Periods(column int) []float64 { return s.periods[column]() }
+// longer than the data.
+func (s *Set) Periods(column int) (periods []float64) {
+	span, peaks := s.Scales.Inputs[column].Span, s.peaks[column]()
+	for _, p := range peaks {
+		periods = append(periods, p.period)
+	}
+	switch {
+	case len(periods) == 0:
+		return nil
+	case peaks[0].chance > peakChance || periods[0]*leastCycles > span:
+		return append([]float64{longPeriod * span}, periods...)
+	}
+	return append(periods, 2*periods[0], longPeriod*span)
+}
 
 const (
 	mostPeaks = 4
@@ -26,44 +38,55 @@ const (
 	peakChance  = 0.01
 )
 
-// Cycle returns the periodogram's highest peak, if it is that of a cycle.
-func (s *Set) Cycle(column int) (period float64, seen bool) {
-	periods := s.Periods(column)
-	if len(periods) == 0 || periods[0] > s.Scales.Inputs[column].Span {
-		return 0, false
-	}
-	return periods[0], true
-}
-
-func (s *Set) likelyPeriods(column int) []float64 {
+// Cycles lists the periods of the highest peaks that noise would not make, best first. Those
+// next to a higher one are its side lobes.
+func (s *Set) Cycles(column int) (periods []float64) {
+	const sideLobes, most = 3, 2 // cycles over the data; periods
 	span := s.Scales.Inputs[column].Span
-	periods, chance := s.peaks(column)
-	switch {
-	case len(periods) == 0:
-		return nil
-	case chance > peakChance || periods[0]*leastCycles > span:
-		return append([]float64{longPeriod * span}, periods...)
+	for _, p := range s.peaks[column]() {
+		lobe := slices.ContainsFunc(periods, func(higher float64) bool { return math.Abs(span/higher-span/p.period) < sideLobes })
+		if p.chance < peakChance && !lobe && len(periods) < most {
+			periods = append(periods, p.period)
+		}
 	}
-	return append(periods, 2*periods[0], longPeriod*span)
+	return periods
 }
 
-// peaks lists the periods of the highest peaks, once a quadratic is taken out of
-// the target, and the chance that noise would reach the first.
-func (s *Set) peaks(column int) (periods []float64, chance float64) {
+// peak is one of a periodogram, with the chance that noise would make one so high.
+type peak struct{ period, chance float64 }
+
+// Winsorised returns each site's target in internal units, with the few most extreme drawn in,
+// lest one wild value decide what is periodic.
+func (s *Set) Winsorised() []float64 {
+	const share = 50
+	y := make([]float64, s.Sites())
+	for site := range y {
+		var o Observation
+		s.sites.Observe(&o, site, 1)
+		y[site] = o.Y
+	}
+	sorted := slices.Sorted(slices.Values(y))
+	low, high := sorted[len(y)/share], sorted[len(y)-1-len(y)/share]
+	for site, v := range y {
+		y[site] = min(max(v, low), high)
+	}
+	return y
+}
+
+// findPeaks lists the highest, once a quadratic is taken out of the target.
+func (s *Set) findPeaks(column int) (found []peak) {
 	scale := s.Scales.Inputs[column]
 	if scale.Spread == 0 {
-		return nil, 1
+		return nil
 	}
 	var x, y []float64
-	for i := range s.Sites() {
-		var o Observation
-		s.sites.Observe(&o, i, 1)
+	for i, target := range s.Winsorised() {
 		if u := (s.Site(i)[column] - scale.Centre) / scale.Span; math.Abs(u) <= 1 { // not an extreme cell
-			x, y = append(x, u), append(y, o.Y)
+			x, y = append(x, u), append(y, target)
 		}
 	}
 	if len(x) == 0 || slices.Min(x) == slices.Max(x) { // in this part of a larger table
-		return nil, 1
+		return nil
 	}
 	detrend(x, y, 2)
 	spectrum, cycles := periodogram(x, y)
@@ -75,14 +98,14 @@ func (s *Set) peaks(column int) (periods []float64, chance float64) {
 		}
 	}
 	if len(peaks) == 0 {
-		return nil, 1
+		return nil
 	}
 	slices.SortStableFunc(peaks, func(a, b int) int { return cmp.Compare(power(b), power(a)) })
 	for _, k := range peaks[:min(mostPeaks, len(peaks))] {
 		vertex := (power(k-1) - power(k+1)) / (2 * (power(k-1) - 2*power(k) + power(k+1)))
-		periods = append(periods, scale.Span*padding/(float64(k)+vertex))
+		found = append(found, peak{scale.Span * padding / (float64(k) + vertex), cycles * math.Exp(-power(k)*power(k)/floats.Dot(y, y))})
 	}
-	return periods, cycles * math.Exp(-square(power(peaks[0]))/floats.Dot(y, y))
+	return found
 }
 
 // padding is how many frequencies a periodogram has for each cycle over the data.

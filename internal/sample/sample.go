@@ -61,7 +61,7 @@ type Set struct {
 	// Few callers need these, and each takes a sort.
 	imputer  func() imputer
 	spacings []func() float64
-	periods  []func() []float64
+	peaks    []func() []peak
 }
 
 // New prepares rows that have passed Check.
@@ -118,10 +118,10 @@ func (s *Set) Extends(more Rows) bool {
 }
 
 func (s *Set) deferSorts() {
-	s.spacings, s.periods = make([]func() float64, s.Dim()), make([]func() []float64, s.Dim())
+	s.spacings, s.peaks = make([]func() float64, s.Dim()), make([]func() []peak, s.Dim())
 	for column := range s.Dim() {
 		s.spacings[column] = sync.OnceValue(func() float64 { return s.spacing(column) })
-		s.periods[column] = sync.OnceValue(func() []float64 { return s.likelyPeriods(column) })
+		s.peaks[column] = sync.OnceValue(func() []peak { return s.findPeaks(column) })
 	}
 }
 

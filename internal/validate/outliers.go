@@ -3,6 +3,7 @@ package validate
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
@@ -28,16 +29,20 @@ const (
 // them. On many rows that fit keeps m's parameters. single, if not nil, has rows of m that
 // were left out one at a time.
 func Outliers(ctx context.Context, m *fit.Model, single *model.LeftOut) []int32 {
-	rows, _ := outliers(ctx, m, single, m.Set.Sites() <= refitOutliers && len(m.History.Searches) > 0)
+	refit := m.Reconditioned
+	if m.Set.Sites() <= refitOutliers && len(m.History.Searches) > 0 {
+		refit = m.Retried
+	}
+	rows, _ := outliers(ctx, m, single, refit)
 	return rows
 }
 
 // FitWithoutOutliers is Outliers with a search of its own on any number of rows, and it returns that fit too.
 func FitWithoutOutliers(ctx context.Context, m *fit.Model, single *model.LeftOut) (rows []int32, clean *fit.Model) {
-	return outliers(ctx, m, single, true)
+	return outliers(ctx, m, single, m.Retried)
 }
 
-func outliers(ctx context.Context, m *fit.Model, single *model.LeftOut, refit bool) (rows []int32, clean *fit.Model) {
+func outliers(ctx context.Context, m *fit.Model, single *model.LeftOut, refit fit.Refit) (rows []int32, clean *fit.Model) {
 	suspects, spread := suspectsOf(m, single)
 	if len(suspects) == 0 || spread == 0 { // a target that is rarely anything else has events, not outliers
 		return nil, nil
@@ -57,4 +62,28 @@ func outliers(ctx context.Context, m *fit.Model, single *model.LeftOut, refit bo
 func isFar(m *fit.Model, held *model.LeftOut, i int, spread float64) bool {
 	_, variance := observe.Centre(&held.Prediction, i)
 	return math.Abs(Miss(m, held, i)) > max(spread*unitOf(m, held.Rows[i]), outlierSDs*math.Sqrt(variance))
+}
+
+// AreRuns reports whether most of some far rows, which must rise, have two nearest neighbours
+// that are among them and err the same way. That is signal, as after a shift.
+func AreRuns(m *fit.Model, held *model.LeftOut, rows []int) bool {
+	const run = 3
+	if len(rows) < run {
+		return false
+	}
+	above := map[int32]bool{}
+	for _, row := range rows {
+		at, _ := slices.BinarySearch(held.Rows, row)
+		above[int32(row)] = Miss(m, held, at) > 0
+	}
+	nearest, inRuns := nearestAmong(m.Set, m.Set.Canonical()), 0
+	for row, side := range above {
+		if !slices.ContainsFunc(nearest(row, run), func(other int32) bool {
+			otherSide, far := above[other]
+			return !far || otherSide != side
+		}) {
+			inRuns++
+		}
+	}
+	return 2*inRuns > len(rows)
 }

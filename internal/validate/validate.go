@@ -11,6 +11,7 @@ import (
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/observe"
+	"github.com/kernfit/kernfit/internal/profile"
 )
 
 // Validation predicts training rows without all that a new point would lack.
@@ -25,7 +26,7 @@ type Validation struct {
 	Score   observe.Score
 	// Levels splits the Score by one label, if its levels are related or their errors differ.
 	Levels []LevelScore
-	// Discounted lists the rows that Student's t all but ignores. LeftOut lacks them.
+	// Discounted lists the rows that Student's t all but ignores. The scores count them too.
 	Discounted []int
 
 	blockOf []int // of each left-out row
@@ -34,15 +35,15 @@ type Validation struct {
 // Describe says in plain words what was left out.
 func (v *Validation) Describe() string {
 	switch v.Kind {
-	case model.Settings:
+	case profile.Settings:
 		return "each setting of the inputs is left out, with its repeats"
-	case model.Levels:
+	case profile.Levels:
 		return "the rows at each value of " + QuotedList(v.Columns) + " are left out together"
-	case model.Clusters:
+	case profile.Clusters:
 		return "each cluster of nearby rows is left out"
-	case model.Groups:
+	case profile.Groups:
 		return "each group of " + QuotedList(v.Columns) + " is left out"
-	case model.Forecast:
+	case profile.Forecast:
 		return "the last fifth of the series is forecast from the rest"
 	}
 	return "each row is left out"
@@ -51,8 +52,6 @@ func (v *Validation) Describe() string {
 const (
 	// Blocks replace single settings if their errors are so many times as large.
 	harder = 1.25
-	// A row so many scales away has a twentieth of the weight, at the heaviest tails.
-	discountSDs = 8
 	// Up to refitSites, a model that does not average is refitted without each block.
 	refitSites = 40
 	// Up to cheapSites, every partition is tried; past that, only the coarsest few.
@@ -76,27 +75,27 @@ func Run(ctx context.Context, m *fit.Model) (rows *model.LeftOut, v *Validation,
 		results, err = average.LeaveOut(ctx)
 	case m.IsUncertain() && m.Set.Sites() <= refitSites && len(m.History.Searches) > 0:
 		results[len(results)-1] = cmp.Or(refitted(ctx, m, partition.Blocks), results[len(results)-1])
-		if partition.Kind == model.Rows {
+		if partition.Kind == profile.Rows {
 			results[0] = results[len(results)-1]
 		}
 	}
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, nil, err
 	}
-	discounted := discountedIn(m, results[0])
-	v = New(m, partition, model.Without(results[len(results)-1], discounted))
+	discounted := Discounted(m, results[0])
+	v = New(m, partition, results[len(results)-1])
 	v.Discounted, v.Levels = discounted, scoreLevels(m.Compiled, v.LeftOut)
-	return model.Without(results[0], discounted), v, nil
+	return results[0], v, nil
 }
 
-// discountedIn lists the rows that a robust family misses by so much that they count for little.
-func discountedIn(m *fit.Model, held *model.LeftOut) (rows []int) {
+// Discounted lists the rows that a robust family misses by so much that they count for little.
+func Discounted(m *fit.Model, held *model.LeftOut) (rows []int) {
 	if !m.Spec.About().Robust {
 		return nil
 	}
 	for i, row := range held.Rows {
 		_, variance := observe.Centre(&held.Prediction, i)
-		if math.Abs(Miss(m, held, i)) > discountSDs*math.Sqrt(variance) {
+		if math.Abs(Miss(m, held, i)) > outlierSDs*math.Sqrt(variance) {
 			rows = append(rows, row)
 		}
 	}
@@ -104,7 +103,7 @@ func discountedIn(m *fit.Model, held *model.LeftOut) (rows []int) {
 }
 
 // New scores predictions that were made without the partition's blocks.
-func New(m *fit.Model, p model.Partition, held *model.LeftOut) *Validation {
+func New(m *fit.Model, p profile.Partition, held *model.LeftOut) *Validation {
 	v := &Validation{Kind: p.Kind, Columns: p.Columns, LeftOut: held}
 	v.Score.Add(&held.Prediction, held.Y)
 	blockOf := make([]int, len(m.Set.Y))
@@ -124,33 +123,33 @@ func New(m *fit.Model, p model.Partition, held *model.LeftOut) *Validation {
 
 // SingleRows is the Validation of a model that can only leave out rows.
 func SingleRows(held *model.LeftOut) *Validation {
-	v := &Validation{Kind: model.Rows, Blocks: len(held.Rows), LeftOut: held, blockOf: held.Rows}
+	v := &Validation{Kind: profile.Rows, Blocks: len(held.Rows), LeftOut: held, blockOf: held.Rows}
 	v.Score.Add(&held.Prediction, held.Y)
 	return v
 }
 
 // Hardest picks the blocks that cost most to be without, at the best
 // parameters. The results are as of Posterior.LeaveOut for that partition alone.
-func Hardest(ctx context.Context, m *fit.Model) (model.Partition, []*model.LeftOut, error) {
-	candidates := m.Partitions()
+func Hardest(ctx context.Context, m *fit.Model) (profile.Partition, []*model.LeftOut, error) {
+	candidates := slices.Clone(m.Profile().Partitions())
 	if m.Set.Sites() > cheapSites {
-		slices.SortStableFunc(candidates, func(a, b model.Partition) int { return len(a.Blocks) - len(b.Blocks) })
+		slices.SortStableFunc(candidates, func(a, b profile.Partition) int { return len(a.Blocks) - len(b.Blocks) })
 		candidates = candidates[:min(len(candidates), dearPartitions)]
 	}
 	results, err := LeaveOut(ctx, m, candidates)
 	if err != nil {
-		return model.Partition{}, nil, err
+		return profile.Partition{}, nil, err
 	}
-	best, chosen, most := model.Partition{Kind: model.Rows}, results[:2], harder*harder
+	best, chosen, most := profile.Partition{Kind: profile.Rows}, results[:2], harder*harder
 	if m.Set.Sites() < len(m.Set.Y) {
-		best.Kind = model.Settings
+		best.Kind = profile.Settings
 	}
 	sites := m.Set.AllSites()
 	best.Blocks = slices.AppendSeq(make(model.Blocks, 0, len(sites)), slices.Chunk(sites, 1))
 	for k, held := range results[2:] {
 		p, ratio := candidates[k], errorRatio(m, held, results[1])
-		stated := p.Kind == model.Groups || p.Kind == model.Forecast
-		if len(held.Rows) > 0 && (ratio > most || stated && p.Kind != best.Kind) {
+		stated := p.Kind == profile.Groups || p.Kind == profile.Forecast
+		if len(held.Rows) > 0 && (ratio > most || stated && !best.HasBlocks()) {
 			best, chosen, most = p, []*model.LeftOut{results[0], results[1], held}, ratio
 		}
 	}
@@ -159,7 +158,7 @@ func Hardest(ctx context.Context, m *fit.Model) (model.Partition, []*model.LeftO
 
 // LeaveOut is Posterior.LeaveOut. Where predictions are local, it holds out a sample
 // of the blocks of the first partition alone.
-func LeaveOut(ctx context.Context, m *fit.Model, partitions []model.Partition) ([]*model.LeftOut, error) {
+func LeaveOut(ctx context.Context, m *fit.Model, partitions []profile.Partition) ([]*model.LeftOut, error) {
 	var lists []model.Blocks
 	for _, p := range partitions {
 		lists = append(lists, p.Blocks)
@@ -178,7 +177,7 @@ func LeaveOut(ctx context.Context, m *fit.Model, partitions []model.Partition) (
 	if len(rows) == len(m.Set.Y) {
 		return results, nil
 	}
-	held, _, err := m.HoldOut(ctx, rows, heldRows, false)
+	held, _, err := m.HoldOut(ctx, rows, heldRows, m.Reconditioned)
 	return append(results, held), err
 }
 
@@ -216,7 +215,7 @@ func refitted(ctx context.Context, m *fit.Model, blocks model.Blocks) *model.Lef
 		if len(rows) == 0 {
 			continue
 		}
-		held, _, err := m.HoldOut(ctx, rows, len(rows), true)
+		held, _, err := m.HoldOut(ctx, rows, len(rows), m.Refitted)
 		if err != nil {
 			return nil
 		}

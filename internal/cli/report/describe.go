@@ -14,6 +14,7 @@ import (
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/model"
+	"github.com/kernfit/kernfit/internal/profile"
 	"github.com/kernfit/kernfit/objective"
 )
 
@@ -125,7 +126,7 @@ func (f *fit) validations(most int) []fact {
 		levels = append(levels, fact{"", fmt.Sprintf("%s = %s (%s): %s", l.Column, l.Level, Plural(l.Score.Rows(), "row"), f.score(l.Score, ""))})
 	}
 	levels = head(levels, most, func(more string) fact { return fact{"", more} })
-	if v.Kind == model.Rows || v.Score.Rows() == 0 {
+	if v.Kind == profile.Rows || v.Score.Rows() == 0 {
 		return append(single, levels...)
 	}
 	return slices.Concat([]fact{{"Validation", f.blockScore()}, {"", "when " + f.leftOut()}}, levels, single)
@@ -135,7 +136,7 @@ func (f *fit) blockScore() string { return f.score(f.Validation.Score, "") }
 
 func (f *fit) leftOut() string {
 	v := f.Validation
-	if v.Blocks == 1 || v.Kind == model.Rows {
+	if v.Blocks == 1 || v.Kind == profile.Rows {
 		return v.Describe()
 	}
 	return fmt.Sprintf("%s (in %s)", v.Describe(), Plural(v.Blocks, "fold"))

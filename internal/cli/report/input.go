@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
 
-	"github.com/kernfit/kernfit/internal/sample"
+	"github.com/kernfit/kernfit/internal/profile"
 )
 
 // At most maxLevels levels of an input are drawn, and a number with up to maxSettings values can be drawn as levels.
@@ -57,7 +57,7 @@ func (t *trainingView) discrete(in input) input {
 }
 
 func (f *fit) isTime(in input) bool {
-	return in.levels == nil && (in.date || sample.IsTimeName(in.name))
+	return in.levels == nil && (in.date || profile.IsTimeName(in.name))
 }
 
 // steps spreads so many values over the input, or lists its levels.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/kernfit/kernfit/internal/model"
+	"github.com/kernfit/kernfit/internal/profile"
 )
 
 // Page writes the fits as one HTML page that needs no other file. Its size does
@@ -130,7 +130,7 @@ func (f *fit) headlines() []fact {
 	if v := f.Validation; f.isBinary() && v.Score.Rows() > 0 {
 		facts = append(facts, fact{"Left-out accuracy", percent(v.Score.Accuracy())}, fact{"Log loss", number(v.Score.NLPD())},
 			fact{"Brier score", number(v.Score.Brier())})
-	} else if v.Kind != model.Rows && v.Score.Rows() > 0 {
+	} else if v.Kind != profile.Rows && v.Score.Rows() > 0 {
 		facts = append(facts, fact{"Validation RMSE", number(v.Score.RMSE())}, fact{"Inside 95% intervals", percent(v.Score.Coverage())},
 			fact{"Leave-one-out RMSE", number(f.Score.RMSE())})
 	} else if f.Score.Rows() > 0 {

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/kernfit/kernfit/internal/model"
+	"github.com/kernfit/kernfit/internal/profile"
 	"github.com/kernfit/kernfit/objective"
 )
 
@@ -18,7 +18,7 @@ import (
 const maxTimes, forecastShare = 500, 0.2
 
 func (t *trainingView) isSeries() bool {
-	return t.Validation.Kind == model.Forecast && t.isCurve()
+	return t.Validation.Kind == profile.Forecast && t.isCurve()
 }
 
 // times lists the distinct ones, rising.

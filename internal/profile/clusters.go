@@ -1,4 +1,4 @@
-package model
+package profile
 
 import (
 	"math/rand/v2"
@@ -7,28 +7,23 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/internal/knn"
-	"github.com/kernfit/kernfit/internal/sample"
 )
 
 // clusters links the sites that lie much nearer to one another than a new point
 // lies to any, such as a burst of readings or a survey line. It returns nil if
 // that is not the rule, or links most of the table.
-func clusters(set *sample.Set) Blocks {
+func (p *Profile) clusters() [][]int32 {
 	const (
 		probes = 64
 		// Sites are clustered if their nearest neighbours are so many times nearer than a new point's.
-		nearer = 3
+		nearer = 1.8
 		links  = 8
 	)
-	columns, sites := set.Numeric(), set.Sites()
-	if len(columns) == 0 || sites < 2*leastBlocks*blockShare || sites > mostClustered {
+	sites := p.set.Sites()
+	points, d := p.places()
+	if d == 0 || sites < 2*leastBlocks*blockShare {
 		return nil
 	}
-	var points []float64
-	for site := range sites {
-		points = set.Standardised(points, set.Site(site), columns)
-	}
-	d := len(columns)
 	at := func(site int) []float64 { return points[site*d:][:d] }
 	searcher, rng := knn.New(slices.Clone(points), d).Searcher(), rand.New(rand.NewPCG(0, 3))
 	var own, fresh []float64
@@ -60,7 +55,7 @@ func clusters(set *sample.Set) Blocks {
 }
 
 // connected returns the connected sets of a graph.
-func connected(n int, linked func(i int) []int32) (blocks Blocks) {
+func connected(n int, linked func(i int) []int32) (blocks [][]int32) {
 	parent := make([]int32, n)
 	for i := range parent {
 		parent[i] = int32(i)
