@@ -48,12 +48,15 @@ type Approximation struct {
 	cavities   []observe.Normals
 	scores     *mat.Dense // a row for each site: the derivatives for the factors' parameters
 	mixer      anderson
+	last       *observe.Pseudo // of the function, to which the cavities belong
+	before     float64         // the last value in this search, or NaN
 }
 
 // Value settles the pseudo-observations, and returns the likelihood.
 func (a *Approximation) Value(ctx context.Context, workers int, at Latents) (Value, error) {
 	a.begin(at)
 	v, err := a.converge(ctx, workers)
+	a.last, a.before = a.Pseudo[0], v.NLL(1)
 	if err != nil {
 		a.Pseudo = nil
 	}
@@ -64,8 +67,10 @@ func (a *Approximation) begin(at Latents) {
 	a.Latents = at
 	a.mixer.reset()
 	set := at.Priors[0].Set
-	if a.rows != nil && a.Pseudo != nil && a.InSearch {
+	if a.InSearch && a.Pseudo != nil && a.Pseudo[0] == a.last {
 		a.anticipate()
+	} else {
+		a.before = math.NaN()
 	}
 	if a.rows == nil {
 		a.sites, a.rows = at.Priors[0].covered(), set.Observed()

@@ -17,6 +17,8 @@ const (
 	goodChange, passableChange = 1e-3, 0.05
 	// A search needs only that share of its step's first change, and so many sweeps of a bound.
 	stepShare, boundSweeps = 0.1, 15
+	// Nor does it need a sweep that gains under that share of what its step has changed a bound.
+	gainShare = 0.02
 	// A change has fallen if it is under that share of the least so far.
 	fallen = 0.9
 	// The damping halves at a plain step that fails, and recovers at each that is kept.
@@ -61,6 +63,9 @@ func (a *Approximation) converge(ctx context.Context, workers int) (Value, error
 				return next.value, nil
 			}
 			if err == nil && (shortest || !a.worse(next, best)) {
+				if a.InSearch && a.IsLowerBound && a.merit(best)-a.merit(next) < gainShare*math.Abs(a.merit(next)-a.before) {
+					return next.value, nil
+				}
 				change, best, damping = next.largestChange(), next, min(1, recovery*damping)
 				break
 			}
