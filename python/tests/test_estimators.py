@@ -413,3 +413,27 @@ def test_the_command_reads_a_saved_classifier(tmp_path: Path) -> None:
         table = predicted(model)
         assert_allclose(model.predict_proba(NEW), table[[f"p.{label}" for label in sorted(classes)]], rtol=1e-12)
         assert model.predict(NEW).tolist() == table["class"].tolist()
+
+
+@pytest.mark.filterwarnings("ignore::kernfit.KernfitWarning")
+def test_exposures_and_trials_are_columns_of_x() -> None:
+    rng = np.random.default_rng(1)
+    sizes = rng.integers(5, 50, len(X))
+    frame = pd.DataFrame({"n": sizes, "a": X[:, 0]})
+    new = pd.DataFrame({"n": [100, 200], "a": 1.5})
+    rates = KernfitRegressor(kernel="se", exposure="n").fit(frame, rng.poisson(sizes * X[:, 0])).predict(new)
+    assert_allclose(rates, [150, 300], rtol=0.15)
+    assert_allclose(rates[1], 2 * rates[0])
+    shares = KernfitRegressor(kernel="se", trials=0).fit(frame, rng.binomial(sizes, X[:, 0] / 3)).predict(new)
+    assert_allclose(shares, [50, 100], rtol=0.2)
+
+
+@pytest.mark.filterwarnings("ignore::kernfit.KernfitWarning")
+def test_censored_targets_are_bounds() -> None:
+    limit, low = 1.0, np.array([[2.3, 1.0]])
+    model = KernfitRegressor(kernel="se").fit(X, np.maximum(Y, limit), censored=np.where(limit > Y, -1, 0))
+    assert model.predict(low)[0] < limit - 0.5
+    with pytest.raises(ValueError, match="-1 for under"):
+        model.fit(X, Y, censored=limit > Y)
+    with pytest.raises(ValueError, match="shape of y"):
+        model.fit(X, Y, censored=[0, 1])

@@ -173,6 +173,8 @@ class KernfitRegressor(RegressorMixin, _Estimator):
     log_target : model the target's logarithm. Predictions stay in the data's units.
     target_range : (low, high), which the target cannot leave. An end may be infinite.
     varying_noise : let the noise be a smooth function of the inputs.
+    exposure : a column of X to which the mean of a count is proportional.
+    trials : a column of X that holds the number of which the target are successes.
     restarts : run exactly this many starts.
     categorical : the names or positions of columns that hold labels, besides those of text or categories.
     group : a column whose rows with one label share an offset, or a list of such columns.
@@ -192,14 +194,21 @@ class KernfitRegressor(RegressorMixin, _Estimator):
     log_target: bool = False
     target_range: tuple[float, float] | None = None
     varying_noise: bool = False
+    exposure: Column | None = None
+    trials: Column | None = None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
 
-    def fit(self, X: ArrayLike, y: ArrayLike, noise_var: ArrayLike | None = None) -> Self:
-        """Fits a model to y, or one to each of its columns. noise_var is each row's noise variance, if known."""
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, noise_var: ArrayLike | None = None, censored: ArrayLike | None = None
+    ) -> Self:
+        """Fits a model to y, or one to each of its columns. noise_var is each row's noise variance, if known.
+
+        censored has the shape of y: -1 where the target is only known to be under y, 1 where it is over, or else 0.
+        """
         inputs, target = self._begin_fit(X, y, multi_output=True)
         noise_name = None
         if noise_var is not None:
@@ -213,8 +222,11 @@ class KernfitRegressor(RegressorMixin, _Estimator):
             range=None if self.target_range is None else ":".join(map(str, self.target_range)),
             varying_noise="true" if self.varying_noise else None,
             noise_var=noise_name,
+            exposure=None if self.exposure is None else self._name_of(self.exposure),
+            trials=None if self.trials is None else self._name_of(self.trials),
         )
-        self._fit(inputs, _targets(target, list(getattr(y, "columns", [])), inputs), flags)
+        targets = _targets(target, list(getattr(y, "columns", [])), inputs)
+        self._fit(inputs, targets if censored is None else _with_sides(targets, censored), flags)
         return self
 
     @overload
@@ -325,6 +337,17 @@ def _seed(state: Seed) -> int:
             raise KernfitError(f"random_state must be from 0 to 2**64 - 1, and is {state}", "usage")
         return int(state)
     return int(check_random_state(state).randint(np.iinfo(np.int32).max))
+
+
+def _with_sides(targets: Columns, censored: ArrayLike) -> Columns:
+    """Spells censored targets as a table does, such as <0.5."""
+    sides = np.asarray(censored)
+    if sides.dtype.kind == "b" or not np.isin(sides, (-1, 0, 1)).all():
+        raise ValueError("censored must hold -1 for under y, 1 for over y, and otherwise 0")
+    if sides.size != len(targets) * _table.height(targets) or len(sides) != _table.height(targets):
+        raise ValueError("censored must have the shape of y")
+    signs = np.array(["<", "", ">"])[sides.astype(np.intp).reshape(len(sides), -1).T + 1]
+    return {name: np.char.add(sign, y.astype(str)) for (name, y), sign in zip(targets.items(), signs, strict=True)}
 
 
 def _targets(y: NDArray[Any], names: Sequence[object], inputs: Columns) -> Columns:
