@@ -27,7 +27,7 @@ type open struct {
 func openIn(spec model.Spec, c *model.Compiled) open {
 	var ofScale, ofKernel bool
 	for _, p := range c.Table {
-		said := p.Bounded || p.Prior != model.Prior{} || len(spec.Fix) > 0 && p.Fixed && p.Unit > 0
+		said := p.Bounded || p.Prior != model.Prior{} && p.PriorSD == 0 || len(spec.Fix) > 0 && p.Fixed && p.Unit > 0
 		ofScale, ofKernel = ofScale || said && p.ScalesTarget(), ofKernel || said && p.Leaf >= 0
 	}
 	unstated := reflect.ValueOf(spec.Kernel).IsZero()

@@ -25,7 +25,7 @@ type candidate struct {
 type move func(c *chooser, m *candidate) []design
 
 // moves are all tried on the same model, so their order does not matter.
-var moves = []move{changeForm, logInputs, addTrend, addSeason, letSeasonDrift, addScale, addGroupEffect, rotate, useSphere, dropTerm}
+var moves = []move{changeForm, logInputs, addTrend, addSeason, letSeasonDrift, addScale, addGroupEffect, varyByGroup, relateLevels, rotate, useSphere, dropTerm}
 
 var (
 	// A step must also gain so many nats for each row, since many rows make a slight one

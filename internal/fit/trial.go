@@ -22,11 +22,12 @@ type Trial struct {
 }
 
 // Relative holds parameters in no units, so that they carry over to a model on other scales:
-// an amplitude or a noise in spreads of the target, and a length in those of its input.
+// an amplitude or a noise in spreads of the target, a length in those of its input, and a
+// related level's multiple of the first in the ratio of their spreads.
 type Relative map[string]float64
 
 func relativeUnit(p *model.Param) float64 {
-	if p.Unit > 0 && (p.ScalesTarget() || p.Role == cov.Length) {
+	if p.Unit > 0 && (p.ScalesTarget() || p.Role == cov.Length || p.PriorSD > 0 && !p.Signed) {
 		return p.Unit
 	}
 	return 1
