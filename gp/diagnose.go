@@ -70,7 +70,7 @@ type Validation struct {
 	Score   Score
 	// Levels splits the Score by one label, if its levels are related or their errors differ.
 	Levels []LevelScore
-	// Discounted lists the rows that the Student family all but ignores. LeftOut lacks them.
+	// Discounted lists the rows that the Student family all but ignores. The scores count them too.
 	Discounted []int
 
 	validation

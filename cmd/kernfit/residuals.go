@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/cli/report"
 	"github.com/kernfit/kernfit/internal/cli/table"
 	"github.com/kernfit/kernfit/objective"
@@ -53,10 +52,7 @@ func writeResiduals(cmd *cobra.Command, w io.Writer, subjects []report.Subject) 
 }
 
 func (t residualTable) writeRows(cmd *cobra.Command, w io.Writer, s report.Subject) error {
-	held, err := interruptible(cmd.Context(), func() (*gp.LeftOut, error) { return s.EveryLeftOut(cmd.Context()) })
-	if err != nil {
-		return err
-	}
+	held := s.Diagnosis.LeftOut
 	x, y, _ := s.Model.Data()
 	if len(held.Rows) < len(y) {
 		notef(cmd, "the residuals cover %d of %s: a large table is sampled, and a row that the trend needs cannot be left out", len(held.Rows), report.Plural(len(y), "row"))

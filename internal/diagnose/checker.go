@@ -108,7 +108,7 @@ func (c *checker) checkFit(ctx context.Context) error {
 		}
 	}
 	c.checkRowCount(signal)
-	leaks := c.checkColumns(signal)
+	leaks := c.checkColumns()
 	collinear := c.checkCollinear()
 	if signal && !leaks {
 		err = c.checkIrrelevant(ctx, swaps, collinear)

@@ -59,7 +59,7 @@ func (c *checker) checkCoverage(distorted bool) {
 		c.note(PoorCoverage, target,
 			fmt.Sprintf("The 95%% intervals for %s are more than twice as wide as its left-out errors call for", c.target()),
 			advise("the noise that was given may be too large, so check it, or let it be learned"))
-	case len(errs) >= manyRows && c.Spec.IsGaussian():
+	case len(errs) >= manyRows && c.hasPlainNoise():
 		c.checkEvenness(errs)
 	}
 }

@@ -23,8 +23,9 @@ func (c *checker) checkMoves(ctx context.Context) {
 	scattered := false
 	for _, a := range choose.Advise(ctx, m) {
 		// Each expert has its own kernel and noise, so only a change of scale carries over to a mixture.
-		logTarget := a.Spec.LogTarget != m.Spec.LogTarget
-		rescales := logTarget || !slices.Equal(a.Spec.LogInputs, m.Spec.LogInputs)
+		do := advise("use "+a.Description, remediesBetween(m.Spec, a.Spec)...)
+		logTarget := do.remedies[0].Action == LogTarget
+		rescales := logTarget || do.remedies[0].Action == LogInputs
 		if a.Scatter && scattered || len(c.Parts) > 1 && !rescales {
 			continue
 		}
@@ -33,7 +34,6 @@ func (c *checker) checkMoves(ctx context.Context) {
 		if a.Rows < len(c.Rows.Y) {
 			gain += fmt.Sprintf(" on a sample of %d rows", a.Rows)
 		}
-		do := advise("use "+a.Description, remediesBetween(m.Spec, a.Spec)...)
 		switch {
 		case logTarget:
 			c.dropSymptoms()

@@ -23,7 +23,7 @@ func (c *checker) checkOutliers(ctx context.Context) bool {
 	if len(c.Discounted) > 0 {
 		name(c.Discounted, "the fit discounts but its scores count", advise(ifMistaken+"; if they are real, expect the like in new rows, outside the intervals"))
 	}
-	if !c.Spec.IsGaussian() {
+	if !c.hasPlainNoise() {
 		return false
 	}
 	var rows []int
@@ -69,7 +69,10 @@ func (c *checker) checkExtremeInputs() {
 	}
 }
 
+// hasPlainNoise reports whether the model allows for neither outliers nor uneven errors.
+func (c *checker) hasPlainNoise() bool { return c.Parts[0].Spec.IsGaussian() }
+
 // mayHaveFamily reports whether nothing that is stated rules out another kind of noise.
 func (c *checker) mayHaveFamily() bool {
-	return c.Spec.IsGaussian() && len(c.Parts) == 1 && c.Parts[0].AdmitsFamily()
+	return c.hasPlainNoise() && len(c.Parts) == 1 && c.Parts[0].AdmitsFamily()
 }

@@ -65,8 +65,8 @@ func (c *checker) checkIrrelevant(ctx context.Context, swaps *effect.Swaps, coll
 			continue
 		}
 		r.Undecided = true
-		// A group was stated, and a date may have a cycle that no effect at a few values shows.
-		if len(bounds) == mostJudged || slices.Contains(collinear, r.Column) || slices.Contains(c.Spec.Groups, r.Column) || slices.Contains(c.Spec.Source.Dates, c.Spec.Names[k]) {
+		// A group was stated, and a time may have a cycle that no effect at a few values shows.
+		if len(bounds) == mostJudged || slices.Contains(collinear, r.Column) || slices.Contains(c.Spec.Groups, r.Column) || c.isTime(r.Column) {
 			continue
 		}
 		shown, bound, err := c.Evidence(ctx, k, sureLevel)
@@ -90,15 +90,11 @@ func (c *checker) checkIrrelevant(ctx context.Context, swaps *effect.Swaps, coll
 	slices.Sort(idle)
 	for _, k := range idle {
 		name := c.Spec.Names[k]
-		c.relevanceOf(name).Undecided = false
+		c.Relevance[slices.IndexFunc(c.Relevance, func(r Relevance) bool { return r.Column == name })].Undecided = false
 		bound, _ := strconv.ParseFloat(fmt.Sprintf("%.2g", bounds[k]), 64) // two digits, with no exponent at everyday sizes
 		c.note(IrrelevantInput, name,
 			fmt.Sprintf("%q does not help to predict %s, and the rows rule out a mean change of more than %g across its usual values", name, c.target(), bound),
 			drop(name, "you can leave it out"))
 	}
 	return nil
-}
-
-func (c *checker) relevanceOf(name string) *Relevance {
-	return &c.Relevance[slices.IndexFunc(c.Relevance, func(r Relevance) bool { return r.Column == name })]
 }

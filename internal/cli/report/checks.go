@@ -1,11 +1,15 @@
 package report
 
 import (
-	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/plot/plotter"
+
+	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/mirror"
+	"github.com/kernfit/kernfit/internal/observe"
 )
 
 const (
@@ -13,64 +17,50 @@ const (
 	normal95 = 1.959964 // standard deviations of a normal distribution hold that
 )
 
-func (t *trainingView) predictedAgainstActual(ctx context.Context) (figure, error) {
+func (t *trainingView) predictedAgainstActual() figure {
 	c, held := newChart("actual "+t.target(), "predicted from the other rows"), t.Validation.LeftOut
-	scale := axisScale(t.opts.LogTarget)
-	scale.label(&c.X)
-	scale.label(&c.Y)
-	places := map[int]plotter.XY{} // by row
-	for i, row := range held.Rows {
-		places[row] = plotter.XY{X: scale.at(held.Y[i]), Y: scale.at(held.Mean[i])}
-	}
+	t.scale.label(&c.X)
+	t.scale.label(&c.Y)
+	place := func(i int) plotter.XY { return plotter.XY{X: t.scale.at(held.Y[i]), Y: t.scale.at(held.Mean[i])} }
 	var inside, outside plotter.XYs
 	shown := thin(len(held.Y), maxDots)
 	for _, i := range shown {
-		if tail(held, i) < 1-level {
-			outside = append(outside, places[held.Rows[i]])
-		} else {
-			inside = append(inside, places[held.Rows[i]])
+		switch below, upTo := ranks(held, i); {
+		case t.subject.IsDiscounted(held.Rows[i]):
+		case 2*min(upTo, 1-below) < 1-level:
+			outside = append(outside, place(i))
+		default:
+			inside = append(inside, place(i))
 		}
 	}
 	c.dotsAt(inside, blue, dotSize(len(shown)))
 	c.dotsAt(outside, orange, dotSize(len(shown)))
-	discounted, err := t.placeDiscounted(ctx, c, scale, places)
-	if err != nil {
-		return figure{}, err
+	// A gross outlier would squeeze the other rows into a corner.
+	low, high := widened(min(c.X.Min, c.Y.Min), max(c.X.Max, c.Y.Max))
+	near := func(row int) (x, y float64, ok bool) {
+		i, ok := slices.BinarySearch(held.Rows, row)
+		at := place(min(i, len(held.Rows)-1))
+		return min(max(at.X, low), high), min(max(at.Y, low), high), ok
 	}
-	t.nameOutliers(c, func(row int) (x, y float64, ok bool) {
-		place, ok := places[row]
-		return place.X, place.Y, ok
-	})
+	t.nameOutliers(c, near)
 	caption := "A perfect prediction lies on the dashed line. Orange rows fall outside their 95% interval, as one in twenty should." + sampled(len(shown), len(held.Y))
-	if len(discounted) > 0 {
-		c.dotsAt(discounted, ink, markedDot)
+	for _, i := range thin(len(t.Discounted), maxMapDots) {
+		if x, y, ok := near(t.Discounted[i]); ok {
+			c.dots([]float64{x}, []float64{y}, ink, markedDot)
+		}
+	}
+	if len(t.Discounted) > 0 {
 		caption += " Black rows are discounted, and drawn at the edge if they lie far off the scale."
 	}
 	ends := []float64{min(c.X.Min, c.Y.Min), max(c.X.Max, c.Y.Max)}
 	dashed(c.line(ends, ends, grey, 1))
-	return c.figure(half, chartHeight, caption), nil
+	return c.figure(half, chartHeight, caption)
 }
 
-// placeDiscounted adds to places the rows that a Student model discounts, and returns a sample of
-// them. It keeps them near the chart's other rows, which a gross outlier would squeeze into a corner.
-func (t *trainingView) placeDiscounted(ctx context.Context, c chart, scale axisScale, places map[int]plotter.XY) (shown plotter.XYs, err error) {
-	held, err := t.subject.EveryLeftOut(ctx)
-	if err != nil {
-		return nil, err
-	}
-	low, high := widened(min(c.X.Min, c.Y.Min), max(c.X.Max, c.Y.Max))
-	near := func(v float64) float64 { return min(max(scale.at(v), low), high) }
-	var all plotter.XYs
-	for i, row := range held.Rows {
-		if t.subject.IsDiscounted(row) {
-			places[row] = plotter.XY{X: near(held.Y[i]), Y: near(held.Mean[i])}
-			all = append(all, places[row])
-		}
-	}
-	for _, i := range thin(len(all), maxDots) {
-		shown = append(shown, all[i])
-	}
-	return shown, nil
+// ranks are the chances of less than left-out row i, and of no more. They differ for a whole number, or on a bound.
+func ranks(held *gp.LeftOut, i int) (below, upTo float64) {
+	upTo = held.CDF(i, held.Y[i])
+	return 2*observe.Rank(mirror.Ref(&held.Prediction), i, held.Y[i]) - upTo, upTo
 }
 
 // calibration spreads a row's rank evenly over those that its value shares, or counts
@@ -101,4 +91,18 @@ func (f *fit) calibration() figure {
 	c.line(levels, inside, blue, 2)
 	return c.figure(half, chartHeight, "Calibration. Honest intervals keep near the grey band: below it they are too narrow, and above it too wide."+
 		sampled(len(rows), len(held.Y)))
+}
+
+// nameOutliers marks the first few rows that findings call outliers, if place can put them in the chart.
+func (t *trainingView) nameOutliers(c chart, place func(row int) (x, y float64, ok bool)) {
+	var list []note
+	for _, f := range t.Findings {
+		for _, row := range f.Rows {
+			if x, y, ok := place(row); ok && f.Code == gp.Outlier && len(list) < maxOutliers {
+				c.dots([]float64{x}, []float64{y}, orange, markedDot)
+				list = append(list, note{x, y, t.subject.nameRows([]int{row})})
+			}
+		}
+	}
+	c.annotate(list)
 }

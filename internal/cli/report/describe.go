@@ -13,7 +13,6 @@ import (
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
-	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/profile"
 	"github.com/kernfit/kernfit/objective"
 )
@@ -26,6 +25,7 @@ type fit struct {
 	opts      gp.Options
 	record    gp.Record
 	inference gp.Inference
+	scale     axisScale // on which the target is modelled
 
 	mixture *experts.Mixture // nil for one Gaussian process
 	experts []experts.Expert
@@ -41,6 +41,7 @@ func newFit(s Subject) *fit {
 		f.mixture, f.experts = mixture, mixture.Experts()
 	}
 	f.opts, f.record, f.inference = f.model.Options(), f.model.Record(), f.model.Inference()
+	f.scale = axisScale(f.opts.LogTarget)
 	f.record.Copies, f.record.Evaluations = m.Record().Copies, m.Record().Evaluations
 	return f
 }
@@ -50,7 +51,7 @@ func (f *fit) target() string { return cmp.Or(f.opts.Source.Target, "y") }
 // overview says what was fitted to what.
 func (f *fit) overview(most int) []fact {
 	target, inputs := f.target(), slices.Clone(f.opts.Names)
-	if f.opts.LogTarget {
+	if f.scale == logarithmic {
 		target += " (modelled on the log scale)"
 	}
 	if f.predictsChance() {
@@ -94,9 +95,8 @@ func (f *fit) nll() string {
 	if f.opts.Restricted {
 		text += ", restricted"
 	}
-	// A family's likelihood takes a sample of the rows, unless neighbours were asked for.
-	if spec := model.SpecOf(f.opts); f.inference.Neighbors > 0 && (spec.IsGaussian() || spec.Neighbors > 0) {
-		text += fmt.Sprintf(", from %d neighbours a row", f.inference.Neighbors)
+	if f.inference.Neighbors > 0 {
+		text += ", approximate"
 	}
 	if f.inference.Terms > 0 {
 		text += fmt.Sprintf(" (an estimate from %d rows)", f.inference.Terms)

@@ -108,7 +108,7 @@ func (t *trainingView) residuals() section {
 	s := section{Title: "Where it errs", Note: "Each row's error when it is left out. The blue line is the mean of nearby rows, and should keep near zero. " +
 		"The band is two of the model's standard deviations, and should hold nearly all the dots."}
 	name, held := "error", mirror.Ref(&t.LeftOut.Prediction)
-	if t.opts.LogTarget {
+	if t.scale == logarithmic {
 		name = "error of the logarithm"
 	}
 	for _, in := range inputs {

@@ -65,8 +65,7 @@ func TestDiscountedRowsAreDrawnWithoutSqueezingTheRest(t *testing.T) {
 	s, err := Examine(t.Context(), kernfit.Target{Model: m})
 	require.NoError(t, err)
 	require.Equal(t, []int{7, 20}, s.Diagnosis.Discounted)
-	drawn, err := newTrainingView(newFit(s)).predictedAgainstActual(t.Context())
-	require.NoError(t, err)
+	drawn := newTrainingView(newFit(s)).predictedAgainstActual()
 	// The rest lie between 9 and 11, so the axes still have a tick at 10.
 	inOrder(t, string(drawn.SVG), "Black rows are discounted", `>10(\.0)?</text>`, ">row 8</text>", ">row 21</text>")
 }

@@ -57,7 +57,7 @@ func (t *trainingView) discrete(in input) input {
 }
 
 func (f *fit) isTime(in input) bool {
-	return in.levels == nil && (in.date || profile.IsTimeName(in.name))
+	return in.levels == nil && (in.date || in.name == f.opts.Time || profile.IsTimeName(in.name))
 }
 
 // steps spreads so many values over the input, or lists its levels.

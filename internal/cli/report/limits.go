@@ -8,6 +8,7 @@ const (
 	maxMapDots   = 600
 	maxEffects   = 12
 	maxResiduals = 3
+	maxOutliers  = 8
 	maxInputs    = 24
 	maxStarts    = 32
 	maxSteps     = 60

@@ -83,7 +83,7 @@ func (t *trainingView) maps(a, b input) (section, error) {
 	up, _ := t.shown(p.up, maxMapDots)
 	size := dotSize(len(up))
 
-	values := newRamp(t.y, axisScale(t.opts.LogTarget), valueColours)
+	values := newRamp(t.y, t.scale, valueColours)
 	support := t.support(p)
 	mean := p.chart(func(i int) color.NRGBA { return blend(faint, values.at(pred.Mean[i]), support[i]) })
 	mean.dots(across, up, color.White, 1.5*size)
@@ -98,7 +98,7 @@ func (t *trainingView) maps(a, b input) (section, error) {
 	}
 
 	sd, what := slices.Clone(pred.SD), "The standard deviation of the function"
-	if t.opts.LogTarget {
+	if t.scale == logarithmic {
 		floats.Div(sd, pred.Mean)
 		what += ", over its mean"
 	}

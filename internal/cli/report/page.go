@@ -38,11 +38,7 @@ func (f *fit) document(ctx context.Context) (document, error) {
 		doc.Sections = append(doc.Sections, f.sensitivitySection())
 	}
 	if f.Validation.Score.Rows() > 0 {
-		validation, err := t.validationSection(ctx)
-		if err != nil {
-			return doc, err
-		}
-		doc.Sections = append(doc.Sections, validation, t.residuals())
+		doc.Sections = append(doc.Sections, t.validationSection(), t.residuals())
 	}
 	facts := slices.Concat(f.overview(maxTableRows), f.choice(maxTableRows), f.scatter(), []fact{f.averaging()})
 	doc.Sections = append(doc.Sections, section{
@@ -86,18 +82,17 @@ func (t *trainingView) drawings(ctx context.Context) ([]section, error) {
 	return sections, cmp.Or(errors.Join(errs...), ctx.Err())
 }
 
-func (t *trainingView) validationSection(ctx context.Context) (section, error) {
+func (t *trainingView) validationSection() section {
 	s := section{Title: "How well it predicts", Note: "When " + t.leftOut() + ": " + t.blockScore() + "."}
 	if t.isSeries() {
 		s.Figures = []figure{t.backtest()}
 	}
 	if t.isBinary() {
 		s.Figures = append(s.Figures, t.separation(), t.reliability())
-		return s, nil
+	} else {
+		s.Figures = append(s.Figures, t.predictedAgainstActual(), t.calibration())
 	}
-	scatter, err := t.predictedAgainstActual(ctx)
-	s.Figures = append(s.Figures, scatter, t.calibration())
-	return s, err
+	return s
 }
 
 func (f *fit) title() string {
@@ -112,7 +107,7 @@ func (f *fit) lead() string {
 	if f.mixture != nil {
 		lead = "A mixture of Gaussian processes: " + f.expertsInWords()
 	}
-	if f.opts.LogTarget {
+	if f.scale == logarithmic {
 		lead += ", on the log scale"
 	}
 	if observations := f.about().Words; observations != "" {

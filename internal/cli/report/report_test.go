@@ -142,7 +142,7 @@ func TestPageDrawsEachShapeOfTable(t *testing.T) {
 		"levels":      {50, gp.Options{Names: []string{"site"}, Levels: levels}, 5, ">south</text>"},
 		"mixed":       {50, gp.Options{Names: []string{"a", "site"}, Levels: levels}, 7, ">west</text>"},
 		"times":       {50, gp.Options{Names: []string{"a"}, Source: gp.Source{Dates: []string{"a"}}}, 6, ">Jan 1 12:00</text>"},
-		"approximate": {60, gp.Options{Names: []string{"a"}, Neighbors: 5}, 5, "from 5 neighbours"},
+		"approximate": {60, gp.Options{Names: []string{"a"}, Neighbors: 5}, 5, ", approximate"},
 		"one row":     {1, gp.Options{Names: []string{"a", "b"}}, 2, "constant-target"},
 		"two rows":    {2, gp.Options{Names: []string{"a", "b"}}, 7, "no-signal"},
 	} {

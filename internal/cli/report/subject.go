@@ -40,14 +40,6 @@ func Examine(ctx context.Context, t kernfit.Target) (Subject, error) {
 	return s, err
 }
 
-// EveryLeftOut is the diagnosis's LeftOut, with the rows that a Student model discounts too.
-func (s Subject) EveryLeftOut(ctx context.Context) (*gp.LeftOut, error) {
-	if len(s.Diagnosis.Discounted) == 0 {
-		return s.Diagnosis.LeftOut, nil
-	}
-	return s.Model.LeaveOneOut(ctx)
-}
-
 // IsDiscounted reports whether a Student model all but ignores a row.
 func (s Subject) IsDiscounted(row int) bool {
 	_, found := slices.BinarySearch(s.Diagnosis.Discounted, row)
