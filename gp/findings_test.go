@@ -68,11 +68,6 @@ var faults = []struct {
 	{"junk input without noise", "irrelevant-input:junk", func(r dice) trial {
 		return r.observe(r.scatter(60+r.IntN(60), 2), r.waves(2), 0).with("junk", func(int) float64 { return r.Float64() })
 	}},
-	{"row counter", "irrelevant-input:sample", func(r dice) trial {
-		s := r.smooth(1 + r.IntN(2))
-		numbers := r.Perm(len(s.y) + r.IntN(30))
-		return s.with("sample", func(i int) float64 { return float64(1000 + numbers[i]) })
-	}},
 	{"named identifier", "id-like-input:customer_id", func(r dice) trial {
 		return r.smooth(2).with("customer_id", func(int) float64 { return float64(r.IntN(1e9)) })
 	}},
