@@ -117,7 +117,7 @@ func noteText(cmd *cobra.Command, path string, t *table.Training) {
 func findingsOf(t *table.Training) (findings []gp.Finding) {
 	for _, name := range t.Remarks {
 		findings = append(findings, gp.Finding{Code: gp.IDLikeInput, Column: name, Message: fmt.Sprintf(
-			"%q is different in most rows, or empty, so it was left out as an identifier or a remark: confirm that with --ignore, or keep it with --inputs.", name)})
+			"%q is different or empty in most rows, so it was left out as an identifier or a remark: confirm that with --ignore, or keep it with --inputs.", name)})
 	}
 	return findings
 }

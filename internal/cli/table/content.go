@@ -15,7 +15,7 @@ const (
 	numbers content = iota // or attempts at them, which are errors
 	dates
 	labels
-	identifiers // or remarks: text that is different in most rows, or nothing at all
+	identifiers // or remarks: text that is different in most rows, or that most rows lack
 )
 
 const (
@@ -52,16 +52,21 @@ func (c cellCounts) differs() bool {
 	return 2*c.count(func(_ string, times int) bool { return times == 1 }) > c.total()
 }
 
-// census is a column's first rows, less their gaps.
-type census struct{ numbers, dates, texts cellCounts }
+// census is a column's first rows, by kind.
+type census struct {
+	numbers, dates, texts cellCounts
+	empty int
+}
 
 func (r *Reader) censusOf(j int) census {
 	const enough = 1000 // distinct numbers or dates, which no later text would outweigh
-	c := census{cellCounts{}, cellCounts{}, cellCounts{}}
+	c := census{numbers: cellCounts{}, dates: cellCounts{}, texts: cellCounts{}}
 	for i := 0; i < len(r.head) && len(c.numbers)+len(c.dates) < enough; i++ {
 		switch cell := r.head[i].Cells[j]; {
 		case c.texts[cell] > 0:
 			c.texts[cell]++
+		case cell == "":
+			c.empty++
 		case r.format.missing(cell):
 		case c.numbers[cell] > 0 || isNumber(cell):
 			c.numbers[cell]++
@@ -91,7 +96,7 @@ func (r *Reader) contentOf(j int) content {
 		return kind
 	case 2*measures >= len(c.texts) && (measures >= 2*manyValues || c.texts.differs()):
 		return numbers
-	case c.texts.differs() && c.texts.total() > values.total():
+	case c.texts.differs() && c.texts.total() > values.total(), 2*c.empty > len(r.head):
 		return identifiers
 	}
 	return labels

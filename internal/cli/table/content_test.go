@@ -55,7 +55,7 @@ func TestIdentifiersAndRemarksAreLeftOut(t *testing.T) {
 	for _, cells := range [][]string{
 		hashes, uuids, cycle("S%03d", 50, 50), cycle("S%03d", 50, 48), cycle("ORD-2021-%04d", 50, 50), cycle("sample %d", 3*MaxLevels, 3*MaxLevels),
 		cycle("the gauge stuck, see page %d", 50, 50), {"", "rerun", "", "", "cloudy", ""}, {"", "", ""},
-		cycle("S%03d", 50, 40), cycle("%d Main Street", 50, 50), append(cycle("model %d", 60, 60), cycle("%d", 12, 12)...),
+		{"", "rerun", "", "", "rerun"}, cycle("S%03d", 50, 40), cycle("%d Main Street", 50, 50), append(cycle("model %d", 60, 60), cycle("%d", 12, 12)...),
 	} {
 		for _, drop := range []bool{false, true} {
 			got, err := train(withColumn(cells...), Format{}, Selection{DropMissing: drop})

@@ -207,6 +207,7 @@ func TestTrainingErrors(t *testing.T) {
 		{text: "g,x,y\na,1,1\nb,2,2\nc,3,6\nMean,2,3\n", want: `line 5|"Mean"`},
 		{text: "Temp (\xb0C),y\n1,2\n", want: "column 1|UTF-8"},
 		{text: "x,Temp (\xb0C)\n1,2\n", sel: Selection{Target: "Temp (°C)"}, want: "UTF-8"},
+		{text: "x,y,g\n1,1,\n2,2,a\n3,3,\n4,4,a\n5,5,\n6,6,b\n7,7,\n", want: `line 3|"g"|--target`},
 		{text: "x,g\n1,red\n", want: `"g"|--target`},
 		{text: "g,y\nred,1\nRed,2\n", sel: labels, want: `line 3|"Red"|"red"|--exact-levels`},
 		{text: "g,y\nred,1\nred\x00\u200b,2\n", sel: labels, want: `line 3|"red"|--exact-levels`},
