@@ -111,10 +111,14 @@ func (m *Mixture) points(x mat.Matrix, noiseVar []float64) (sample.Rows, error) 
 		return sample.Rows{}, err
 	}
 	points := sample.Rows{X: data, Y: make([]float64, rows), NoiseVar: noiseVar}
-	if err := cmp.Or(m.experts[0].fitted().CheckPoints(data, columns), sample.CheckNoise(noiseVar, rows)); err != nil || !floats.HasNaN(data) {
+	if err := cmp.Or(m.experts[0].fitted().CheckPoints(data, columns), sample.CheckNoise(noiseVar, rows)); err != nil {
 		return points, err
 	}
-	return m.filler().FillRows(points), nil
+	if m.experts[0].fitted().Set.Longitude != nil || floats.HasNaN(data) {
+		points.X = m.filler().Turn(data)
+		points = m.filler().FillRows(points)
+	}
+	return points, nil
 }
 
 // askExperts puts a question to each expert that has weight at any of the points, about those points.

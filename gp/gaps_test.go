@@ -139,3 +139,16 @@ func TestALogInputTakesAZeroControl(t *testing.T) {
 	assert.InDeltaSlice(t, []float64{0, 0.5}, p.Mean[:2], 0.02)
 	assert.Greater(t, p.SD[2], 0.1)
 }
+
+func TestALongitudeMayBeInTheOtherConvention(t *testing.T) {
+	x, y := drawRows(restarts.Rand(6, 0), 40, 2, waveAt, 0.05)
+	for i := range y {
+		x.Set(i, 0, 240+50*x.At(i, 0))
+	}
+	for name, turns := range map[string]bool{"lon": true, "length": false} {
+		m := fitted(t, x, y, gp.Options{Names: []string{name, "lat"}, PlugIn: true})
+		means, err := m.Mean(mat.NewDense(2, 2, []float64{250, 0.5, -110, 0.5}))
+		require.NoError(t, err)
+		assert.Equal(t, turns, means[0] == means[1], name)
+	}
+}

@@ -39,7 +39,8 @@ const (
 // SupportOf measures the inputs that are numbers, as the model sees them, of at most mostGeometry rows.
 func SupportOf(spec model.Spec, rows sample.Rows) *Support {
 	layout := spec.Layout()
-	layout = sample.Layout{Levels: layout.Levels, GapLevels: layout.GapLevels, Groups: layout.Groups, LogInputs: layout.LogInputs, Trend: sample.Constant}
+	layout = sample.Layout{Levels: layout.Levels, GapLevels: layout.GapLevels, Groups: layout.Groups, Longitude: layout.Longitude,
+		LogInputs: layout.LogInputs, Trend: sample.Constant}
 	set := sample.New(rows.Select(sample.Thin(rows.Order(), mostGeometry)), layout)
 	s := &Support{set: set, columns: set.Numeric(), reach: math.Inf(1)}
 	d := len(s.columns)

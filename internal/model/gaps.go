@@ -47,7 +47,7 @@ type completions struct {
 }
 
 func complete(set *sample.Set, x, noiseVar []float64) (c completions) {
-	dim := set.Dim()
+	x, dim := set.Turn(x), set.Dim()
 	for i := range len(x) / dim {
 		c.x = set.AppendCompletions(c.x, x[i*dim:][:dim])
 		count := len(c.x)/dim - len(c.of)

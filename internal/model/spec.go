@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kernfit/kernfit/internal/profile"
 	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/likelihood"
@@ -158,8 +159,17 @@ func (s Spec) check(dim int) error {
 // Layout is how package sample is to arrange the rows.
 func (s Spec) Layout() sample.Layout {
 	return sample.Layout{LogInputs: s.columns(s.LogInputs), Groups: s.columns(s.Groups), Related: s.related(), OwnUnits: s.hasOwnUnits(),
-		Levels: s.levelCounts(), GapLevels: s.gapLevels(), PlainLogs: s.PlainLogs,
+		Levels: s.levelCounts(), GapLevels: s.gapLevels(), PlainLogs: s.PlainLogs, Longitude: s.longitude(),
 		Trend: s.Trend, Functions: s.Basis, Size: s.size(), Scales: s.Scales, Untrimmed: s.Untrimmed}
+}
+
+// longitude is the input that is named as one, beside a latitude.
+func (s Spec) longitude() *int {
+	k := profile.NamedLongitude(s.Names)
+	if k == profile.None || len(s.Levels[s.Names[k]]) > 0 || slices.Contains(s.Groups, s.Names[k]) {
+		return nil
+	}
+	return &k
 }
 
 // columns finds some inputs by name.

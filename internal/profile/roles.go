@@ -24,6 +24,14 @@ func (in Input) IsTimelike() bool { return in.Date || in.Number && IsTimeName(in
 // IsTimeName reports whether a column's name suggests a time.
 func IsTimeName(name string) bool { return timeName().MatchString(name) }
 
+// NamedLongitude finds the input whose name says that it is one, beside a latitude, or else returns None.
+func NamedLongitude(names []string) int {
+	if !slices.ContainsFunc(names, latitudeName().MatchString) {
+		return None
+	}
+	return slices.IndexFunc(names, longitudeName().MatchString)
+}
+
 // Even steps are a series, and not a design, from so many of them: with a time's name, and without.
 const leastNamedSteps, leastSteps = 12, 50
 

@@ -15,21 +15,30 @@ const (
 	twinWindow = 8
 	// One pair alone shows no second export of the table.
 	leastTwins = 2
+	// If none of screenedRows has a twin, too few have one to matter.
+	screenedRows = 20_000
 )
 
 // roundedCopies marks the rows that are another row with fewer digits. In a dense
 // table some are so by chance, but then many more are almost as near.
 func (s *Set) roundedCopies() []bool {
 	order, isCopy := s.alongProjection(), make([]bool, len(s.Y))
+	twinOf := func(at int) (twin int32, found bool) {
+		for _, other := range order[max(0, at-twinWindow):min(len(order), at+twinWindow+1)] {
+			if s.isRounding(order[at], other) {
+				return other, true
+			}
+		}
+		return 0, false
+	}
+	if !slices.ContainsFunc(Thin(Sequence(len(order)), screenedRows), func(at int32) bool { _, found := twinOf(int(at)); return found }) {
+		return isCopy
+	}
 	var gaps []float64
 	for at, row := range order {
-		window := order[max(0, at-twinWindow):min(len(order), at+twinWindow+1)]
-		if twin := slices.IndexFunc(window, func(other int32) bool { return s.isRounding(row, other) }); twin >= 0 {
-			isCopy[row], gaps = true, append(gaps, s.rowsApart(row, window[twin]))
+		if twin, found := twinOf(at); found {
+			isCopy[row], gaps = true, append(gaps, s.rowsApart(row, twin))
 		}
-	}
-	if len(gaps) == 0 {
-		return isCopy
 	}
 	slices.Sort(gaps)
 	originals := slices.DeleteFunc(order, func(row int32) bool { return isCopy[row] })
@@ -50,29 +59,25 @@ func (s *Set) roundedCopies() []bool {
 
 // alongProjection sorts the rows by a mix of all their cells, so that near rows lie together.
 func (s *Set) alongProjection() []int32 {
-	type keyed struct {
-		key float64
-		at  int32
+	keys := Rows{X: make([]float64, len(s.Y)), Y: make([]float64, len(s.Y))}
+	targets := make([]float64, len(s.Y))
+	for row := range targets {
+		targets[row], _ = s.Internal(row)
 	}
-	keys := make([]keyed, len(s.Y))
-	for at, row := range s.order {
-		key, _ := s.Internal(int(row))
-		for k, v := range s.Warp(s.Input(int(row))) {
+	for site := range s.Sites() {
+		key := 0.0
+		for k, v := range s.Site(site) {
 			if scale := s.Scales.Inputs[k]; scale.Spread > 0 {
 				key += (v - scale.Centre) / scale.Spread * math.Sqrt(math.Phi+float64(k)) // in step with no grid
 			}
 		}
-		keys[at] = keyed{key, int32(at)}
-	}
-	slices.SortFunc(keys, func(a, b keyed) int {
-		if a.key < b.key {
-			return -1
+		for at := s.first[site]; at < s.first[site+1]; at++ {
+			keys.X[at] = key + targets[s.order[at]]
 		}
-		return cmp.Or(cmp.Compare(a.key, b.key), int(a.at-b.at))
-	})
-	order := make([]int32, len(keys))
-	for i, k := range keys {
-		order[i] = s.order[k.at]
+	}
+	order := keys.Order()
+	for i, at := range order {
+		order[i] = s.order[at]
 	}
 	return order
 }

@@ -26,6 +26,7 @@ type Layout struct {
 	Size      *int    // the column of exposures or trials, if any; it is no input, and its Scale is zero
 	Apart     bool    // whether each row is a site of its own
 	LogInputs []int   // the inputs whose logarithms the sites hold, and the Scales describe
+	Longitude *int    // the input that is one, if any
 	PlainLogs bool    // whether those have no knee above zero
 	Scales    *Scales // nil to measure them on the rows
 	Untrimmed bool    // whether extreme cells count in that
@@ -56,6 +57,7 @@ type Set struct {
 	order     []int32 // rows, site by site
 	first     []int32 // where each site's begin, and the last one's end
 	sites     Sites
+	meridian  float64   // the middle of the longitudes, or NaN
 	knees     []float64 // of the logarithm of each of the LogInputs
 
 	// Few callers need these, and each takes a sort.
@@ -105,7 +107,7 @@ func (s *Set) Append(more Rows) *Set {
 	return &grown
 }
 
-// Extends reports whether Append gives the sites that New would: new rows move fills, and may move knees.
+// Extends reports whether Append gives the sites that New would: new rows move fills, and may move knees and the meridian.
 func (s *Set) Extends(more Rows) bool {
 	grown := Set{Rows: more, Layout: s.Layout}
 	grown.findKnees()
@@ -114,7 +116,7 @@ func (s *Set) Extends(more Rows) bool {
 			return false
 		}
 	}
-	return s.Gaps == nil && !floats.HasNaN(more.WithGaps().X)
+	return s.Longitude == nil && s.Gaps == nil && !floats.HasNaN(more.WithGaps().X)
 }
 
 func (s *Set) deferSorts() {

@@ -14,13 +14,13 @@ const GapLevel = "(missing)"
 // gapGroup stands for a gap among groups that are plain numbers, none of which it can be.
 const gapGroup = -math.SmallestNonzeroFloat64
 
-// Warp returns points as the sites hold them: filled, and with logarithms for the LogInputs.
+// Warp returns points as the sites hold them: turned, filled, and with logarithms for the LogInputs.
 // If that changes nothing, they are in the same memory.
 func (s *Set) Warp(x []float64) []float64 { return s.WarpIn(new([]float64), x) }
 
 // WarpIn is Warp, with a buffer for the logarithms.
 func (s *Set) WarpIn(buffer *[]float64, x []float64) []float64 {
-	x = s.Fill(x)
+	x = s.Fill(s.Turn(x))
 	if len(s.LogInputs) == 0 {
 		return x
 	}
@@ -71,10 +71,12 @@ func (s *Set) findKnees() {
 func (s *Set) fillRows() {
 	given, layout := s.WithGaps(), s.Layout
 	s.imputer = sync.OnceValue(func() imputer { return newImputer(given, layout) })
+	s.Rows = given
+	s.findMeridian()
 	s.Rows = s.FillRows(given)
 }
 
-// Filler returns a set that serves only to fill gaps, as that of these rows would. Its Rows are filled.
+// Filler returns a set that serves only to turn and fill points, as that of these rows would. Its Rows are filled.
 func Filler(rows Rows, layout Layout) *Set {
 	s := &Set{Rows: rows, Layout: layout}
 	s.fillRows()

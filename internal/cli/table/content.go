@@ -55,7 +55,7 @@ func (c cellCounts) differs() bool {
 // census is a column's first rows, by kind.
 type census struct {
 	numbers, dates, texts cellCounts
-	empty int
+	empty                 int
 }
 
 func (r *Reader) censusOf(j int) census {
