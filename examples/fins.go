@@ -43,7 +43,7 @@ func fins(coarse, fine int, seed uint64) string {
 			fmt.Fprintf(&out, "%g,%g,%g,%s,%.1f\n", height, thickness, gap, mesh, finHeat(height, thickness, gap, cells))
 		}
 	}
-	add("coarse", 2, coarse)
+	add("coarse", 1, coarse)
 	add("fine", 200, fine)
 	return out.String()
 }

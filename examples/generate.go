@@ -72,7 +72,7 @@ func main() {
 		"curve.csv":       curve(),
 		"throws.csv":      throws(40, 3),
 		"throws.test.csv": throws(60, 4),
-		"fins.csv":        fins(60, 8, 1),
+		"fins.csv":        fins(60, 12, 1),
 		"fins.test.csv":   fins(0, 50, 2),
 		"seedlings.csv":   seedlings(),
 		"soil.csv":        soil(100),

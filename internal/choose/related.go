@@ -88,9 +88,9 @@ func (m *candidate) withDifference(d design, column int) []design {
 	}
 	label := m.Spec.Names[column]
 	smooth := term{kernel: kernel.Product(kernel.SE(), kernel.Levels(label)), start: fit.Relative{}}
-	d = d.plus(newStep(differenceMove, "a smooth difference between the levels of "+label, clearGain), smooth)
-	if m.Set.Related == nil { // losing now says little of its worth as a step of its own
-		d.name += ", at once"
+	description := "a smooth difference between the levels of " + label
+	if m.Set.Related == nil { // so the two steps have one gain
+		description = "in the same step, " + description
 	}
-	return []design{d}
+	return []design{d.plus(newStep(differenceMove, description, clearGain), smooth)}
 }
