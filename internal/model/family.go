@@ -60,7 +60,7 @@ func (s Spec) size() *int {
 
 // observation returns the observation model, for a target of that scale. pivot is as in Inference.
 func (s Spec) observation(target sample.Scale, pivot float64) observe.Model {
-	m := observe.Model{Noise: observe.Named(string(s.family())), Log: s.LogTarget, Varying: s.VaryingNoise, Censored: s.Censoring}
+	m := observe.Model{Noise: observe.Named(string(s.family())), Varying: s.VaryingNoise, Censored: s.Censoring}
 	switch {
 	case s.Likelihood != nil:
 		m.Noise = observe.Custom{Definition: s.Likelihood, Unit: target.Spread}
@@ -71,8 +71,11 @@ func (s Spec) observation(target sample.Scale, pivot float64) observe.Model {
 	case s.Family == Count && !s.grows():
 		m.Noise = observe.Count{Ceiling: math.Exp(target.Centre + target.Span)}
 	}
+	if s.LogTarget {
+		m.Warps = append(m.Warps, observe.Logarithm{})
+	}
 	if s.Range != nil {
-		m.Range = &observe.Range{Low: s.Range.Low, High: s.Range.High, Pivot: pivot, Spread: target.Spread, Span: target.Span}
+		m.Warps = append(m.Warps, &observe.Range{Low: s.Range.Low, High: s.Range.High, Pivot: pivot, Spread: target.Spread, Span: target.Span})
 	}
 	return m
 }

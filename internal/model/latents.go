@@ -88,7 +88,7 @@ func (c *Compiled) approximateLikelihood(values []float64, layout *infer.Layout)
 	if c.Parts != nil {
 		return nil, errors.New("a shared fit needs even Gaussian noise")
 	}
-	return c.likelihoodOf(c.latentPriors(c.Inference, values, layout)...)
+	return c.reserve(&Likelihood{infer: (*Likelihood).approximate, priors: c.latentPriors(c.Inference, values, layout)}, true)
 }
 
 // approximate is the likelihood of a model that is not Gaussian, in a workspace.

@@ -24,6 +24,7 @@ var ErrNotFinite = errors.New("the likelihood is not finite at these parameters"
 type Likelihood struct {
 	*Compiled
 	workspaces
+	infer   func(*Likelihood, context.Context, *Workspace) (infer.Value, error)
 	priors  []*infer.Process  // of each independent table
 	settled []*observe.Pseudo // pseudo-observations to start from, if any
 }
@@ -76,31 +77,33 @@ func (c *Compiled) shape() infer.Shape {
 	return infer.Shape{Block: min(inference.Block, sites), Neighbors: min(inference.Neighbors, sites-1), Inducing: inference.Inducing}
 }
 
+// likelihoodOf is that of Gaussian sites.
 func (c *Compiled) likelihoodOf(priors ...*infer.Process) (*Likelihood, error) {
+	return c.reserve(&Likelihood{infer: (*Likelihood).conjugate, priors: priors}, c.Spec.LeaveOneOut)
+}
+
+// reserve completes a likelihood, which may need the whole inverse, if there is memory for it.
+func (c *Compiled) reserve(l *Likelihood, inverts bool) (*Likelihood, error) {
 	var bytes uint64
-	for _, prior := range priors {
+	for _, prior := range l.priors {
 		bytes += prior.Bytes()
 	}
-	if c.Spec.LeaveOneOut || !c.Spec.IsGaussian() {
-		bytes *= 2 // for the whole inverse
+	if inverts {
+		bytes *= 2
 	}
 	job := "the nearest-neighbour likelihood"
-	if priors[0].Terms == nil {
+	if l.priors[0].Terms == nil {
 		job = fmt.Sprintf("the exact likelihood of %d distinct rows", c.Set.Sites())
 	}
 	if err := memory.Require(bytes, job); err != nil {
 		return nil, err
 	}
-	l := &Likelihood{Compiled: c, priors: priors}
-	l.cores = parallel.Cores(c.Spec.Workers)
+	l.Compiled, l.cores = c, parallel.Cores(c.Spec.Workers)
 	l.slots = make(chan struct{}, memory.Fit(bytes, l.cores))
 	return l, nil
 }
 
-func (l *Likelihood) infer(ctx context.Context, w *Workspace) (infer.Value, error) {
-	if !l.Spec.IsGaussian() {
-		return l.approximate(ctx, w)
-	}
+func (l *Likelihood) conjugate(ctx context.Context, w *Workspace) (infer.Value, error) {
 	criterion, _ := w.derivatives.(infer.Criterion)
 	if criterion == nil {
 		criterion = l.newCriterion()
@@ -183,7 +186,7 @@ func (l *Likelihood) value(ctx context.Context, w *Workspace, values []float64, 
 	w.values = append(w.values[:0], values...)
 	w.floored = m != plain && l.Floor(w.values)
 	w.theta = l.internal(w.theta, w.values)
-	v, err := l.infer(ctx, w)
+	v, err := l.infer(l, ctx, w)
 	if err != nil {
 		return 0, err
 	}

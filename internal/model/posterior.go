@@ -85,10 +85,7 @@ func (p *Posterior) posteriorOf(prior *infer.Process, at infer.Point) *infer.Pos
 }
 
 func (c *Compiled) predictsExactly(sites int) bool {
-	if !c.Spec.IsGaussian() {
-		return c.Inference.Neighbors == 0
-	}
-	return c.Spec.Exact || sites <= c.Spec.Limits.ExactPredict
+	return c.Spec.Exact || sites <= c.exactlyPredicted()
 }
 
 // Prepare factors the covariance now.
@@ -146,10 +143,14 @@ func (p *Posterior) Extend(ctx context.Context, more sample.Rows) *Posterior {
 	// New rows move a linear kernel's centre and related levels' units, and may add to a linear trend's rank.
 	// They also spoil the orthonormal trend that the restricted likelihood assumes.
 	moves := kind.Has(spec.Kernel, kind.Linear) || p.Set.Related != nil || basis.Dropped > 0 || spec.Restricted && basis.Len() > 1
-	if !exact || moves || !p.Set.Extends(more) || !spec.IsGaussian() || more.Censored != nil {
+	if !exact || moves || !p.Set.Extends(more) {
 		return nil
 	}
-	latent, err := p.lazy.done.Load().function.Extend(ctx, more)
+	done := p.lazy.done.Load()
+	if done == nil || done.pseudo != nil || more.Censored != nil { // new rows would move every pseudo-observation
+		return nil
+	}
+	latent, err := done.function.Extend(ctx, more)
 	if err != nil {
 		return nil
 	}

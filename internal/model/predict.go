@@ -59,7 +59,7 @@ func (p *Posterior) predict(x, noiseVar, mean, variance []float64, at func(i int
 	for i := range mean {
 		f := p.external(p.pointOf(x, i), mean[i], variance[i], known)
 		if noiseVar != nil {
-			f.Noise += p.observation.KnownAt(f, noiseVar[i])
+			f.Noise += observe.KnownAt(p.Law, f, noiseVar[i])
 		}
 		*at(i) = f
 	}

@@ -14,7 +14,7 @@ import (
 // settle finds the pseudo-observations at the posterior's parameters, and conditions on them.
 func (p *Posterior) settle(ctx context.Context) (*conditioned, error) {
 	at, workers := p.ownLatents(), parallel.Cores(p.Spec.Workers)
-	if _, err := p.likelihoodOf(at.Priors...); err != nil { // for want of memory
+	if _, err := p.reserve(&Likelihood{priors: at.Priors}, true); err != nil { // for want of memory
 		return nil, err
 	}
 	a := &infer.Approximation{Tolerance: fineTolerance, Pseudo: p.guide(ctx, workers, at, p.theta)}

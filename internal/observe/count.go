@@ -58,13 +58,13 @@ type negativeBinomial struct {
 	onTarget
 	size              float64
 	logGamma, digamma float64 // of the size
-	rate              warp    // gives the moments of exp(f)
+	rate              warping // gives the moments of exp(f)
 	exposed           bool
 }
 
 func (c Count) at(dispersion float64) *negativeBinomial {
 	size := 1 / dispersion
-	n := &negativeBinomial{size: size, logGamma: lgamma(size), digamma: mathext.Digamma(size), rate: logarithm{}, exposed: c.Exposed}
+	n := &negativeBinomial{size: size, logGamma: lgamma(size), digamma: mathext.Digamma(size), rate: Logarithm{}, exposed: c.Exposed}
 	if never := math.Inf(1); c.Ceiling > 0 {
 		n.rate = cappedRate{&logit{
 			high: never, pivot: 1, below: 1, rate: 1, lowLevel: -never, highLevel: never,
@@ -156,7 +156,7 @@ func (n *negativeBinomial) CDF(f Latent, y float64) (below, density float64) {
 
 // Bracket is of the probabilities, which no Ceiling affects.
 func (n *negativeBinomial) Bracket(f Latent, q float64) (low, high float64) {
-	uncapped := negativeBinomial{size: n.size, rate: logarithm{}, exposed: n.exposed}
+	uncapped := negativeBinomial{size: n.size, rate: Logarithm{}, exposed: n.exposed}
 	return bracket(uncapped.Moments, n.Support(), f, q)
 }
 

@@ -23,9 +23,9 @@ type Custom struct {
 
 // links holds the warp of each likelihood.Link, and its name.
 var links = map[likelihood.Link]struct {
-	warp
+	warping
 	name string
-}{likelihood.Identity: {identity{}, ""}, likelihood.Log: {logarithm{}, LogLink}, likelihood.Logit: {unitLogit, "logit"}}
+}{likelihood.Identity: {identity{}, ""}, likelihood.Log: {Logarithm{}, LogLink}, likelihood.Logit: {unitLogit, "logit"}}
 
 // About implements Noise.
 func (c Custom) About() About {
@@ -75,7 +75,7 @@ func (c Custom) factors(params []float64) Factors { return c.at(params) }
 func (c Custom) law(params []float64) Law         { return c.at(params) }
 
 func (c Custom) at(params []float64) *customLaw {
-	return &customLaw{Custom: c, link: links[c.Link].warp, theta: slices.Clone(params)}
+	return &customLaw{Custom: c, link: links[c.Link].warping, theta: slices.Clone(params)}
 }
 
 // validate finds what is missing from the definition.
@@ -85,7 +85,7 @@ func (c Custom) validate() error {
 		return fmt.Errorf("a likelihood needs a Name of its own, and %q is not one", c.Name)
 	case c.LogDensity == nil || c.CDF == nil || c.SD == nil:
 		return errors.New("a likelihood needs a LogDensity, a CDF and an SD")
-	case links[c.Link].warp == nil || !(c.Support().Low < c.Support().High):
+	case links[c.Link].warping == nil || !(c.Support().Low < c.Support().High):
 		return errors.New("a likelihood needs one of the links, and a Low that is under its High")
 	}
 	for _, p := range c.Params {

@@ -12,7 +12,7 @@ import (
 // customLaw is a Custom noise at given parameters.
 type customLaw struct {
 	Custom
-	link  warp
+	link  warping
 	theta []float64
 }
 

@@ -113,7 +113,7 @@ func curvedLaws() map[string]curvedCase {
 			return min(max(y, b.Low), b.High)
 		}
 		return curvedCase{
-			warped{b.at(margin), Normal{}},
+			warped{b.at([]float64{margin}), Normal{}},
 			func(f, noise float64) float64 { return expect(f, noise, 600, target) },
 			func(f, noise float64) float64 {
 				return expect(f, noise, 600, func(z float64) float64 { return square(target(z)) })
@@ -187,7 +187,7 @@ func TestMomentsAndCovariancesAgreeWithQuadrature(t *testing.T) {
 }
 
 func TestARangeGivesAllItsChanceToItself(t *testing.T) {
-	law, f := warped{(&Range{Low: -1, High: 3, Pivot: 0.5, Span: 0.3}).at(0.7), Normal{}}, Latent{1, 3, 1, 1}
+	law, f := warped{(&Range{Low: -1, High: 3, Pivot: 0.5, Span: 0.3}).at([]float64{0.7}), Normal{}}, Latent{1, 3, 1, 1}
 	const nodes = 2000
 	sum := math.Exp(law.LogDensity(f, -1))
 	for i := range nodes {
@@ -201,8 +201,8 @@ func TestARangeGivesAllItsChanceToItself(t *testing.T) {
 
 func TestQuantilesOfMixturesInvertTheirCDF(t *testing.T) {
 	laws := map[string]Law{
-		"normal": Normal{}, "log": warped{logarithm{}, Normal{}}, "log student": warped{logarithm{}, Student{}.law([]float64{1, 5})}, "student": Student{}.law([]float64{1, 2.1}), "binary": Binary{}.law(nil),
-		"count": Count{}.law([]float64{0.1}), "range": warped{(&Range{Low: 0, High: 4, Pivot: 1, Span: 4}).at(1), Normal{}},
+		"normal": Normal{}, "log": warped{Logarithm{}, Normal{}}, "log student": warped{Logarithm{}, Student{}.law([]float64{1, 5})}, "student": Student{}.law([]float64{1, 2.1}), "binary": Binary{}.law(nil),
+		"count": Count{}.law([]float64{0.1}), "range": warped{(&Range{Low: 0, High: 4, Pivot: 1, Span: 4}).at([]float64{1}), Normal{}},
 	}
 	for name, law := range laws {
 		for _, spread := range []float64{1e-6, 0.1, 9} {

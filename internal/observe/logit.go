@@ -10,7 +10,7 @@ import (
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
-// Range keeps the target from Low to High, either of which may be infinite. The
+// Range is the Warp that keeps the target from Low to High, either of which may be infinite. The
 // latent value plus normal noise is the logit of the target in a range that is wider
 // by "margin" at each end, and a value that falls in a margin is observed as the bound.
 // So a small margin is the plain logit or logarithm, and a large one only cuts off.
@@ -24,6 +24,9 @@ type Range struct {
 // curvedSpans is how far from the pivot the warp is the logit.
 const curvedSpans = 4
 
+func (*Range) part() part     { return rangeWarp }
+func (r *Range) about() About { return About{Words: r.words(), Link: "warped"} }
+
 func (r *Range) words() string {
 	switch {
 	case r.High > sample.Largest:
@@ -34,12 +37,19 @@ func (r *Range) words() string {
 	return fmt.Sprintf("values from %g to %g", r.Low, r.High)
 }
 
-func (r *Range) margin() cov.Param {
+func (r *Range) check(y float64) string {
+	if y < r.Low || y > r.High {
+		return fmt.Sprintf("the range is %v to %v", r.Low, r.High)
+	}
+	return ""
+}
+
+func (r *Range) params() []cov.Param {
 	p := cov.Param{Name: "margin", Role: cov.Shape, Leaf: -1, Low: r.Spread / 300, High: r.Spread, Least: 1e-6 * r.Spread, Most: 1e3 * r.Spread}
 	if r.Span == 0 { // a target that never varies shows no curve, and a steep one would inflate the mean
 		p.Low, p.High = r.Spread, 10*r.Spread
 	}
-	return p
+	return []cov.Param{p}
 }
 
 // logit is the warp of a Range at a given margin.
@@ -61,7 +71,8 @@ var unitLogit = &logit{
 	knees: [2]float64{0, 1}, kneeLevels: [2]float64{-36, 36}, lowLevel: -36, highLevel: 36,
 }
 
-func (r *Range) at(margin float64) *logit {
+func (r *Range) at(params []float64) warping {
+	margin := params[len(params)-1]
 	w := &logit{
 		low: r.Low, high: r.High, margin: margin, pivot: r.Pivot, pivotLevel: r.Pivot,
 		below: 1 / (r.Pivot - r.Low + margin), above: 1 / (r.High - r.Pivot + margin), lowLevel: r.Low, highLevel: r.High,

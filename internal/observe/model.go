@@ -13,9 +13,8 @@ import (
 // Model is an observation model, made of parts. Its methods take the values of its Params.
 type Model struct {
 	Noise Noise
-	// The warp, if any, takes the target to the scale on which the noise is added.
-	Log   bool
-	Range *Range
+	// Warps has at most one, if the model is valid.
+	Warps []Warp
 	// The noise's scale is one constant, but for a second latent process or each row's known variance.
 	Varying, Known bool
 	// Censored is whether some rows give only a bound.
@@ -29,6 +28,18 @@ type Noise interface {
 	// check says why a row does not suit the noise, or returns "".
 	check(row sample.Row) string
 	law(params []float64) Law
+}
+
+// Warp takes the target to the scale on which the noise is added.
+type Warp interface {
+	part() part
+	// about has the Link, and any Words.
+	about() About
+	params() []cov.Param
+	// check says why a target has no warp, or returns "".
+	check(y float64) string
+	// at takes the model's parameters, of which its own are the last.
+	at(params []float64) warping
 }
 
 // linked is a Noise that is not added to the process: a link takes that to its mean.
@@ -98,8 +109,11 @@ func (m Model) Validate() error {
 		}
 	}
 	var parts []part
+	for _, w := range m.Warps {
+		parts = append(parts, w.part())
+	}
 	for p, has := range map[part]bool{
-		linkedNoise: m.isLinked(), heavyTails: m.Noise.About().Robust, logWarp: m.Log, rangeWarp: m.Range != nil,
+		linkedNoise: m.isLinked(), heavyTails: m.Noise.About().Robust,
 		varyingScale: m.Varying, knownScale: m.Known, censoring: m.Censored,
 	} {
 		if has {
@@ -133,11 +147,8 @@ func (m Model) IsLowerBound() bool { return m.Varying || m.Noise.About().Robust 
 func (m Model) About() About {
 	about := m.Noise.About()
 	words := []string{about.Words}
-	if m.Log {
-		about.Link = LogLink
-	}
-	if m.Range != nil {
-		about.Link, words = "warped", append(words, m.Range.words())
+	for _, w := range m.Warps {
+		about.Link, words = w.about().Link, append(words, w.about().Words)
 	}
 	if m.Varying {
 		words = []string{cmp.Or(about.Words, "noise") + " that varies"}
@@ -145,33 +156,35 @@ func (m Model) About() About {
 	if m.Censored {
 		words = append(words, "censored values")
 	}
-	about.Words = strings.TrimPrefix(strings.Join(words, ", "), ", ")
+	about.Words = strings.Join(slices.DeleteFunc(words, func(w string) bool { return w == "" }), ", ")
 	return about
 }
 
 // Params lists the noise's, and then the warp's.
 func (m Model) Params() []cov.Param {
-	if m.Range != nil {
-		return append(m.Noise.params(), m.Range.margin())
+	params := m.Noise.params()
+	for _, w := range m.Warps {
+		params = append(params, w.params()...)
 	}
-	return m.Noise.params()
+	return params
 }
 
 // Check says why a row, in the data's units, does not suit the model, or returns "".
 func (m Model) Check(row sample.Row) string {
-	switch {
-	case m.Log && row.Y <= 0:
-		return "the log transform needs positive values"
-	case m.Range != nil && (row.Y < m.Range.Low || row.Y > m.Range.High):
-		return fmt.Sprintf("the range is %v to %v", m.Range.Low, m.Range.High)
+	for _, w := range m.Warps {
+		if cause := w.check(row.Y); cause != "" {
+			return cause
+		}
 	}
 	return m.Noise.check(row)
 }
 
 // Arrange adds to a layout what the model needs of it, for rows that have passed Check.
 func (m Model) Arrange(layout sample.Layout, rows sample.Rows) sample.Layout {
-	if m.Log { // which has no parameter, and so is applied once
-		layout.Transform = logarithm{}.latent
+	for _, w := range m.Warps {
+		if w.params() == nil { // so it is applied once, and Factors never see it
+			layout.Transform = w.at(nil).latent
+		}
 	}
 	if noise, ok := m.Noise.(linked); ok {
 		all := make([]sample.Row, len(rows.Y))
@@ -194,31 +207,34 @@ func (m Model) Factors(params []float64) Factors {
 		return doubted{noise.factors(params)}
 	case m.IsLowerBound():
 		return newVariational(params, m.Varying)
-	case m.Range != nil:
-		return censoredNormal{square(params[0]), m.Range.at(params[1])}
 	}
-	return censoredNormal{noise: square(params[0])}
+	factors := censoredNormal{noise: square(params[0])}
+	for _, w := range m.Warps {
+		factors.warp, _ = w.at(params).(*logit)
+	}
+	return factors
 }
 
 // Law returns the distribution of a new observation.
 func (m Model) Law(params []float64) Law {
 	law := m.Noise.law(params)
-	switch {
-	case m.Log:
-		return warped{logarithm{}, law}
-	case m.Range != nil:
-		return warped{m.Range.at(params[1]), law}
+	for _, w := range m.Warps {
+		law = warped{w.at(params), law}
 	}
 	return law
 }
 
 // TakesKnown reports whether a new observation may have a known variance.
-func (m Model) TakesKnown() bool { return !m.isLinked() && m.Range == nil && !m.Varying }
+func (m Model) TakesKnown() bool {
+	refuses := func(w Warp) bool { return slices.Contains(conflicts[w.part()], knownScale) }
+	return !m.isLinked() && !m.Varying && !slices.ContainsFunc(m.Warps, refuses)
+}
 
 // KnownAt takes a new observation's known variance to the scale of the process, to first order.
-func (m Model) KnownAt(f Latent, variance float64) float64 {
-	if m.Log && variance > 0 {
-		return variance / square(logarithm{}.target(f.Mean))
+func KnownAt(law Law, f Latent, variance float64) float64 {
+	if w, ok := law.(warped); ok && variance > 0 {
+		_, slope := w.latent(w.target(f.Mean))
+		return variance * slope * slope
 	}
 	return variance
 }

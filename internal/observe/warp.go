@@ -3,11 +3,12 @@ package observe
 import (
 	"math"
 
+	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
-// warp takes a target to the scale of the latent process, on which any noise is normal.
-type warp interface {
+// warping is a Warp, or a link, at given parameters.
+type warping interface {
 	// latent returns the warped target, and the slope of that.
 	latent(y float64) (z, slope float64)
 	// target is the inverse of latent.
@@ -24,7 +25,7 @@ type warp interface {
 // warped is the Law of a target whose warp has the Law inner. What falls past an end of
 // the Support is observed as that end.
 type warped struct {
-	warp
+	warping
 	inner Law
 }
 
@@ -74,24 +75,36 @@ func (identity) covariances([]Latent) func(i, j int, latent float64) float64 {
 	return func(_, _ int, latent float64) float64 { return latent }
 }
 
-// logarithm is the warp of a positive target.
-type logarithm struct{}
+// Logarithm is the Warp of a positive target.
+type Logarithm struct{}
+
+func (Logarithm) part() part             { return logWarp }
+func (Logarithm) about() About           { return About{Link: LogLink} }
+func (Logarithm) params() []cov.Param    { return nil }
+func (l Logarithm) at([]float64) warping { return l }
+
+func (Logarithm) check(y float64) string {
+	if y <= 0 {
+		return "the log transform needs positive values"
+	}
+	return ""
+}
 
 // mostLogVariance is as much of a logarithm's uncertainty as counts in the moments. Past it
 // the mean would lie over one standard deviation above the median, and owe ever more to a
 // tail of which the rows say nothing.
 const mostLogVariance = 4
 
-func (logarithm) latent(y float64) (z, slope float64) {
+func (Logarithm) latent(y float64) (z, slope float64) {
 	const smallestNormal = 0x1p-1022
 	return math.Log(max(y, 0)), 1 / max(y, smallestNormal)
 }
 
-func (logarithm) target(z float64) float64 { return math.Exp(z) }
+func (Logarithm) target(z float64) float64 { return math.Exp(z) }
 
 // Moments are the log-normal's. Heavier tails would make them infinite, so
 // they are then those of an observation that is no outlier.
-func (logarithm) Moments(f Latent) (mean, sd, sdObs float64) {
+func (Logarithm) Moments(f Latent) (mean, sd, sdObs float64) {
 	f.Variance = min(f.Variance, mostLogVariance)
 	return logNormalMoments(f)
 }
@@ -103,7 +116,7 @@ func logNormalMoments(f Latent) (mean, sd, sdObs float64) {
 	return math.Exp(logMean), spread(f.Variance), spread(f.Variance + f.Noise)
 }
 
-func (l logarithm) covariances(points []Latent) func(i, j int, latent float64) float64 {
+func (l Logarithm) covariances(points []Latent) func(i, j int, latent float64) float64 {
 	means, shrinks := make([]float64, len(points)), make([]float64, len(points))
 	for i, f := range points {
 		means[i], _, _ = l.Moments(f)
@@ -114,6 +127,6 @@ func (l logarithm) covariances(points []Latent) func(i, j int, latent float64) f
 	}
 }
 
-func (logarithm) Link(y float64) float64 { return math.Log(max(y, 0)) }
-func (logarithm) Form() Form             { return Exponential }
-func (logarithm) Support() Support       { return Normal{}.Support() }
+func (Logarithm) Link(y float64) float64 { return math.Log(max(y, 0)) }
+func (Logarithm) Form() Form             { return Exponential }
+func (Logarithm) Support() Support       { return Normal{}.Support() }
