@@ -383,7 +383,6 @@ func TestFamiliesRefuseWithAReason(t *testing.T) {
 		{gp.Options{VaryingNoise: true, NoiseVar: []float64{1, 1, 1}}, 1, "known noise"},
 		{gp.Options{Family: objective.Student, Fix: gp.Params{"noise": 0}}, 1, "noise can be zero only"},
 		{gp.Options{Family: objective.Binary, LeaveOneOut: true}, 1, "even Gaussian noise"},
-		{gp.Options{Family: objective.Binary}, 2, "0 and 1"},
 		{gp.Options{Family: objective.Count}, 1.5, "whole number"},
 		{gp.Options{Family: objective.Count}, -1, "whole number"},
 		{gp.Options{Range: unit}, 1.01, "the range is 0 to 1"},
@@ -396,9 +395,10 @@ func TestFamiliesRefuseWithAReason(t *testing.T) {
 			assert.Equal(t, []int{1}, fault.Rows)
 		}
 	}
+	_, err := gp.Fit(t.Context(), x, []float64{0, 1, 2}, gp.Options{Family: objective.Binary})
+	require.ErrorContains(t, err, "two classes")
 }
 
-// The files, and what their release predicted from them, are never written again.
 func TestAFamilyIsNeitherAdvisedNorTakenWithWhatRulesItOut(t *testing.T) {
 	x, y := mat.NewDense(40, 1, nil), make([]float64, 40)
 	for i := range y {
@@ -418,6 +418,7 @@ func TestAFamilyIsNeitherAdvisedNorTakenWithWhatRulesItOut(t *testing.T) {
 	require.ErrorContains(t, m.PredictTo(&gp.Prediction{}, x, y), "known noise")
 }
 
+// The files, and what their release predicted from them, are never written again.
 func TestFamilyFilesPredictAsTheirReleaseDid(t *testing.T) {
 	text, err := os.ReadFile("testdata/reference/families.json")
 	require.NoError(t, err)

@@ -92,7 +92,7 @@ func scoreModel(ctx context.Context, p points) (*scoreJSON, error) {
 	var score gp.Score
 	err := eachBatch(ctx, p, func(b *batch) (add func(), err error) {
 		var predicted gp.Prediction
-		return func() { score.AddCensored(&predicted, b.Y, b.Censored) }, p.models[0].PredictTo(&predicted, b.x, b.NoiseVar)
+		return func() { _ = score.AddCensored(&predicted, b.Y, b.Censored) }, p.models[0].PredictTo(&predicted, b.x, b.NoiseVar)
 	}, call)
 	out := describeScore(score)
 	if p.models[0].Options().Family == gp.Binary {
