@@ -66,7 +66,7 @@ func TestAWideTableKeepsTheInputsThatMatter(t *testing.T) {
 		require.Contains(t, diagnosisOf(t, m).Intervals, name)
 	}
 	require.Empty(t, m.Options().Fix, "a fit of more rows with these options must be free again")
-	require.Contains(t, fmt.Sprint(m.Findings()), "the 97 that did no better than chance")
+	require.Contains(t, fmt.Sprint(m.Findings()), "the 97 that do not stand out")
 
 	rebuilt, err := gp.New(x, y, m.Params(), gp.Options{})
 	require.NoError(t, err)

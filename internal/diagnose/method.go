@@ -37,7 +37,7 @@ func (c *checker) checkRowCount(signal bool) {
 	rows, fitted := len(c.Rows.Y), 0
 	if pooled := len(c.Parts[0].Inference.Pooled); pooled > 0 && c.History.Evaluations > 0 { // unless rows have been added since
 		c.note(FewRows, c.Spec.Source.Target,
-			fmt.Sprintf("%d rows of %s are too few to fit a length for each of %d inputs, so the %d that did no better than chance share one or are left out", rows, c.target(), c.Rows.Dim(), pooled),
+			fmt.Sprintf("%d rows of %s are too few to fit a length for each of %d inputs, so the %d that do not stand out alone share one, or are left out", rows, c.target(), c.Rows.Dim(), pooled),
 			advise("a weak input may be among them, so add rows or choose fewer inputs, or fit all lengths at the risk of fitting the noise", Remedy{Action: ChooseInputs}, Remedy{Action: AllLengths}))
 	}
 	for _, m := range c.Parts {

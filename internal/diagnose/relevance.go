@@ -38,8 +38,8 @@ func (c *checker) rank(sds []float64) {
 }
 
 const (
-	// The model makes little use of inputs that have under slightShare of the relevance, and that
-	// together would add under slightLoss to the squared error.
+	// The model makes little use of inputs that have under slightShare of the relevance and under an
+	// even share, and that together would add under slightLoss to the squared error.
 	slightShare, slightLoss = 0.02, 0.1
 	// An effect is small if its interval of sureLevel holds no change beyond so many of an
 	// observation's standard deviations, nor beyond so many of the target's.
@@ -61,7 +61,7 @@ func (c *checker) checkIrrelevant(ctx context.Context, swaps *effect.Swaps, coll
 	for i := len(c.Relevance) - 1; i >= 0; i-- {
 		r := &c.Relevance[i]
 		k := slices.Index(c.Spec.Names, r.Column)
-		if r.Share >= slightShare || !c.isSlight(r.Effect*c.spread) || c.found(ConstantInput, r.Column) || c.found(IDLikeInput, r.Column) {
+		if r.Share >= min(slightShare, 1/float64(len(c.Relevance))) || !c.isSlight(r.Effect*c.spread) || c.found(ConstantInput, r.Column) || c.found(IDLikeInput, r.Column) {
 			continue
 		}
 		r.Undecided = true
@@ -69,7 +69,7 @@ func (c *checker) checkIrrelevant(ctx context.Context, swaps *effect.Swaps, coll
 		if len(bounds) == mostJudged || slices.Contains(collinear, r.Column) || slices.Contains(c.Spec.Groups, r.Column) || c.isTime(r.Column) {
 			continue
 		}
-		shown, bound, err := c.Evidence(ctx, k, sureLevel)
+		shown, bound, err := c.Evidence(ctx, k, sureLevel, c.smallChange)
 		if err != nil {
 			return err
 		}

@@ -29,7 +29,7 @@ func (c *checker) checkSignal(ctx context.Context) (bool, error) {
 		return true, nil
 	}
 	for _, r := range c.Relevance[:min(len(c.Relevance), testedInputs)] {
-		shown, _, err := c.Evidence(ctx, slices.Index(c.Spec.Names, r.Column), 1-falseSignal/float64(len(c.Relevance)))
+		shown, _, err := c.Evidence(ctx, slices.Index(c.Spec.Names, r.Column), 1-falseSignal/float64(len(c.Relevance)), math.Inf(1))
 		if shown || err != nil {
 			return shown, err
 		}

@@ -72,8 +72,8 @@ func (m Model) Measure(ctx context.Context, input string, opts Options) ([]Effec
 }
 
 // Evidence tries a few values that span input k. It reports whether the intervals of that level,
-// taken together, show a change, and how large a change they leave possible.
-func (m Model) Evidence(ctx context.Context, k int, level float64) (shown bool, bound float64, err error) {
+// taken together, show a change, and how large a change they leave possible. It stops once that passes enough.
+func (m Model) Evidence(ctx context.Context, k int, level, enough float64) (shown bool, bound float64, err error) {
 	const numbers, labels = 3, 8
 	values := distinct(m.some(mostRows), k)
 	at := make([]float64, min(len(values), numbers))
@@ -86,8 +86,8 @@ func (m Model) Evidence(ctx context.Context, k int, level float64) (shown bool, 
 	if len(at) < len(values) && m.isLabel(k) || len(at) < 2 { // the other levels may be anything
 		bound = math.Inf(1)
 	}
-	rows := m.some(roughRows)
-	for i := 1; i < len(at); i++ {
+	rows := m.some(roughRows / 2)
+	for i := len(at) - 1; i > 0 && !shown && bound <= enough; i-- {
 		e, err := m.Rough().contrast(ctx, rows, k, [2]float64{at[0], at[i]}, 1-(1-level)/float64(len(at)-1))
 		if err != nil {
 			return false, 0, err
