@@ -47,7 +47,10 @@ func (c *checker) checkBound(m *fit.Model, name, side string, signal bool) {
 	case param.Role == cov.Period:
 		do = advise("no cycle was found, so give its period as a start, or use a kernel that is not periodic", Remedy{StartParam, name})
 	case side == "lower" && param.Role == cov.Length && len(param.Columns) == 1 && len(c.Spec.Levels[column]) == 0 && m.Set.ByValue(param.Columns[0], 2) == nil:
-		do = advise("rows that differ in that input are treated as unrelated, so if its values are labels say so, and otherwise sample it more densely", Remedy{TakeAsLabels, column})
+		do = advise("rows that differ in that input are treated as unrelated, so sample it more densely")
+		if m.Set.ByValue(param.Columns[0], len(m.Set.Y)/3) != nil { // labels repeat
+			do = advise(do.text+", or say so if its values are labels", Remedy{TakeAsLabels, column})
+		}
 	case side == "lower" && param.Role == cov.Amplitude && len(c.Spec.Kernel.Parts()) > 0:
 		do = advise("that term adds nothing, so drop it from the kernel", Remedy{Action: UseKernel})
 	case param.Role == cov.Shape && param.Kind == kind.Custom:

@@ -61,7 +61,7 @@ func (c *checker) checkStale(ctx context.Context) bool {
 }
 
 const (
-	// Of doubtingStarts or more, confirmingStarts must come within sameValue nats of the best.
+	// Of doubtingStarts or more that were asked for, and so run to their ends, confirmingStarts must come within sameValue nats of the best.
 	doubtingStarts, confirmingStarts, sameValue = 16, 3, 0.5
 	// Within rivalGap nats the data do not choose. Periods are the same within rivalRatio.
 	rivalGap, rivalRatio = 2, 1.1
@@ -88,7 +88,7 @@ func (c *checker) checkOptima() {
 			}
 		}
 	}
-	if len(starts) >= doubtingStarts && near < confirmingStarts {
+	if m.Options.Restarts >= doubtingStarts && near < confirmingStarts {
 		c.note(NotConfirmed, "", fmt.Sprintf("Only %d of %d starts reached the best optimum, so a better one may exist", near, len(starts)),
 			advise("run more starts, or start a parameter from what you know", Remedy{Action: MoreStarts}))
 	}

@@ -11,9 +11,9 @@ import (
 
 const (
 	// Left-out predictions show a signal if they gain chanceNats, and half a nat for each fitted parameter.
-	chanceNats = 3
+	chanceNats = 2
 	// Failing that, the effects of the few most relevant inputs are tested, with this chance of a false signal.
-	testedInputs, falseSignal = 5, 0.05
+	testedInputs, falseSignal = 5, 0.1
 )
 
 // checkSignal reports whether the inputs tell anything about the target. Either the left-out
