@@ -90,3 +90,19 @@ func TestAFormat2FileTakesOnlyItsOwnCustomKernel(t *testing.T) {
 	_, err = load(1.1)
 	assert.ErrorContains(t, err, "does not compute what it did")
 }
+
+func TestFamilyFilesPredictAsTheirReleaseDid(t *testing.T) {
+	text, err := os.ReadFile("testdata/reference/families.json")
+	require.NoError(t, err)
+	var predictions map[string]format1Prediction
+	require.NoError(t, json.Unmarshal(text, &predictions))
+	require.Len(t, predictions, 5)
+	for name, want := range predictions {
+		m, err := gp.Load(strings.NewReader(modelFile(t, name)))
+		require.NoError(t, err, name)
+		got := predictionOf(t, m, mat.NewDense(len(want.X), 1, want.X))
+		for i, sd := range want.SDObs {
+			assert.InDeltaSlice(t, []float64{want.Mean[i], want.SD[i], sd}, []float64{got.Mean[i], got.SD[i], got.SDObs[i]}, 1e-5*sd, name)
+		}
+	}
+}

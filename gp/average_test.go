@@ -32,7 +32,7 @@ func savedDraws(t *testing.T, m *gp.Model) (file []byte, draws []savedDraw) {
 	return b.Bytes(), content.GP.Draws
 }
 
-func predicted(t *testing.T, m *gp.Model, x mat.Matrix) *gp.Prediction {
+func predicted(t *testing.T, m gp.Predictor, x mat.Matrix) *gp.Prediction {
 	t.Helper()
 	p, err := m.Predict(x)
 	require.NoError(t, err)

@@ -362,10 +362,8 @@ func TestIntervalsAreTheSameFromABorrowedFactor(t *testing.T) {
 	}
 }
 
-func TestIntervalsCoverTheTruth(t *testing.T) {
-	if testing.Short() {
-		t.Skip("200 fits")
-	}
+// BenchmarkIntervals fails unless the hyperparameters' intervals cover the truth 95% of the time.
+func BenchmarkIntervals(b *testing.B) {
 	const n, tables = 100, 200
 	truth := gp.Params{"sigma_f": 2, "length.x1": 0.15, "length.x2": 0.25, "noise": 0.3}
 	k, covered := oracle.Stationary("se", "", truth).Scaled(2), map[string]int{}
@@ -379,19 +377,19 @@ func TestIntervalsCoverTheTruth(t *testing.T) {
 			joint.SetSym(i, i, 2*2+0.3*0.3)
 		}
 		normal, ok := distmv.NewNormal(make([]float64, n), joint, rng)
-		require.True(t, ok)
-		model, err := gp.Fit(t.Context(), x, normal.Rand(nil), gp.Options{Restarts: 2})
-		require.NoError(t, err)
-		intervals, err := model.Intervals(t.Context())
-		require.NoError(t, err)
+		require.True(b, ok)
+		model, err := gp.Fit(b.Context(), x, normal.Rand(nil), gp.Options{Restarts: 2})
+		require.NoError(b, err)
+		intervals, err := model.Intervals(b.Context())
+		require.NoError(b, err)
 		for name, v := range truth {
 			if in := intervals[name]; in.Low <= v && v <= in.High {
 				covered[name]++
 			}
 		}
 	}
-	t.Log(covered)
 	for name := range truth { // three standard errors
-		require.InDelta(t, 0.95, float64(covered[name])/tables, 0.046, name)
+		b.ReportMetric(float64(covered[name])/tables, name)
+		require.InDelta(b, 0.95, float64(covered[name])/tables, 0.046, name)
 	}
 }

@@ -139,6 +139,9 @@ func TestASharedFitMaximisesTheSumOfLikelihoods(t *testing.T) {
 	assert.InEpsilon(t, 0.1, shared.Params()["noise"], 0.2)
 	assert.Greater(t, len(shared.Record().Searches[0].Starts), 2)
 	require.Len(t, shared.Findings(), 1)
+	diagnosis, err := shared.Diagnose(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, shared.Findings(), diagnosis.Findings)
 	assert.Equal(t, []string{gp.IrrelevantInput, "x2"}, []string{shared.Findings()[0].Code, shared.Findings()[0].Column})
 	assert.Equal(t, shared.Params(), reloaded(t, shared.Models()[3]).Params())
 

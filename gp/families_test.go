@@ -1,13 +1,10 @@
-package kernfit_test
+package gp_test
 
 import (
 	"bytes"
-	"encoding/json"
 	"math"
 	"math/rand/v2"
-	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -42,7 +39,7 @@ func poisson(rng *rand.Rand, mean float64) float64 {
 	return distuv.Poisson{Lambda: mean, Src: rng}.Rand()
 }
 
-func trial(rng *rand.Rand, chance float64) float64 { return math.Floor(chance + rng.Float64()) }
+func toss(rng *rand.Rand, chance float64) float64 { return math.Floor(chance + rng.Float64()) }
 
 var families = []family{
 	{"student", gp.Options{Family: objective.Student}, func(rng *rand.Rand, f, _ float64) float64 {
@@ -64,7 +61,7 @@ var families = []family{
 		return poisson(rng, math.Exp(1+f))
 	}, 0, math.Inf(1)},
 	{"binary", gp.Options{Family: objective.Binary}, func(rng *rand.Rand, f, _ float64) float64 {
-		return trial(rng, distuv.UnitNormal.CDF(f))
+		return toss(rng, distuv.UnitNormal.CDF(f))
 	}, 0, 1},
 }
 
@@ -95,26 +92,6 @@ func scatterRows(seed uint64, sites, repeats int, observe func(rng *rand.Rand, a
 
 func (f family) rows(seed uint64, sites, repeats int) (*mat.Dense, []float64) {
 	return scatterRows(seed, sites, repeats, func(rng *rand.Rand, a, b float64) float64 { return f.observe(rng, wave(a, b), a) })
-}
-
-func mustFit(t *testing.T, x mat.Matrix, y []float64, options gp.Options) *gp.Model {
-	t.Helper()
-	m, err := gp.Fit(t.Context(), x, y, options)
-	require.NoError(t, err)
-	return m
-}
-
-func mustPredict(t *testing.T, m gp.Predictor, x mat.Matrix) *gp.Prediction {
-	t.Helper()
-	p, err := m.Predict(x)
-	require.NoError(t, err)
-	return p
-}
-
-func scoreOf(t *testing.T, m gp.Predictor, x mat.Matrix, y []float64) (s gp.Score) {
-	t.Helper()
-	require.NoError(t, s.Add(mustPredict(t, m, x), y))
-	return s
 }
 
 // assertAlike holds one prediction to another, within a share of its standard deviations.
@@ -161,12 +138,12 @@ func TestFamilyGradients(t *testing.T) {
 func TestFamiliesByDefault(t *testing.T) {
 	eachFamily(t, func(t *testing.T, f family) {
 		x, y := f.rows(1, 40, 1)
-		m := mustFit(t, x, y, f.options)
+		m := fitted(t, x, y, f.options)
 		xNew, yNew := f.rows(2, 200, 1)
 		assert.Greater(t, scoreOf(t, m, xNew, yNew).Coverage(), 0.88)
 
 		points := mat.NewDense(5, 2, []float64{0.62, 0.5, 0.66, 0.4, 0.02, 0.3, 0.55, 0.1, 4, -3})
-		p := mustPredict(t, m, points)
+		p := predicted(t, m, points)
 		checkReloaded(t, m, points, p)
 		checkDraws(t, m, points, p, f)
 		checkSlopes(t, m, []float64{0.6, 0.4})
@@ -214,7 +191,7 @@ func checkSlopes(t *testing.T, m *gp.Model, x []float64) {
 		around := mat.NewDense(2, len(x), slices.Concat(x, x))
 		around.Set(0, k, x[k]-step)
 		around.Set(1, k, x[k]+step)
-		p := mustPredict(t, m, around)
+		p := predicted(t, m, around)
 		assert.InDelta(t, (p.Mean[1]-p.Mean[0])/(2*step), slope.DMean[k], 1e-4)
 		assert.InDelta(t, (p.SD[1]-p.SD[0])/(2*step), slope.DSD[k], 1e-4)
 	}
@@ -225,7 +202,7 @@ func TestFamiliesIgnoreOrderWorkersAndUnits(t *testing.T) {
 		x, y := f.rows(3, 20, 2)
 		points, _ := f.rows(4, 6, 1)
 		f.options.Workers, f.options.PlugIn = 1, true
-		want := mustPredict(t, mustFit(t, x, y, f.options), points)
+		want := predicted(t, fitted(t, x, y, f.options), points)
 
 		shuffled, yShuffled := mat.DenseCopyOf(x), slices.Clone(y)
 		for to, from := range rand.New(rand.NewPCG(1, 1)).Perm(len(y)) {
@@ -233,7 +210,7 @@ func TestFamiliesIgnoreOrderWorkersAndUnits(t *testing.T) {
 			yShuffled[to] = y[from]
 		}
 		f.options.Workers = 3
-		assertAlike(t, want, mustPredict(t, mustFit(t, shuffled, yShuffled, f.options), points), 1e-12)
+		assertAlike(t, want, predicted(t, fitted(t, shuffled, yShuffled, f.options), points), 1e-12)
 
 		unit, origin := 1.0, 0.0
 		if f.options.Family != objective.Count && f.options.Family != objective.Binary {
@@ -248,7 +225,7 @@ func TestFamiliesIgnoreOrderWorkersAndUnits(t *testing.T) {
 		for _, inputs := range []*mat.Dense{x, points} {
 			inputs.Apply(func(_, k int, v float64) float64 { return []float64{1e6, 1e-3}[k] * (v + 7) }, inputs)
 		}
-		got := mustPredict(t, mustFit(t, x, y, f.options), points)
+		got := predicted(t, fitted(t, x, y, f.options), points)
 		floats.AddConst(-origin, got.Mean)
 		for _, list := range [][]float64{got.Mean, got.SD, got.SDObs} {
 			floats.Scale(1/unit, list)
@@ -261,13 +238,13 @@ func TestFamiliesAddRowsAndMergeShards(t *testing.T) {
 	eachFamily(t, func(t *testing.T, f family) {
 		x, y := f.rows(5, 30, 1)
 		f.options.PlugIn, f.options.Restarts = true, 4
-		whole := mustFit(t, x, y, f.options)
+		whole := fitted(t, x, y, f.options)
 		var merger gp.Merger
 		for index := range 2 {
 			o := f.options
 			o.Shard = restarts.Shard{Index: index + 1, Count: 2}
 			var file bytes.Buffer
-			require.NoError(t, mustFit(t, x, y, o).Save(&file))
+			require.NoError(t, fitted(t, x, y, o).Save(&file))
 			shard, err := gp.Load(&file)
 			require.NoError(t, err)
 			require.NoError(t, merger.Add(shard))
@@ -294,7 +271,7 @@ func TestRepeatsCollapseExactly(t *testing.T) {
 	eachFamily(t, func(t *testing.T, f family) {
 		x, y := f.rows(7, 8, 6)
 		f.options.PlugIn = true
-		fitted := mustFit(t, x, y, f.options)
+		fitted := fitted(t, x, y, f.options)
 		collapsed, err := gp.New(x, y, fitted.Params(), f.options)
 		require.NoError(t, err)
 		var apart mat.Dense
@@ -306,7 +283,7 @@ func TestRepeatsCollapseExactly(t *testing.T) {
 			tolerance = 0.03
 		}
 		assert.InDelta(t, single.NLL(), collapsed.NLL(), tolerance)
-		assertAlike(t, mustPredict(t, single, x), mustPredict(t, collapsed, x), tolerance)
+		assertAlike(t, predicted(t, single, x), predicted(t, collapsed, x), tolerance)
 	})
 }
 
@@ -328,7 +305,7 @@ func TestFamiliesOnLargeTables(t *testing.T) {
 
 		exact, err := gp.New(x, y, large.Params, f.options)
 		require.NoError(t, err)
-		want := mustPredict(t, exact, xNew)
+		want := predicted(t, exact, xNew)
 		assert.Less(t, floats.Distance(want.Mean, got.Mean, 2), 0.2*floats.Norm(want.SD, 2), "mean")
 		assert.Less(t, floats.Distance(want.SD, got.SD, 2), 0.05*floats.Norm(want.SD, 2), "sd")
 		assert.Less(t, floats.Distance(want.SDObs, got.SDObs, 2), 0.02*floats.Norm(want.SDObs, 2), "sd_obs")
@@ -356,7 +333,7 @@ func TestFamiliesOnDegenerateTables(t *testing.T) {
 			for name, targets := range map[string][]float64{"as drawn": y, "all zero": make([]float64, rows)} {
 				m, err := gp.Fit(t.Context(), x, targets, f.options)
 				require.NoError(t, err, "%d rows, %s", rows, name)
-				p := mustPredict(t, m, x)
+				p := predicted(t, m, x)
 				for i, mean := range p.Mean {
 					low, high := p.Quantile(i, 0.025), p.Quantile(i, 0.975)
 					assert.True(t, f.low <= low && low <= targets[i]+1e-9 && targets[i]-1e-9 <= high && high <= f.high, "%d rows, %s: %v to %v", rows, name, low, high)
@@ -434,7 +411,7 @@ func TestFamilyFilesPredictAsTheirReleaseDid(t *testing.T) {
 }
 
 func TestStudentOfALogTargetIsStudentOfTheLogarithms(t *testing.T) {
-	x, logs := scatter(3, 50, 2, twoWaves)
+	x, logs := drawRows(restarts.Rand(3, 0), 50, 2, waveAt, 0.1)
 	logs[7] += math.Log(100)
 	y := make([]float64, len(logs))
 	for i, v := range logs {
@@ -452,7 +429,7 @@ func TestStudentOfALogTargetIsStudentOfTheLogarithms(t *testing.T) {
 	require.NoError(t, logged.Save(&file))
 	loaded, err := gp.Load(&file)
 	require.NoError(t, err)
-	want, got, noise := predictionOf(t, plain, x), predictionOf(t, loaded, x), plain.Params()["noise"]
+	want, got, noise := predicted(t, plain, x), predicted(t, loaded, x), plain.Params()["noise"]
 	for i := range y {
 		assert.InDelta(t, want.Quantile(i, 0.9), math.Log(got.Quantile(i, 0.9)), 1e-6)
 		assert.InDelta(t, want.LogDensity(i, logs[i])-logs[i], got.LogDensity(i, y[i]), 1e-6)

@@ -1,4 +1,4 @@
-package kernfit_test
+package gp_test
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package kernfit_test
+package gp_test
 
 import (
 	"bytes"
@@ -210,12 +210,12 @@ func TestFamiliesInCombination(t *testing.T) {
 				return x, y, latent
 			}
 			x, y, _ := draw()
-			m := mustFit(t, x, y, c.GP)
+			m := fitted(t, x, y, c.GP)
 			_, err := experts.Fit(t.Context(), x, y, c.Options)
 			require.ErrorContains(t, err, "do not go with another family")
 
 			xNew, yNew, latent := draw()
-			p := mustPredict(t, m, xNew)
+			p := predicted(t, m, xNew)
 			assert.Greater(t, stat.Correlation(p.Mean, latent, nil), 0.5)
 			assert.GreaterOrEqual(t, scoreOf(t, m, xNew, yNew).Coverage(), 0.75)
 			assert.True(t, f.low <= floats.Min(p.Mean) && floats.Max(p.Mean) <= f.high)
