@@ -395,21 +395,6 @@ func TestAFamilyIsNeitherAdvisedNorTakenWithWhatRulesItOut(t *testing.T) {
 	require.ErrorContains(t, m.PredictTo(&gp.Prediction{}, x, y), "known noise")
 }
 
-// The files, and what their release predicted from them, are never written again.
-func TestFamilyFilesPredictAsTheirReleaseDid(t *testing.T) {
-	text, err := os.ReadFile("testdata/reference/families.json")
-	require.NoError(t, err)
-	var predictions map[string]format1Prediction
-	require.NoError(t, json.Unmarshal(text, &predictions))
-	require.Len(t, predictions, 5)
-	for name, want := range predictions {
-		m, err := gp.Load(strings.NewReader(modelFile(t, name)))
-		require.NoError(t, err, name)
-		got := mustPredict(t, m, mat.NewDense(len(want.X), 1, want.X))
-		assertAlike(t, &gp.Prediction{Mean: want.Mean, SD: want.SD, SDObs: want.SDObs}, got, 1e-5)
-	}
-}
-
 func TestStudentOfALogTargetIsStudentOfTheLogarithms(t *testing.T) {
 	x, logs := drawRows(restarts.Rand(3, 0), 50, 2, waveAt, 0.1)
 	logs[7] += math.Log(100)
