@@ -80,3 +80,8 @@ func TestOneClassIsRefused(t *testing.T) {
 	_, err := kernfit.FitClasses(t.Context(), mat.NewVecDense(2, []float64{1, 2}), []string{"a", "a"}, gp.Options{})
 	assert.ErrorContains(t, err, "from 2 to 100 classes")
 }
+
+func TestABinaryTargetHasOnlyTwoValues(t *testing.T) {
+	_, err := gp.Fit(t.Context(), mat.NewVecDense(3, []float64{1, 2, 3}), []float64{0, 2, 1}, gp.Options{Family: gp.Binary})
+	assert.ErrorContains(t, err, "row 1: the target is 2, and two classes must be given as two values")
+}

@@ -106,3 +106,10 @@ func TestFamilyFilesPredictAsTheirReleaseDid(t *testing.T) {
 		}
 	}
 }
+
+// The least mass in its rows is 50, and so a newer model would leave the logarithm at 25.
+func TestAFormat2FileKeepsItsLogarithmBelowItsRows(t *testing.T) {
+	m, err := gp.Load(strings.NewReader(modelFile(t, "chosen2")))
+	require.NoError(t, err)
+	assert.InEpsilon(t, 8.378267949967244, predictionOf(t, m, mat.NewDense(1, 4, []float64{20, 45, 5, 10})).Mean[0], 1e-4)
+}

@@ -26,7 +26,7 @@ func (m *Mixture) Sample(x mat.Matrix, count int, seed uint64) (*mat.Dense, erro
 	}
 	draws, before := mat.NewDense(count, n, nil), make([]float64, n)
 	for _, c := range m.gate.route(points) {
-		own, err := m.experts[c.expert].Model.Sample(subset(points, c.points).Matrix(), count, restarts.Rand(seed, c.expert).Uint64())
+		own, err := m.experts[c.expert].Model.Sample(subset(points, c.points).WithGaps().Matrix(), count, restarts.Rand(seed, c.expert).Uint64())
 		if err != nil {
 			return nil, err
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernfit/kernfit/gp"
@@ -71,6 +72,16 @@ func TestAPredictionAtAGapAveragesOverWhatItHides(t *testing.T) {
 	means, err := m.Mean(at)
 	require.NoError(t, err)
 	assert.InDeltaSlice(t, p.Mean, means, 1e-9)
+	_, joint, err := m.Covariance(at)
+	require.NoError(t, err)
+	draws, err := m.Sample(at, 4000, 1)
+	require.NoError(t, err)
+	var drawn mat.SymDense
+	stat.CovarianceMatrix(&drawn, draws, nil)
+	for i, sd := range p.SD {
+		assert.InEpsilon(t, sd*sd, joint.At(i, i), 0.03)
+		assert.InEpsilon(t, sd*sd, drawn.At(i, i), 0.08)
+	}
 	parts, err := m.Components(at)
 	require.NoError(t, err)
 	assert.InDelta(t, p.Mean[0], floats.Sum(parts.RawRowView(0)), 1e-9)

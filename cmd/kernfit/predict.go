@@ -93,7 +93,7 @@ func (f *predictFlags) layOut(cmd *cobra.Command, out *predictions, p points) ([
 			if o.isQuantity() {
 				columns.statistics = &f.statistics
 			}
-			if k == 0 && o.classifier != nil && !(o.isQuantity() && f.statistics.meanOnly) {
+			if justMean := o.isQuantity() && f.statistics.meanOnly; k == 0 && o.classifier != nil && !justMean {
 				columns.classes = &o
 				if len(p.outcomes) == 1 {
 					model.prefix = ""

@@ -90,9 +90,9 @@ func (f *pointFlags) scoreAll(cmd *cobra.Command, targets []kernfit.Target, src 
 // scoreModel scores the one model of p against its table.
 func scoreModel(ctx context.Context, p points) (*scoreJSON, error) {
 	var score gp.Score
-	err := eachBatch(ctx, p, func(b *batch) (add func(), err error) {
+	err := eachBatch(ctx, p, func(b *batch) (add func() error, err error) {
 		var predicted gp.Prediction
-		return func() { _ = score.AddCensored(&predicted, b.Y, b.Censored) }, p.models[0].PredictTo(&predicted, b.x, b.NoiseVar)
+		return func() error { return score.AddCensored(&predicted, b.Y, b.Censored) }, p.models[0].PredictTo(&predicted, b.x, b.NoiseVar)
 	}, call)
 	out := describeScore(score)
 	if p.models[0].Options().Family == gp.Binary {
@@ -104,21 +104,19 @@ func scoreModel(ctx context.Context, p points) (*scoreJSON, error) {
 // scoreClasses is scoreModel for the models of three classes or more.
 func scoreClasses(ctx context.Context, p points) (*scoreJSON, error) {
 	var score kernfit.ClassScore
-	err := eachBatch(ctx, p, func(b *batch) (add func(), err error) {
+	err := eachBatch(ctx, p, func(b *batch) (add func() error, err error) {
 		chances, err := p.outcomes[0].classifier.Probabilities(p.models[0].pick(b.x))
-		return func() {
+		return func() error {
 			for i, class := range b.Y {
 				score.Add(chances.RawRowView(i), int(class))
 			}
+			return nil
 		}, err
 	}, call)
 	return describeClassScore(score), err
 }
 
-func call(step func()) error {
-	step()
-	return nil
-}
+func call(step func() error) error { return step() }
 
 type scoreJSON struct {
 	Target   string     `json:"target,omitempty"`

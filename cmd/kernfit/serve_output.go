@@ -3,15 +3,12 @@ package main
 import (
 	"context"
 	"errors"
-	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/parallel"
-	"github.com/kernfit/kernfit/objective"
 )
 
 // query is a request, for one target.
@@ -43,8 +40,8 @@ var outputs = map[string]output{
 	}),
 	"interval":   inBatches(query.interval),
 	"chances":    inBatches(query.chances),
-	"covariance": withoutGaps(query.covariance),
-	"draws":      withoutGaps(query.draws),
+	"covariance": query.covariance,
+	"draws":      query.draws,
 }
 
 // inBatches spreads an output that is not joint over the cores. That also bounds its memory,
@@ -71,17 +68,6 @@ func inBatches(compute output) output {
 			}
 		}
 		return pieces, nil
-	}
-}
-
-// withoutGaps guards a joint output, which would take a gap for a known value and so be far too sure.
-func withoutGaps(compute output) output {
-	return func(q query) ([][]float64, error) {
-		x := q.x.RawMatrix()
-		if at := slices.IndexFunc(x.Data, math.IsNaN); at >= 0 {
-			return nil, &objective.RowError{Rows: []int{at / x.Cols}, Cause: "a covariance or a draw needs every input, and this row has a gap"}
-		}
-		return compute(q)
 	}
 }
 

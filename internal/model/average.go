@@ -172,6 +172,9 @@ func (a Average) Slope(dst *Slope, x []float64) error {
 
 // Covariance returns the mean and the joint covariance of the function at the points.
 func (a Average) Covariance(x []float64) (mean []float64, joint *mat.SymDense, err error) {
+	if floats.HasNaN(x) {
+		return a.gapCovariance(x)
+	}
 	total := 0.0
 	for _, m := range a {
 		own, covariance, err := m.Covariance(x)
@@ -197,6 +200,9 @@ func (a Average) Covariance(x []float64) (mean []float64, joint *mat.SymDense, e
 // Sample returns count draws of the function at the points, one draw to a row. Each
 // comes from one member. Stream k feeds member k, and the next picks among them.
 func (a Average) Sample(x []float64, count int, stream func(k int) *rand.Rand) (*mat.Dense, error) {
+	if floats.HasNaN(x) {
+		return a.gapSample(x, count, stream)
+	}
 	if len(a) == 1 {
 		return a[0].sample(x, count, 1, stream(0))
 	}

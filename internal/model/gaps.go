@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"maps"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -89,6 +90,45 @@ func (a Average) gapComponents(x []float64, count int) (*mat.Dense, error) {
 		return nil, err
 	}
 	return mat.NewDense(len(parts)/count, count, parts), nil
+}
+
+// gapCovariance is Average.Covariance for points whose gaps hide values that are independent of each other.
+func (a Average) gapCovariance(x []float64) ([]float64, *mat.SymDense, error) {
+	c, points := complete(a[0].Set, x, nil), len(x)/a[0].Set.Dim()
+	means, all, err := a.Covariance(c.x)
+	if err != nil {
+		return nil, nil, err
+	}
+	mean, joint := make([]float64, points), mat.NewSymDense(points, nil)
+	for at, i := range c.of {
+		mean[i] += c.weights[at] * means[at]
+	}
+	for at, i := range c.of {
+		joint.SetSym(i, i, joint.At(i, i)+c.weights[at]*(all.At(at, at)+square(means[at]-mean[i])))
+		for other, j := range c.of[:at] {
+			if j < i {
+				joint.SetSym(i, j, joint.At(i, j)+c.weights[at]*c.weights[other]*all.At(at, other))
+			}
+		}
+	}
+	return mean, joint, nil
+}
+
+// gapSample is Average.Sample, where each draw takes one of each point's completions at random.
+func (a Average) gapSample(x []float64, count int, stream func(k int) *rand.Rand) (*mat.Dense, error) {
+	c := complete(a[0].Set, x, nil)
+	all, err := a.Sample(c.x, count, stream)
+	if err != nil {
+		return nil, err
+	}
+	draws, rng := mat.NewDense(count, len(x)/a[0].Set.Dim(), nil), stream(len(a)+1)
+	for row := range count {
+		for first, choices := 0, 0; first < len(c.of); first += choices {
+			choices = int(1 / c.weights[first])
+			draws.Set(row, c.of[first], all.At(row, first+rng.IntN(choices)))
+		}
+	}
+	return draws, nil
 }
 
 // predictGaps mixes the predictions at each point's completions.

@@ -306,12 +306,11 @@ def test_a_gap_in_a_label_is_one_more_level(labels: list[str], dtype: str) -> No
     assert_allclose(model.predict(pd.DataFrame({"label": [np.nan]})), 0, atol=0.5)
 
 
-def test_joint_results_refuse_a_gap() -> None:
+def test_joint_results_allow_for_a_gap() -> None:
     model, new = KernfitRegressor("se").fit(X, Y), [[1, 1], [1, np.nan]]
-    with pytest.raises(KernfitError, match="line 3.*gap"):
-        model.predict(new, return_cov=True)
-    with pytest.raises(KernfitError, match="line 3.*gap"):
-        model.sample_y(new)
+    sd = model.predict(new, return_std=True)[1]
+    assert np.sqrt(np.diag(model.predict(new, return_cov=True)[1])) == pytest.approx(sd, rel=0.05)
+    assert model.sample_y(new, 2000).std(axis=1) == pytest.approx(sd, rel=0.1)
 
 
 def test_a_rare_label_does_not_spoil_a_search() -> None:
