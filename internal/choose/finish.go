@@ -69,6 +69,9 @@ func (c *chooser) isWhole() bool { return len(c.rows.Y) == len(c.table.Set.Y) }
 func (c *chooser) fitWhole(rival *candidate, anyForm bool, rows sample.Rows, opts fit.Options) (*fit.Model, error) {
 	const missed = 2 // nats
 	spec, _ := rival.build()
+	if rival.Set.Related != nil { // any gaps were weighed as if all levels had one unit
+		rows.Doubt = nil
+	}
 	spec.AverageKernels = spec.AverageKernels || anyForm && c.open.form && spec.IsGaussian()
 	if len(rival.terms) == 1 || c.isWhole() || len(spec.Start) > 0 {
 		m, err := fit.Fit(c.ctx, spec, rows, opts)

@@ -47,7 +47,9 @@ func (m *Model) uncertainty() float64 {
 	if len(m.Free) == 0 || !m.Inference.IsExact() {
 		return 0
 	}
-	sites, params := float64(m.Set.Sites()), float64(len(m.Free))
+	// Files of format 2 had no optional parameters, and take their share from here.
+	counted := m.Table.Where(func(p *model.Param) bool { return !p.Fixed && !p.Optional })
+	sites, params := float64(m.Set.Sites()), float64(len(counted))
 	fade := func(v, full, none float64) float64 { return min(max((none-v)/(none-full), 0), 1) }
 	return fade(sites/params, fullRowsPerParam, noneRowsPerParam) * fade(sites, fullRows, noneRows)
 }

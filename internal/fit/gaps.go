@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/sample"
+	"github.com/kernfit/kernfit/kernel"
 )
 
 // WeighGaps returns the rows with their Doubt, unless they have it or need none. A rough fit
@@ -55,7 +56,11 @@ func roughFit(ctx context.Context, spec model.Spec, rows sample.Rows, order []in
 	}
 	some := rows.Select(sample.Thin(order, roughRows))
 	some.Doubt, some.NoiseVar, some.Censored = make([]float64, len(some.Y)), nil, nil
-	rough, err := Try(ctx, model.Spec{Names: spec.Names, Levels: spec.Levels, Groups: spec.Groups, Workers: spec.Workers}, some, Relative{})
+	plain := model.Spec{Names: spec.Names, Levels: spec.Levels, Groups: spec.Groups, Workers: spec.Workers}
+	if label := spec.Layout().Related; label != nil { // whose levels may be in other units
+		plain.Kernel = kernel.Product(kernel.SE(), kernel.Levels(spec.Names[*label]))
+	}
+	rough, err := Try(ctx, plain, some, Relative{})
 	if err != nil {
 		return nil
 	}
@@ -74,7 +79,7 @@ func doubtAt(rough *Model, point []float64) (float64, error) {
 	for c := 1; c < len(mean); c++ {
 		sum += (mean[c]-mean[0])*(mean[c]-mean[0]) + joint.At(c, c) + joint.At(0, 0) - 2*joint.At(0, c)
 	}
-	unit := rough.Set.Unit()
+	unit := rough.Set.UnitAt(points)
 	return max(sum/(sample.Completions*unit*unit), leastDoubt), err
 }
 

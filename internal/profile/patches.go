@@ -10,9 +10,12 @@ import (
 // patchSites is how many neighbouring sites make a patch.
 const patchSites = 32
 
+// Rare levels add at most one site in rareShare.
+const rareShare = 8
+
 // Patches lists, rising, the rows of about so many sites that stand for the table. Half are spread
 // over it, and half lie in patches, which keep the fine structure that thinning would lose.
-// The extreme targets come too, since one gross outlier spoils a fit of any size.
+// The extreme targets come too, since one gross outlier spoils a fit of any size, and so do rare levels.
 func (p *Profile) Patches(count int) []int32 {
 	set := p.set
 	if set.Sites() <= count {
@@ -24,13 +27,29 @@ func (p *Profile) Patches(count int) []int32 {
 	for _, patch := range sample.Thin(sample.Sequence(len(near)/patchSites), count/2/patchSites) {
 		sites = append(sites, near[patch*patchSites:][:patchSites]...)
 	}
-	rows := set.RowsOf(sites)
+	rows := set.RowsOf(append(sites, sample.Thin(p.rareLevels(count), count/rareShare)...))
 	for _, extreme := range []float64{p.Target.Low, p.Target.High} {
 		at := slices.IndexFunc(set.Canonical(), func(row int32) bool { return set.Y[row] == extreme })
 		rows = append(rows, set.Canonical()[at])
 	}
 	slices.Sort(rows)
 	return slices.Compact(rows)
+}
+
+// rareLevels lists a patch's worth of sites from each level that would have fewer in a sample
+// of count, for the labels whose levels could be related. The dear runs of a simulator are such.
+func (p *Profile) rareLevels(count int) (some []int32) {
+	for column, levels := range p.set.Levels {
+		if levels == 0 || levels > sample.MostRelated || p.set.IsGroup(column) {
+			continue
+		}
+		for _, sites := range p.set.ByValue(column, levels) {
+			if len(sites)*count < patchSites*p.set.Sites() {
+				some = append(some, sample.Thin(sites, patchSites)...)
+			}
+		}
+	}
+	return some
 }
 
 // places returns the sites' numeric inputs, standardised and end to end.
