@@ -348,3 +348,30 @@ func TestTwoTermsFindWhatLevelsShareAndWhatSetsThemApart(t *testing.T) {
 		require.Less(t, floats.Distance(mean, truth, 2)/10, 0.05)
 	}
 }
+
+func TestAFewDearRunsAmongManyCheapOnes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a large table")
+	}
+	const coarse, fine = 20_000, 4
+	x, y := meshes(3, coarse, fine)
+	rng := rand.New(rand.NewPCG(1, 6))
+	for i := range coarse {
+		y[i] += 0.1 * rng.NormFloat64()
+	}
+	points, truth := meshes(2, 100, 0)
+	for i := range truth {
+		points.Set(i, 2, 1)
+	}
+	for i := coarse; i < len(y); i++ {
+		y[i] = -1000 * (math.Cos(8*x.At(i, 0))*math.Sin(4*x.At(i, 1)+1) + x.At(i, 1))
+	}
+	opts := stackedOptions()
+	opts.Levels["x3"] = []string{"coarse", "fine"}
+	m, err := gp.Fit(t.Context(), x, y, opts)
+	require.NoError(t, err)
+	mean, err := m.Mean(points)
+	require.NoError(t, err)
+	floats.Scale(-1.0/1000, mean)
+	require.Less(t, floats.Distance(mean, truth, 2)/10, 0.05)
+}

@@ -37,7 +37,7 @@ func (l labelled) choose(t *testing.T, opts gp.Options, fresh labelled) (o outco
 	p, err := m.Predict(mat.NewDense(len(fresh.y), 3, fresh.x))
 	require.NoError(t, err)
 	var score gp.Score
-	score.Add(p, fresh.y)
+	require.NoError(t, score.Add(p, fresh.y))
 	for _, step := range m.Record().Steps {
 		o.moves = append(o.moves, step.Move)
 	}

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/kernfit/kernfit/internal/cov"
@@ -23,6 +24,7 @@ type Layout struct {
 
 	once  sync.Once
 	order []int32
+	rare  []int32 // the places of some sites of any rare related level, which has parameters of its own
 	index func() *Index
 }
 
@@ -30,8 +32,13 @@ type Layout struct {
 // levels and sorts each into runs that lie together, so that every spacing has its blocks.
 func (l *Layout) fill(set *sample.Set, metric cov.Metric, shape Shape, seed uint64) {
 	l.order = ordering(set, seed)
+	var rare []int32
+	if set.Related != nil {
+		rare = slices.Sorted(slices.Values(set.RareSites(*set.Related)))
+	}
+	isRare := func(site int32) bool { _, is := slices.BinarySearch(rare, site); return is }
 	if 0 < l.Most && l.Most < len(l.order) {
-		l.order = l.order[:l.Most]
+		l.order = append(slices.DeleteFunc(l.order[:l.Most], isRare), rare...)
 	}
 	l.index = sync.OnceValue(func() *Index { return newIndex(set, metric, l.order) })
 	n := len(l.order)
@@ -40,6 +47,11 @@ func (l *Layout) fill(set *sample.Set, metric cov.Metric, shape Shape, seed uint
 			to = n
 		}
 		gather(set, metric, l.order[from:min(to, n)], min(shape.Block, width))
+	}
+	for place, site := range l.order {
+		if isRare(site) {
+			l.rare = append(l.rare, int32(place))
+		}
 	}
 }
 

@@ -75,6 +75,11 @@ func (t *Terms) draw() {
 	t.Layout.once.Do(func() { t.Layout.fill(set, t.process.Kernel.Metric(t.theta), t.Shape, t.Seed) })
 	n := len(t.Layout.order)
 	t.picks = pickPlaces((n+size-1)/size, (min(t.Sites, n)+size-1)/size, t.Early, t.Seed)
+	for _, place := range t.Layout.rare {
+		if pick := place / int32(size); !slices.Contains(t.picks, pick) {
+			t.picks = append(t.picks, pick)
+		}
+	}
 	if size == 1 { // these orders suit the cache
 		slices.SortFunc(t.picks, func(a, b int32) int { return int(t.Layout.order[a] - t.Layout.order[b]) })
 	} else {

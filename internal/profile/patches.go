@@ -27,7 +27,7 @@ func (p *Profile) Patches(count int) []int32 {
 	for _, patch := range sample.Thin(sample.Sequence(len(near)/patchSites), count/2/patchSites) {
 		sites = append(sites, near[patch*patchSites:][:patchSites]...)
 	}
-	rows := set.RowsOf(append(sites, sample.Thin(p.rareLevels(count), count/rareShare)...))
+	rows := set.RowsOf(append(sites, sample.Thin(p.rareSites(), count/rareShare)...))
 	for _, extreme := range []float64{p.Target.Low, p.Target.High} {
 		at := slices.IndexFunc(set.Canonical(), func(row int32) bool { return set.Y[row] == extreme })
 		rows = append(rows, set.Canonical()[at])
@@ -36,17 +36,11 @@ func (p *Profile) Patches(count int) []int32 {
 	return slices.Compact(rows)
 }
 
-// rareLevels lists a patch's worth of sites from each level that would have fewer in a sample
-// of count, for the labels whose levels could be related. The dear runs of a simulator are such.
-func (p *Profile) rareLevels(count int) (some []int32) {
+// rareSites lists some of each rare level, for the labels whose levels could be related.
+func (p *Profile) rareSites() (some []int32) {
 	for column, levels := range p.set.Levels {
-		if levels == 0 || levels > sample.MostRelated || p.set.IsGroup(column) {
-			continue
-		}
-		for _, sites := range p.set.ByValue(column, levels) {
-			if len(sites)*count < patchSites*p.set.Sites() {
-				some = append(some, sample.Thin(sites, patchSites)...)
-			}
+		if levels > 0 && levels <= sample.MostRelated && !p.set.IsGroup(column) {
+			some = append(some, p.set.RareSites(column)...)
 		}
 	}
 	return some

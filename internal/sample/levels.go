@@ -100,6 +100,19 @@ func (s *Set) EvenSites(limit int) (some []int32) {
 	return some
 }
 
+// RareSites lists a few sites of each level that a sample of some thousands might all but
+// miss, as it would a simulator's dear runs.
+func (s *Set) RareSites(label int) (some []int32) {
+	const rareShare, most = 100, 64
+	levels := s.ByValue(label, s.Levels[label])
+	for _, sites := range levels {
+		if len(sites)*rareShare < s.Sites() {
+			some = append(some, Thin(sites, max(1, most/len(levels)))...)
+		}
+	}
+	return some
+}
+
 // Scatter adds up what lies Within sites: in all, and for each level's noise.
 type Scatter struct {
 	Within
