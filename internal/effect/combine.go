@@ -3,6 +3,9 @@ package effect
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/observe"
 )
 
@@ -12,16 +15,25 @@ type interval struct{ value, low, high float64 }
 // total adds up the estimates of independent processes. The distances to their limits add as standard deviations do.
 type total struct{ value, below, above float64 }
 
-// add counts a process, from its members' weights and intervals of that level. Each is taken for
-// normal. A process with a share under 1 has the same rows as others, and so the same errors.
-func (t *total) add(weights []float64, members []interval, level, share float64) {
+// slightNoise is a share of the target's spread.
+const slightNoise = 0.05
+
+// add counts a process, from its members' intervals of that level. Each is taken for normal.
+// A process with a share under 1 has the same rows as others, and so the same errors.
+func (t *total) add(members model.Average, own []interval, level, share float64) {
+	// A rough function can pass for noise and predict as well, but claims to know the effect at every
+	// row. So the limits take a prior that is flat in the noise, and not in its logarithm.
+	var weights []float64
+	for _, m := range members {
+		weights = append(weights, m.Weight*max(math.Sqrt(m.NoiseVar())/m.Set.Unit(), slightNoise))
+	}
 	var mixture observe.Prediction
-	observe.Reset(&mixture, 1, len(members))
+	observe.Reset(&mixture, 1, len(own))
 	value := 0.0
-	for k, e := range members {
-		own := observe.Latent{Mean: e.low/2 + e.high/2, Variance: square((e.high - e.low) / 2 / reach(level))}
-		observe.Components(&mixture, 0)[k] = observe.Component{Weight: weights[k], Latent: own, Law: observe.Normal{}}
-		value += weights[k] * e.value
+	for k, e := range own {
+		normal := observe.Latent{Mean: e.low/2 + e.high/2, Variance: square((e.high - e.low) / 2 / reach(level))}
+		observe.Components(&mixture, 0)[k] = observe.Component{Weight: weights[k] / floats.Sum(weights), Latent: normal, Law: observe.Normal{}}
+		value += members[k].Weight * e.value
 	}
 	observe.SetMoments(&mixture)
 	low, high := mixture.Interval(0, level)

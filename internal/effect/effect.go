@@ -140,18 +140,16 @@ func (m Model) contrast(ctx context.Context, rows *mat.Dense, k int, values [2]f
 		if err != nil {
 			return Effect{}, err
 		}
-		var weights []float64
 		var means, changes []interval
 		for _, member := range members {
 			sides, err := newSides(ctx, member, c, x.RawMatrix().Data, c.open(k, values), each)
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return Effect{}, err
 			}
-			weights = append(weights, member.Weight)
 			means, changes = append(means, sides.estimate(0, reach(level))), append(changes, sides.estimate(1, reach(level)))
 		}
-		mean.add(weights, means, level, c.Share)
-		change.add(weights, changes, level, c.Share)
+		mean.add(members, means, level, c.Share)
+		change.add(members, changes, level, c.Share)
 	}
 	if all := len(m.Order); n < all && !m.rough { // the rows are a sample
 		sampling := reach(level) * math.Sqrt(1/float64(n)-1/float64(all))
