@@ -28,6 +28,9 @@ const swapPoints, leastPairs, mostPairs = 1536, 48, 256
 // Swaps draws the pairs. The order of the table's rows does not matter.
 func (m Model) Swaps(ctx context.Context) (s *Swaps, err error) {
 	count, rng := min(max(swapPoints/(m.Rows.Dim()+1), leastPairs), mostPairs), rand.New(rand.NewPCG(m.Spec.Seed, 0))
+	if !m.first().IsExact() { // each prediction costs as much as a small fit's evaluation
+		count = leastPairs
+	}
 	rows := sample.Thin(slices.Repeat(m.Order, 1+count/len(m.Order)), count)
 	s = &Swaps{model: m.Rough(), first: m.first(), rows: m.Rows.Select(rows).Matrix()}
 	rng.Shuffle(count, func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"regexp"
@@ -67,6 +68,8 @@ func Flags(m kernfit.Model) (args []string) {
 	for _, name := range o.AllGroups() {
 		args = append(args, "--group", name)
 	}
+	add(o.Time != "", "--time", o.Time)
+	add(o.AverageKernels && isAveraged(m), "--average-kernels")
 	add(o.Exposure != "", "--exposure", o.Exposure)
 	add(o.Trials != "", "--trials", o.Trials)
 	add(o.AllLengths, flagOf[gp.AllLengths])
@@ -94,6 +97,16 @@ func Flags(m kernfit.Model) (args []string) {
 	add(o.Restarts > 0, flagOf[gp.MoreStarts], strconv.Itoa(o.Restarts))
 	add(o.Seed != 0, "--seed", strconv.FormatUint(o.Seed, 10))
 	return args
+}
+
+// isAveraged reports whether a model may predict from draws of its hyperparameters.
+func isAveraged(m kernfit.Model) bool {
+	one, ok := m.(*gp.Model)
+	if !ok {
+		return true
+	}
+	draws, _, _ := one.Draws(context.Background()) // the diagnosis has drawn them
+	return draws > 0
 }
 
 // withPeriods also fixes each period where the choice found it, since a plain search may not.

@@ -73,7 +73,7 @@ def holds_labels(dtype: object, values: NDArray[Any]) -> bool:
         return True
     texts = _texts(values)
     distinct = set(texts) - {""}
-    numbers = sum(map(_spells_number, distinct))
+    numbers = sum(map(spells_number, distinct))
     has_slips = MANY_NUMBERS <= numbers < len(distinct)
     return 2 * len(distinct) <= len(texts) and not has_slips and (numbers > 0 or would_merge(values))
 
@@ -93,7 +93,7 @@ def _texts(values: NDArray[Any]) -> list[str]:
     return [value for value in values.tolist() if isinstance(value, str)] if values.dtype.kind in "OUT" else []
 
 
-def _spells_number(text: str) -> bool:
+def spells_number(text: str) -> bool:
     try:
         return bool(np.isfinite(float(text.replace(",", ""))))
     except ValueError:

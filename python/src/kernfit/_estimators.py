@@ -1,5 +1,7 @@
 """The scikit-learn estimators."""
 
+import csv
+import io
 import json
 import os
 import weakref
@@ -56,6 +58,26 @@ class _Estimator(BaseEstimator):
         """Writes the model file, which the command and the Go library read. A failure leaves any earlier file."""
         self._check_fitted()
         _files.replace(Path(path), self.model_)
+
+    def effect(self, column: Column, at: ArrayLike | None = None, level: float = 0.95) -> dict[str, NDArray[Any]]:
+        """Returns the columns of `kernfit effect` for one of X, whose values are under "value".
+
+        "mean" is the expected target with that column set to a value, averaged over the training rows, and "change" is
+        its difference from the first. By default the values are the column's levels, or a grid over its range.
+        """
+        self._check_fitted()
+        name = self._name_of(column)
+        values = _columns.in_days(np.atleast_1d([] if at is None else at))
+        if name in self._labels:
+            values = _columns.as_labels(values, literal=name in self._literal)
+        stated = [cell for (cell,) in _read(_table.write({name: values}))[1:]]
+        result = run(["effect", *_flags(at=stated, level=level), "--", "-", name], self.model_.decode())
+        pass_on(result.messages)
+        header, *rows = _read(result.output)
+        table = dict(zip(["value", *header[1:]], np.array(rows).T, strict=True))
+        is_text = name in self._labels or not all(map(_columns.spells_number, table["value"]))
+        texts = {"target", "value"} if is_text else {"target"}
+        return {key: cells if key in texts else cells.astype(np.float64) for key, cells in table.items()}
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():  # which is far quicker to ask
@@ -323,6 +345,10 @@ class KernfitClassifier(ClassifierMixin, _Estimator):
 def _flags(**values: object) -> list[str]:
     """Leaves out a flag whose value is None, and repeats one whose value is a list."""
     return [f"--{name.replace('_', '-')}={each}" for name, value in values.items() for each in _listed(value)]
+
+
+def _read(text: str) -> list[list[str]]:
+    return list(csv.reader(io.StringIO(text)))
 
 
 def _listed(value: Any) -> list[Any]:
