@@ -34,6 +34,11 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+  exclusions:
+    rules:
+      # An embedded mirror.Box is reached through a generic constraint, which this linter does not follow.
+      - linters: [unused]
+        text: (field|type) (description|distribution|process|sums|validation|box) is unused
 
 formatters:
   enable:

@@ -10,12 +10,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/optimize"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/optim"
 )
 
 var inf = math.Inf(1)
-
-func square(v float64) float64 { return v * v }
 
 // methods adds the default method as it runs on a problem without a Hessian.
 func methods() []optim.Method {
@@ -60,7 +59,7 @@ func bowl() optimize.Problem { return quadratic(mat.NewSymDense(2, []float64{4, 
 // valley takes every method several steps. Its minimum is 0, at (1, 1).
 func valley() optimize.Problem {
 	return optimize.Problem{
-		Func: func(x []float64) float64 { return square(1-x[0]) + 2*square(x[1]-x[0]*x[0]) },
+		Func: func(x []float64) float64 { return arith.Square(1-x[0]) + 2*arith.Square(x[1]-x[0]*x[0]) },
 		Grad: func(g, x []float64) {
 			g[0], g[1] = -2*(1-x[0])-8*x[0]*(x[1]-x[0]*x[0]), 4*(x[1]-x[0]*x[0])
 		},

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/optimize"
 	"gonum.org/v1/gonum/optimize/functions"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/optim"
 )
 
@@ -50,7 +51,7 @@ func TestDefaultMethodOnGonumsFunctions(t *testing.T) {
 
 func TestBeginsAtTheLowestCandidate(t *testing.T) {
 	wells := optimize.Problem{
-		Func: func(x []float64) float64 { return square(x[0]*x[0] - 25) },
+		Func: func(x []float64) float64 { return arith.Square(x[0]*x[0] - 25) },
 		Grad: func(g, x []float64) { g[0] = 4 * x[0] * (x[0]*x[0] - 25) },
 	}
 	r := optim.Minimize(t.Context(), wells, optim.Options{}, []float64{7}, []float64{-5.5}, []float64{6})

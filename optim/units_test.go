@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/optimize"
 	"gonum.org/v1/gonum/optimize/functions"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/optim"
 )
 
@@ -113,7 +114,7 @@ func TestEveryMethodLeavesAStartCloseToZero(t *testing.T) {
 
 func TestNoFirstStepLandsOnAMaximumAtZero(t *testing.T) {
 	wells := optimize.Problem{
-		Func: func(x []float64) float64 { return square(x[0]*x[0] - 4) },
+		Func: func(x []float64) float64 { return arith.Square(x[0]*x[0] - 4) },
 		Grad: func(g, x []float64) { g[0] = 4 * x[0] * (x[0]*x[0] - 4) },
 	}
 	assert.Less(t, optim.Minimize(t.Context(), wells, optim.Options{}, []float64{3}).F, 1e-6)

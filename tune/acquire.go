@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/arith"
 )
 
 // acquisition is the surface whose lowest point is the next trial: minus the
@@ -60,7 +61,7 @@ func (a *acquisition) logarithm() func([]marginal) float64 {
 func (c chance) logarithm(b *marginal) float64 {
 	total := math.Hypot(b.sd, c.noise)
 	z := c.sign * (c.bound - b.mean) / total
-	logP, slope := logCDF(z)
+	logP, slope := arith.LogCDF(z)
 	b.dMean -= c.power * slope * c.sign / total
 	b.dSD -= c.power * slope * z * b.sd / (total * total)
 	return c.power * logP

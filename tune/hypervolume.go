@@ -3,6 +3,8 @@ package tune
 import (
 	"math"
 	"slices"
+
+	"github.com/kernfit/kernfit/internal/arith"
 )
 
 // A region is the part of the objectives' space that lies below a reference point
@@ -81,7 +83,7 @@ func (r region) logGain(sdShare float64) func([]marginal) float64 {
 			sd := sdShare * b.sd
 			for i := len(cuts) - 1; i > 0; i-- {
 				z := (cuts[i] - b.mean) / sd
-				logH, slope := logRamp(z)
+				logH, slope := arith.LogRamp(z)
 				if i == len(cuts)-1 {
 					logTop = logH
 				}

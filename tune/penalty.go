@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit/internal/arith"
 )
 
 // penalised is the surface of an optimum: a model's centre, less the logarithm of the
@@ -73,7 +75,7 @@ func (p *penalised) addBound(model aligned, c Constraint) error {
 // penalty returns what a value of the bound's surface adds, and its derivative.
 func (b *outputBound) penalty(value, softness float64) (penalty, slope float64) {
 	sd := softness * b.extent
-	logChance, slope := logCDF((b.level - value) / sd)
+	logChance, slope := arith.LogCDF((b.level - value) / sd)
 	return -logChance, slope / sd
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/effect"
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
@@ -44,13 +45,13 @@ func newChecker(s Subject, d *Diagnosis) *checker {
 	}
 	// Errors on a sample of the rows are set against that sample's own spread.
 	if len(held.Y) > 0 {
-		c.R2 = 1 - square(c.Score.RMSE()/stat.PopStdDev(c.varied(held.Y), nil))
+		c.R2 = 1 - arith.Square(c.Score.RMSE()/stat.PopStdDev(c.varied(held.Y), nil))
 	}
 	kept := model.Without(held, c.Discounted)
 	y := c.varied(kept.Y)
 	var errs, modelled []float64
 	for i := range kept.Y {
-		errs = append(errs, square(validate.Miss(c.Parts[0], kept, i)))
+		errs = append(errs, arith.Square(validate.Miss(c.Parts[0], kept, i)))
 	}
 	for _, v := range y {
 		modelled = append(modelled, c.Parts[0].Law.Link(v))
@@ -142,5 +143,3 @@ func distances(values []float64, from float64) (all []float64) {
 	}
 	return all
 }
-
-func square(x float64) float64 { return x * x }

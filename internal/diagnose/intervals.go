@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
 )
@@ -76,7 +77,7 @@ func drawnInterval(p *model.Param, draws []fit.Draw) (low, high float64, drawn b
 	}
 	mean, below, above := stat.Mean(values, weights), 0.0, 0.0
 	for i, v := range values {
-		below, above = below+weights[i]*square(min(v-mean, 0)), above+weights[i]*square(max(v-mean, 0))
+		below, above = below+weights[i]*arith.Square(min(v-mean, 0)), above+weights[i]*arith.Square(max(v-mean, 0))
 	}
 	// Student's t allows for the spread's being estimated, from draws that are correlated.
 	scale := distuv.StudentsT{Sigma: 1, Nu: float64(len(values)) / 2}.Quantile(0.975) * math.Sqrt(2/floats.Sum(weights))

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/effect"
 )
 
@@ -32,7 +33,7 @@ func (c *checker) rank(sds []float64) {
 		if c.Spec.Names[k] == c.Spec.SizeName() { // which is no input
 			continue
 		}
-		c.Relevance = append(c.Relevance, Relevance{Column: c.Spec.Names[k], Effect: sd / cmp.Or(c.spread, 1), Share: square(sd / total)})
+		c.Relevance = append(c.Relevance, Relevance{Column: c.Spec.Names[k], Effect: sd / cmp.Or(c.spread, 1), Share: arith.Square(sd / total)})
 	}
 	slices.SortStableFunc(c.Relevance, func(a, b Relevance) int { return cmp.Compare(b.Effect, a.Effect) })
 }
@@ -50,7 +51,7 @@ const (
 
 // isSlight reports whether the prediction varies by next to nothing, beside its errors.
 func (c *checker) isSlight(sd float64) bool {
-	return square(sd) < slightLoss*square(max(c.rmse, roundingError*c.spread))
+	return arith.Square(sd) < slightLoss*arith.Square(max(c.rmse, roundingError*c.spread))
 }
 
 // checkIrrelevant names inputs that can all be left out together. The model must make

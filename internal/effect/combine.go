@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/observe"
 )
@@ -31,7 +32,7 @@ func (t *total) add(members model.Average, own []interval, level, share float64)
 	observe.Reset(&mixture, 1, len(own))
 	value := 0.0
 	for k, e := range own {
-		normal := observe.Latent{Mean: e.low/2 + e.high/2, Variance: square((e.high - e.low) / 2 / reach(level))}
+		normal := observe.Latent{Mean: e.low/2 + e.high/2, Variance: arith.Square((e.high - e.low) / 2 / reach(level))}
 		observe.Components(&mixture, 0)[k] = observe.Component{Weight: weights[k] / floats.Sum(weights), Latent: normal, Law: observe.Normal{}}
 		value += members[k].Weight * e.value
 	}

@@ -127,5 +127,3 @@ func (m Model) isLabel(k int) bool {
 	name := m.Spec.Names[k]
 	return len(m.Spec.Levels[name]) > 0 || slices.Contains(m.Spec.Groups, name)
 }
-
-func square(x float64) float64 { return x * x }

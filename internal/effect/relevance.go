@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/sample"
 )
@@ -59,7 +60,7 @@ func swapped(rows, donors *mat.Dense, inputs ...int) *mat.Dense {
 // totalVariance is Jansen's estimator of the variance that the swapped inputs make,
 // with their interactions: half the mean squared change.
 func totalVariance(base, moved []float64) float64 {
-	return square(floats.Distance(base, moved, 2)) / float64(2*len(base))
+	return arith.Square(floats.Distance(base, moved, 2)) / float64(2*len(base))
 }
 
 // Together is the standard deviation of the prediction as some inputs vary.

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/observe"
 )
@@ -111,7 +112,7 @@ func (s *sides) estimate(less, z float64) interval {
 		return interval{value, value, value}
 	}
 	at := func(t float64) float64 {
-		mean := func(a int) float64 { return s.side[a].mean(s.shift[a]+t*with[a]/sd, square(with[a]/sd)) }
+		mean := func(a int) float64 { return s.side[a].mean(s.shift[a]+t*with[a]/sd, arith.Square(with[a]/sd)) }
 		return mean(1) - less*mean(0)
 	}
 	low, high := at(-z), at(z)

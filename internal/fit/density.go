@@ -7,13 +7,14 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/optimize"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/model"
 )
 
 // density is the negative log posterior of a Space's coordinates x, for one
 // goroutine. It is a function of unbounded u, with
 //
-//	x = lower + softplus(u − lower) − softplus(u − upper),
+//	x = lower + arith.Softplus(u − lower) − arith.Softplus(u − upper),
 //
 // which is u itself far from the bounds.
 type density struct {
@@ -29,13 +30,12 @@ func (s *Space) density(ctx context.Context) *density {
 	return d
 }
 
-func softplus(v float64) float64 { return max(v, 0) + math.Log1p(math.Exp(-math.Abs(v))) }
 func logistic(v float64) float64 { return 1 / (1 + math.Exp(-v)) }
 
 func (d *density) bounded(u []float64) []float64 {
 	x := make([]float64, len(u))
 	for a, v := range u {
-		x[a] = min(d.Lower[a]+softplus(v-d.Lower[a])-softplus(v-d.Upper[a]), d.Upper[a])
+		x[a] = min(d.Lower[a]+arith.Softplus(v-d.Lower[a])-arith.Softplus(v-d.Upper[a]), d.Upper[a])
 	}
 	return x
 }

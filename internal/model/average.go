@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/memory"
 	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/parallel"
@@ -161,7 +162,7 @@ func (a Average) Slope(dst *Slope, x []float64) error {
 	}
 	for k, m := range a { // variance = Σ w·(s² + (μ − mean)²), and DSD gathers half its slope
 		apart := parts[k].Mean - dst.Mean
-		dst.SD += m.Weight * (square(parts[k].SD) + square(apart))
+		dst.SD += m.Weight * (arith.Square(parts[k].SD) + arith.Square(apart))
 		floats.AddScaled(dst.DSD, m.Weight*parts[k].SD, parts[k].DSD)
 		floats.AddScaled(dst.DSD, m.Weight*apart, parts[k].DMean)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/infer"
 	"github.com/kernfit/kernfit/internal/linalg"
@@ -251,16 +252,14 @@ func (c *Compiled) jitter(theta []float64) float64 {
 	if !c.Inference.Jitter && !c.hasLevelNoise() { // the floor holds only the first level's noise
 		return 0
 	}
-	return NoiseFloor * square(c.Kernel.Signal(theta))
+	return NoiseFloor * arith.Square(c.Kernel.Signal(theta))
 }
 
 // nll puts a likelihood in the data's units, with its covariance times scale.
 func (c *Compiled) nll(v infer.Value, scale float64, theta []float64) float64 {
 	nll := v.NLL(scale) + v.Count*math.Log(c.Set.Unit())
 	for _, set := range c.tables() {
-		nll += set.Jacobian(0, square(c.noiseIn(theta)))
+		nll += set.Jacobian(0, arith.Square(c.noiseIn(theta)))
 	}
 	return nll
 }
-
-func square(x float64) float64 { return x * x }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/sample"
 )
@@ -104,7 +105,7 @@ func (a Average) gapCovariance(x []float64) ([]float64, *mat.SymDense, error) {
 		mean[i] += c.weights[at] * means[at]
 	}
 	for at, i := range c.of {
-		joint.SetSym(i, i, joint.At(i, i)+c.weights[at]*(all.At(at, at)+square(means[at]-mean[i])))
+		joint.SetSym(i, i, joint.At(i, i)+c.weights[at]*(all.At(at, at)+arith.Square(means[at]-mean[i])))
 		for other, j := range c.of[:at] {
 			if j < i {
 				joint.SetSym(i, j, joint.At(i, j)+c.weights[at]*c.weights[other]*all.At(at, other))
@@ -160,7 +161,7 @@ func smooth(p *observe.Prediction, first int) {
 		slices.SortStableFunc(sorted[:], func(a, b *observe.Component) int { return cmp.Compare(a.Mean, b.Mean) })
 		for at, c := range sorted {
 			below, above := max(at-reach, 0), min(at+reach, len(sorted)-1)
-			c.Variance += square((sorted[above].Mean - sorted[below].Mean) / float64(above-below) / 2)
+			c.Variance += arith.Square((sorted[above].Mean - sorted[below].Mean) / float64(above-below) / 2)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/kind"
 	"github.com/kernfit/kernfit/internal/observe"
@@ -93,7 +94,7 @@ func (c *Compiled) noiseOf(theta []float64, level int) float64 {
 	if 0 < level && level < c.Set.RelatedLevels() && c.hasLevelNoise() {
 		noise *= theta[c.noise+level] * c.Set.Unit() / c.Set.UnitOf(level)
 	}
-	return square(noise)
+	return arith.Square(noise)
 }
 
 // gaussianSites is the Gaussian noise, for parameters in internal units.

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/infer"
 	"github.com/kernfit/kernfit/internal/kind"
 	"github.com/kernfit/kernfit/internal/observe"
@@ -80,7 +81,7 @@ func (p *Posterior) posteriorOf(prior *infer.Process, at infer.Point) *infer.Pos
 	if p.IsExact() {
 		return infer.Exact(p.Spec.Workers, *prior, at)
 	}
-	at.Jitter = max(at.Jitter, leastLocalNoise*square(prior.Kernel.Signal(at.Theta))-p.noiseOf(p.theta, 0))
+	at.Jitter = max(at.Jitter, leastLocalNoise*arith.Square(prior.Kernel.Signal(at.Theta))-p.noiseOf(p.theta, 0))
 	return infer.Local(p.Spec.Workers, *prior, at, p.shape(), p.Spec.Seed)
 }
 
@@ -170,7 +171,7 @@ func (p *Posterior) Signal() float64 { return p.Kernel.Signal(p.Values) }
 // NoiseVar is an observation's noise variance on that scale, if its known part is the rows' mean.
 // Like Signal, it is of the first of any related levels.
 func (p *Posterior) NoiseVar() float64 {
-	return (p.noiseOf(p.theta, 0) + p.Set.MeanKnown()) * square(p.Set.Unit())
+	return (p.noiseOf(p.theta, 0) + p.Set.MeanKnown()) * arith.Square(p.Set.Unit())
 }
 
 // external takes the process at x, and an observation's known variance, out of internal units.

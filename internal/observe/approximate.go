@@ -3,6 +3,7 @@ package observe
 import (
 	"math"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
@@ -35,12 +36,12 @@ func (a Gauss) Times(b Gauss) Gauss {
 // logOverlap is the logarithm of that product's integral.
 func (a Gauss) logOverlap(b Gauss) float64 {
 	v := a.Variance + b.Variance
-	return -(square(a.Mean-b.Mean)/v + math.Log(2*math.Pi*v)) / 2
+	return -(arith.Square(a.Mean-b.Mean)/v + math.Log(2*math.Pi*v)) / 2
 }
 
 // meanLogDensity is the expected log density of the pseudo-observation a, if the latent value follows q.
 func (a Gauss) meanLogDensity(q Gauss) float64 {
-	return -((square(a.Mean-q.Mean)+q.Variance)/a.Variance + math.Log(2*math.Pi*a.Variance)) / 2
+	return -((arith.Square(a.Mean-q.Mean)+q.Variance)/a.Variance + math.Log(2*math.Pi*a.Variance)) / 2
 }
 
 // natural is the factor exp(shift·d − precision·d²/2), of the distance d from some origin.
@@ -82,7 +83,7 @@ type Pseudo struct {
 // Observe implements Sites.
 func (p *Pseudo) Observe(dst []sample.Observation, _ *sample.Sites, listed []int32) {
 	for i, site := range listed {
-		dst[i] = sample.Observation{Y: (p.Sites[site].Mean - p.Shift) / p.Unit, Var: p.Sites[site].Variance / square(p.Unit)}
+		dst[i] = sample.Observation{Y: (p.Sites[site].Mean - p.Shift) / p.Unit, Var: p.Sites[site].Variance / arith.Square(p.Unit)}
 	}
 }
 
@@ -99,8 +100,6 @@ func sumOf(rows []sample.Row) (sum float64) {
 	}
 	return sum
 }
-
-func square(x float64) float64 { return x * x }
 
 func lgamma(x float64) float64 {
 	v, _ := math.Lgamma(x)

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/sample"
 )
@@ -82,9 +83,9 @@ func (b bernoulli) covariance(f, g Latent, latent float64, r rule) float64 {
 	top, sum := math.Asin(min(max(latent/math.Sqrt((1+f.Variance)*(1+g.Variance)), -1), 1)), 0.0
 	for i := 0; top != 0 && i < len(r.at); i++ {
 		sin := math.Sin(top * r.at[i])
-		sum += r.weights[i] * math.Exp(-square(x-y)/(2*(1-sin*sin))-x*y/(1+sin))
+		sum += r.weights[i] * math.Exp(-arith.Square(x-y)/(2*(1-sin*sin))-x*y/(1+sin))
 	}
-	return square(b.width()) * sum * top / (2 * math.Pi)
+	return arith.Square(b.width()) * sum * top / (2 * math.Pi)
 }
 
 func (b bernoulli) covariances(points []Latent) func(i, j int, latent float64) float64 {
@@ -105,7 +106,7 @@ func (b bernoulli) LogDensity(f Latent, y float64) float64 {
 	if y != b.low && y != b.high {
 		return math.Inf(-1)
 	}
-	value, _ := logBelow(b.sign(y) * b.probit(f))
+	value, _ := arith.LogCDF(b.sign(y) * b.probit(f))
 	return value
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/sample"
 )
@@ -52,7 +53,7 @@ func (b binomial) Refine(rows []sample.Row, current, cavity Normals, grad []floa
 	noisy, logLikelihood := b.tilt(rows[0], cavity[0])
 	// The likelihood's derivatives for the cavity's mean give that for its variance.
 	shrink := 1 / (1 + noisy.precision*(cavity[0].Variance+b.dispersion))
-	grad[0] += b.dispersion * (square(noisy.shift*shrink) - noisy.precision*shrink) / 2
+	grad[0] += b.dispersion * (arith.Square(noisy.shift*shrink) - noisy.precision*shrink) / 2
 	factor := natural{}.plus(1/(1+noisy.precision*b.dispersion), noisy)
 	return propagated(factor, logLikelihood, current, cavity, 1)
 }

@@ -3,6 +3,7 @@ package observe
 import (
 	"math"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
@@ -73,7 +74,7 @@ func (c censoredNormal) Refine(rows []sample.Row, current, cavity Normals, grad 
 		f, logLikelihood = Gauss{f.Mean + variance*factor.shift, variance}, logLikelihood+chance
 	}
 	for _, w := range values {
-		grad[0] += ((square(w.z-f.Mean)+f.Variance)/w.variance - 1) * c.noise / w.variance
+		grad[0] += ((arith.Square(w.z-f.Mean)+f.Variance)/w.variance - 1) * c.noise / w.variance
 		dMargin += w.dLogSlope - (w.z-f.Mean)/w.variance*w.dZ
 	}
 	if c.warp != nil {
@@ -86,7 +87,7 @@ func (c censoredNormal) Refine(rows []sample.Row, current, cavity Normals, grad 
 func logTail(law Law, f Latent, y float64, side int) float64 {
 	switch law := law.(type) {
 	case Normal:
-		value, _ := logBelow(float64(side) * (f.Mean - y) / f.normal().Sigma)
+		value, _ := arith.LogCDF(float64(side) * (f.Mean - y) / f.normal().Sigma)
 		return value
 	case censored:
 		return logTail(law.Law, f, y, side)

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
@@ -97,7 +98,7 @@ func (l *customLaw) Start(rows []sample.Row, centre float64) Normals {
 	if !(math.Abs(f) < math.Inf(1)) {
 		f = centre
 	}
-	return Normals{{f, square(l.width(f)) / count}}
+	return Normals{{f, arith.Square(l.width(f)) / count}}
 }
 
 // width is how far the latent value must move, for the mean to move by the noise.
@@ -111,7 +112,7 @@ func (l *customLaw) Refine(rows []sample.Row, current, cavity Normals, grad []fl
 	c := l.curve(rows)
 	factor, logLikelihood, mass := tilt(c, cavity[0], l.Start(rows, cavity[0].Mean)[0])
 	floats.AddScaled(grad[:len(c.sums)], 1/mass, c.sums)
-	return propagated(factor, logLikelihood, current, cavity, square(l.Unit))
+	return propagated(factor, logLikelihood, current, cavity, arith.Square(l.Unit))
 }
 
 // average is that of a function of the mean, by the trapezoid rule. The function
@@ -136,7 +137,7 @@ func (l *customLaw) Moments(f Latent) (mean, sd, sdObs float64) {
 	if l.link.Form() == Exponential {
 		f.Variance = min(f.Variance, mostLogVariance)
 	}
-	noise := l.average(f, l.Unit, func(mean float64) float64 { return square(l.SD(mean, l.theta)) })
+	noise := l.average(f, l.Unit, func(mean float64) float64 { return arith.Square(l.SD(mean, l.theta)) })
 	return mean, sd, math.Sqrt(sd*sd + noise)
 }
 

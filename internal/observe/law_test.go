@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
@@ -116,7 +117,7 @@ func curvedLaws() map[string]curvedCase {
 			warped{b.at([]float64{margin}), Normal{}},
 			func(f, noise float64) float64 { return expect(f, noise, 600, target) },
 			func(f, noise float64) float64 {
-				return expect(f, noise, 600, func(z float64) float64 { return square(target(z)) })
+				return expect(f, noise, 600, func(z float64) float64 { return arith.Square(target(z)) })
 			},
 			points, tolerance,
 		}
@@ -130,7 +131,7 @@ func curvedLaws() map[string]curvedCase {
 		},
 		"ceiling": {
 			Count{Ceiling: 9}.law([]float64{0.2}), tamed,
-			func(f, _ float64) float64 { return tamed(f, 0) + 1.2*square(tamed(f, 0)) }, []Latent{{1, 0.3, 0, 1}, {-6, 25, 0, 1}, {0, 0.01, 0, 1}}, 1e-3,
+			func(f, _ float64) float64 { return tamed(f, 0) + 1.2*arith.Square(tamed(f, 0)) }, []Latent{{1, 0.3, 0, 1}, {-6, 25, 0, 1}, {0, 0.01, 0, 1}}, 1e-3,
 		},
 		"logit":     bounded(Range{Low: 0, High: 100, Pivot: 70, Span: 90}, 0.01, 1e-3, Latent{60, 300, 80, 1}, Latent{130, 900, 80, 1}),
 		"censored":  bounded(Range{Low: 0, High: 1, Pivot: 0.3, Span: 1}, 50, 2e-3, Latent{0.1, 0.05, 0.02, 1}, Latent{0.9, 0.3, 0.02, 1}),
@@ -164,7 +165,7 @@ func TestMomentsAndCovariancesAgreeWithQuadrature(t *testing.T) {
 			for _, f := range c.points {
 				g := tabulate(f, c.function)
 				want := expect(f.Mean, f.Variance, nodes, g)
-				variance := expect(f.Mean, f.Variance, nodes, func(v float64) float64 { return square(g(v) - want) })
+				variance := expect(f.Mean, f.Variance, nodes, func(v float64) float64 { return arith.Square(g(v) - want) })
 				mean, sd, sdObs := c.law.Moments(f)
 				assert.InDelta(t, want, mean, 1e-4*sdObs)
 				assert.InEpsilon(t, variance, sd*sd, c.tolerance)

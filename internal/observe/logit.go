@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/sample"
 )
@@ -173,7 +174,7 @@ func (w *logit) observation(f Latent) (mean, variance float64, terms expansion) 
 	for _, bound := range [...]struct{ y, score float64 }{{w.low, from}, {w.high, -to}} {
 		if chance := distuv.UnitNormal.CDF(bound.score); chance > 0 {
 			first += chance * (bound.y - middle)
-			second += chance * square(bound.y-middle)
+			second += chance * arith.Square(bound.y-middle)
 		}
 	}
 	// Up to its inflection the warp is exponential, which shifts where the variance comes from.
@@ -190,7 +191,7 @@ func (w *logit) observation(f Latent) (mean, variance float64, terms expansion) 
 			t := from + width*at
 			weight, y := width*longRule.weights[i]*distuv.UnitNormal.Prob(t), w.target(f.Mean+sd*t)
 			first += weight * (y - middle)
-			second += weight * square(y-middle)
+			second += weight * arith.Square(y-middle)
 			terms.add(t, weight*sd*w.slope(y))
 		}
 		from = min((level-f.Mean)/sd, to)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/cov"
 	"github.com/kernfit/kernfit/internal/sample"
 )
@@ -208,7 +209,7 @@ func (m Model) Factors(params []float64) Factors {
 	case m.IsLowerBound():
 		return newVariational(params, m.Varying)
 	}
-	factors := censoredNormal{noise: square(params[0])}
+	factors := censoredNormal{noise: arith.Square(params[0])}
 	for _, w := range m.Warps {
 		factors.warp, _ = w.at(params).(*logit)
 	}

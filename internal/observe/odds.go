@@ -5,6 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/kernfit/kernfit/internal/arith"
 )
 
 // odds is the curve pᵘᵖ·(1 − p)ᵈᵒʷⁿ, where the logit of p is the latent value plus an offset.
@@ -17,11 +19,8 @@ type odds struct {
 	score, scores float64
 }
 
-// softplus returns log(1 + eᵘ).
-func softplus(u float64) float64 { return max(u, 0) + math.Log1p(math.Exp(-math.Abs(u))) }
-
 func (o *odds) moveTo(f float64) (value, slope, bend float64) {
-	logP, logQ := -softplus(-f-o.offset), -softplus(f+o.offset)
+	logP, logQ := -arith.Softplus(-f-o.offset), -arith.Softplus(f+o.offset)
 	o.p, o.q, o.logQ = math.Exp(logP), math.Exp(logQ), logQ
 	return o.up*logP + o.down*logQ, o.up*o.q - o.down*o.p, (o.up + o.down) * o.p * o.q
 }

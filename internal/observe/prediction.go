@@ -6,6 +6,8 @@ import (
 	"unsafe"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit/internal/arith"
 )
 
 // Prediction is the predictive distribution at some points. Users see its
@@ -95,7 +97,7 @@ func Centre(p *Prediction, i int) (mean, variance float64) {
 
 func (p *Prediction) centre(i int) (mean, variance float64) {
 	if Components(p, i)[0].Law.Form() == Nonlinear {
-		return p.Mean[i], square(p.SDObs[i])
+		return p.Mean[i], arith.Square(p.SDObs[i])
 	}
 	for _, c := range Components(p, i) {
 		mean += c.Weight * c.Mean

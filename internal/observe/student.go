@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/cov"
 )
 
@@ -96,7 +97,7 @@ func (t *normalValues) at(z float64) (below, density float64) {
 
 // LogDensity goes on past the nodes of CDF, since a far value owes all to a small precision.
 func (l *studentLaw) LogDensity(f Latent, y float64) float64 {
-	squared, largest, sum := square(y-f.Mean), -math.MaxFloat64, 0.0
+	squared, largest, sum := arith.Square(y-f.Mean), -math.MaxFloat64, 0.0
 	for u := l.top; u > leastLogPrecision; u -= l.step {
 		variance := f.Variance + f.Noise*math.Exp(-u)
 		ceiling := l.logWeight(u) - math.Log(variance)/2

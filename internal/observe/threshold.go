@@ -3,7 +3,7 @@ package observe
 import (
 	"math"
 
-	"gonum.org/v1/gonum/stat/distuv"
+	"github.com/kernfit/kernfit/internal/arith"
 )
 
 // threshold stands for rows of which it is known only that the latent value, plus
@@ -25,17 +25,6 @@ func withRow(groups []threshold, level, side, noise float64) []threshold {
 		return groups
 	}
 	return append(groups, threshold{level: level, side: side, noise: noise, rows: 1})
-}
-
-// logBelow returns log Φ(z), and its derivative.
-func logBelow(z float64) (value, slope float64) {
-	const underflow = -30
-	if z < underflow {
-		slope = -z - 1/z + 2/(z*z*z)
-		return distuv.UnitNormal.LogProb(z) - math.Log(slope), slope
-	}
-	below := distuv.UnitNormal.CDF(z)
-	return math.Log(below), distuv.UnitNormal.Prob(z) / below
 }
 
 // propagate is expectation propagation among the rows of one site. Like rows share a
@@ -60,7 +49,7 @@ func propagate(groups []threshold, cavity Gauss) (all natural, logLikelihood flo
 			mean, variance := others.shift/others.precision, 1/others.precision
 			sd := math.Sqrt(variance + g.noise)
 			z := g.side * (cavity.Mean + mean - g.level) / sd
-			logChance, hazard := logBelow(z)
+			logChance, hazard := arith.LogCDF(z)
 			slope, bend := g.side*hazard/sd, min(hazard*(z+hazard), 1)/(sd*sd)
 			g.dLevel, g.dNoise = -g.rows*slope, -g.rows*hazard*z*g.noise/(sd*sd)
 

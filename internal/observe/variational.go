@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mathext"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
@@ -22,7 +23,7 @@ type variational struct {
 
 // newVariational takes the noise, and then the dof if there are any.
 func newVariational(params []float64, varying bool) *variational {
-	v := &variational{noise: square(params[0]), varying: varying, logConstant: -math.Log(2*math.Pi) / 2}
+	v := &variational{noise: arith.Square(params[0]), varying: varying, logConstant: -math.Log(2*math.Pi) / 2}
 	if len(params) > 1 {
 		v.dof = params[1]
 		v.logConstant = lgamma((v.dof+1)/2) - lgamma(v.dof/2) - math.Log(v.dof*math.Pi)/2
@@ -63,7 +64,7 @@ func (v *variational) expect(rows []sample.Row, f, h Gauss, grad []float64) (pse
 	factor := math.Exp(2*h.Variance - 2*h.Mean)
 	for _, row := range rows {
 		variance := v.noise + row.Known
-		squared := (square(row.Y-f.Mean) + f.Variance) * factor / variance
+		squared := (arith.Square(row.Y-f.Mean) + f.Variance) * factor / variance
 		weight, surprise := 1.0, squared/2
 		if v.dof > 0 {
 			tail := math.Log1p(squared / v.dof)

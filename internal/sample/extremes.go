@@ -3,6 +3,8 @@ package sample
 import (
 	"math"
 	"slices"
+
+	"github.com/kernfit/kernfit/internal/arith"
 )
 
 const (
@@ -62,13 +64,13 @@ func (s *Set) measureKnown() {
 		_, known := s.given(i)
 		sds[i] = math.Sqrt(known)
 	}
-	s.meanKnown, s.mostKnown = 0, square(ordinaryReach(sds))
+	s.meanKnown, s.mostKnown = 0, arith.Square(ordinaryReach(sds))
 	if s.Untrimmed {
 		s.mostKnown = math.Inf(1)
 	}
-	sds = slices.DeleteFunc(sds, func(sd float64) bool { return square(sd) > s.mostKnown })
+	sds = slices.DeleteFunc(sds, func(sd float64) bool { return arith.Square(sd) > s.mostKnown })
 	for _, sd := range sds {
-		s.meanKnown += square(sd) / float64(len(sds))
+		s.meanKnown += arith.Square(sd) / float64(len(sds))
 	}
 }
 
@@ -77,5 +79,3 @@ func (s *Set) Informs(row int) bool {
 	_, known := s.given(row)
 	return known <= s.mostKnown
 }
-
-func square(x float64) float64 { return x * x }

@@ -14,6 +14,8 @@ import (
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/kernfit/kernfit/internal/arith"
 )
 
 const (
@@ -143,7 +145,7 @@ func newBlock(features []feature, rows Rows) block {
 		}
 	}
 	b := block{features: features}
-	invertShrunk(&b.precision, correlation, square(float64(p)/float64(n)))
+	invertShrunk(&b.precision, correlation, arith.Square(float64(p)/float64(n)))
 	return b
 }
 

@@ -1,6 +1,10 @@
 package sample
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/kernfit/kernfit/internal/arith"
+)
 
 // Where a label's levels are Related, each level's targets may have an internal unit and
 // origin of their own, so that outputs in any units can be stacked.
@@ -71,7 +75,7 @@ func (s *Set) asFirstLevel(i int) Row {
 	row := s.Modelled(i)
 	if s.OwnUnits {
 		y, known := s.Internal(i)
-		row.Y, row.Known = s.shift(0)+y*s.Unit(), known*square(s.Unit())
+		row.Y, row.Known = s.shift(0)+y*s.Unit(), known*arith.Square(s.Unit())
 	}
 	return row
 }

@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit/internal/arith"
 )
 
 // Layout says how rows are to be prepared.
@@ -214,7 +216,7 @@ func (s *Set) Observed() [][]Row {
 		if s.Latent != nil {
 			rows[at].Known += s.doubt(int(i)) * s.LatentVariance
 		} else {
-			rows[at].Known += s.doubted(int(i)) * square(s.Unit())
+			rows[at].Known += s.doubted(int(i)) * arith.Square(s.Unit())
 		}
 	}
 	for site := range sites {
@@ -234,7 +236,7 @@ func (s *Set) doubted(row int) float64 {
 	doubt := s.doubt(row)
 	if doubt > 0 && s.Trend == Zero { // the unit is then the target's size, and not its spread
 		scale := s.levels[s.LevelAt(s.Input(row))]
-		doubt *= max(1-square(scale.Centre/scale.Spread), 0x1p-52)
+		doubt *= max(1-arith.Square(scale.Centre/scale.Spread), 0x1p-52)
 	}
 	return doubt
 }

@@ -87,5 +87,3 @@ func QuotedList(names []string) string {
 	}
 	return strings.Join(quoted[:last], ", ") + " and " + quoted[last]
 }
-
-func square(x float64) float64 { return x * x }

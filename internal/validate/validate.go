@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/observe"
@@ -192,7 +193,7 @@ func errorRatio(m *fit.Model, a, b *model.LeftOut) float64 {
 		sum, count := 0.0, 0.0
 		for i, row := range held.Rows {
 			if _, shared := slices.BinarySearch(among, row); shared || !m.IsExact() {
-				sum, count = sum+square(Miss(m, held, i)), count+1
+				sum, count = sum+arith.Square(Miss(m, held, i)), count+1
 			}
 		}
 		return sum / count

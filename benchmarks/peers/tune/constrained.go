@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit/internal/arith"
 )
 
 // constrainedProblems have outputs besides the objective that must not exceed zero.
@@ -46,8 +48,8 @@ func g24() problem {
 		name: "g24", params: box(0, 3, 0, 4), trials: 30, minimum: -5.50801327159536, unit: 1,
 		f: func(x []float64) float64 { return -x[0] - x[1] },
 		constraints: []function{
-			func(x []float64) float64 { return x[1] - 2*square(x[0]*(x[0]-2)) - 2 },
-			func(x []float64) float64 { return x[1] - 4*square((x[0]-1)*(x[0]-3)) },
+			func(x []float64) float64 { return x[1] - 2*arith.Square(x[0]*(x[0]-2)) - 2 },
+			func(x []float64) float64 { return x[1] - 4*arith.Square((x[0]-1)*(x[0]-3)) },
 		},
 	}
 }
@@ -59,9 +61,9 @@ func spring() problem {
 		name: "spring", params: box(0.05, 0.2, 0.25, 1.3, 2, 15), trials: 50, minimum: least, unit: least,
 		f: func(x []float64) float64 { return (x[2] + 2) * x[1] * x[0] * x[0] },
 		constraints: []function{
-			func(x []float64) float64 { return 1 - square(x[1])*x[1]*x[2]/(71785*math.Pow(x[0], 4)) },
+			func(x []float64) float64 { return 1 - arith.Square(x[1])*x[1]*x[2]/(71785*math.Pow(x[0], 4)) },
 			func(x []float64) float64 {
-				return x[1]*(4*x[1]-x[0])/(12566*square(x[0])*x[0]*(x[1]-x[0])) + 1/(5108*x[0]*x[0]) - 1
+				return x[1]*(4*x[1]-x[0])/(12566*arith.Square(x[0])*x[0]*(x[1]-x[0])) + 1/(5108*x[0]*x[0]) - 1
 			},
 			func(x []float64) float64 { return 1 - 140.45*x[0]/(x[1]*x[1]*x[2]) },
 		},

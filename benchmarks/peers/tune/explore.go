@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/tune"
 )
 
@@ -31,7 +32,7 @@ func simulators() []problem {
 			return 2 * math.Pi * x[2] * (x[3] - x[5]) / (ratio * (1 + 2*x[6]*x[2]/(ratio*x[0]*x[0]*x[7]) + x[2]/x[4]))
 		}},
 		{name: "friedman", params: cube(5), f: func(x []float64) float64 {
-			return 10*math.Sin(math.Pi*x[0]*x[1]) + 20*square(x[2]-0.5) + 10*x[3] + 5*x[4]
+			return 10*math.Sin(math.Pi*x[0]*x[1]) + 20*arith.Square(x[2]-0.5) + 10*x[3] + 5*x[4]
 		}},
 		{name: "circuit", params: box(50, 150, 25, 70, 0.5, 3, 1.2, 2.5, 0.25, 1.2, 50, 300), f: func(x []float64) float64 {
 			base, gain := 12*x[1]/(x[0]+x[1]), x[5]*(x[4]+9)
@@ -39,11 +40,11 @@ func simulators() []problem {
 		}},
 		{name: "wing", params: box(150, 200, 220, 300, 6, 10, -10, 10, 16, 45, 0.5, 1, 0.08, 0.18, 2.5, 6, 1700, 2500, 0.025, 0.08), f: func(x []float64) float64 {
 			sweep := math.Cos(x[3] * math.Pi / 180)
-			return 0.036*math.Pow(x[0], 0.758)*math.Pow(x[1], 0.0035)*math.Pow(x[2]/square(sweep), 0.6)*math.Pow(x[4], 0.006)*
+			return 0.036*math.Pow(x[0], 0.758)*math.Pow(x[1], 0.0035)*math.Pow(x[2]/arith.Square(sweep), 0.6)*math.Pow(x[4], 0.006)*
 				math.Pow(x[5], 0.04)*math.Pow(100*x[6]/sweep, -0.3)*math.Pow(x[7]*x[8], 0.49) + x[0]*x[9]
 		}},
 		{name: "ishigami", params: box(-math.Pi, math.Pi, -math.Pi, math.Pi, -math.Pi, math.Pi), f: func(x []float64) float64 {
-			return math.Sin(x[0])*(1+0.1*math.Pow(x[2], 4)) + 7*square(math.Sin(x[1]))
+			return math.Sin(x[0])*(1+0.1*math.Pow(x[2], 4)) + 7*arith.Square(math.Sin(x[1]))
 		}},
 	}
 }

@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize/functions"
+
+	"github.com/kernfit/kernfit/internal/arith"
 )
 
 // frontProblems have two or three objectives.
@@ -17,7 +19,7 @@ func frontProblems() []problem {
 		zdt("zdt3", func(f, g float64) float64 { return 1 - math.Sqrt(f/g) - f/g*math.Sin(10*math.Pi*f) }),
 		dtlz2("dtlz2", 2, math.Pi/4), dtlz2("dtlz2-three", 3, math.Pi/6),
 		fonseca(), truss(), poloni(), spheres(),
-		zdt("zdt2", func(f, g float64) float64 { return 1 - square(f/g) }),
+		zdt("zdt2", func(f, g float64) float64 { return 1 - arith.Square(f/g) }),
 	}
 }
 
@@ -84,7 +86,7 @@ func dtlz2(name string, objectives int, enclosed float64) problem {
 		all = append(all, func(x []float64) float64 {
 			v := 1.0
 			for _, far := range x[objectives-1:] {
-				v += square(far - 0.5)
+				v += arith.Square(far - 0.5)
 			}
 			for _, angle := range x[:objectives-1-j] {
 				v *= math.Cos(angle * math.Pi / 2)
@@ -105,7 +107,9 @@ func dtlz2(name string, objectives int, enclosed float64) problem {
 func fonseca() problem {
 	centre := 1 / math.Sqrt(3)
 	well := func(at float64) function {
-		return func(x []float64) float64 { return 1 - math.Exp(-square(floats.Distance(x, []float64{at, at, at}, 2))) }
+		return func(x []float64) float64 {
+			return 1 - math.Exp(-arith.Square(floats.Distance(x, []float64{at, at, at}, 2)))
+		}
 	}
 	return problem{
 		name: "fonseca", params: box(-2, 2, -2, 2, -2, 2), trials: 40, reference: []float64{1.1, 1.1},
@@ -133,9 +137,9 @@ func poloni() problem {
 	p := problem{
 		name: "poloni", params: box(-math.Pi, math.Pi, -math.Pi, math.Pi), trials: 40, reference: []float64{18.4, 27.5},
 		f: func(x []float64) float64 {
-			return 1 + square(first(1, 2)-first(x[0], x[1])) + square(second(1, 2)-second(x[0], x[1]))
+			return 1 + arith.Square(first(1, 2)-first(x[0], x[1])) + arith.Square(second(1, 2)-second(x[0], x[1]))
 		},
-		further: []function{func(x []float64) float64 { return square(x[0]+3) + square(x[1]+1) }},
+		further: []function{func(x []float64) float64 { return arith.Square(x[0]+3) + arith.Square(x[1]+1) }},
 	}
 	var points [][]float64
 	grid := floats.Span(make([]float64, 600), -math.Pi, math.Pi)
@@ -153,7 +157,7 @@ func spheres() problem {
 	from, to := []float64{0.2, 0.7, 0.3, 0.9}, []float64{0.7, 0.2, 0.8, 0.4}
 	return problem{
 		name: "spheres", params: cube(4), trials: 40, reference: []float64{1.1, 1.1}, hypervolume: 1.1*1.1 - 1.0/6,
-		f:       func(x []float64) float64 { return square(floats.Distance(x, from, 2)) },
-		further: []function{func(x []float64) float64 { return square(floats.Distance(x, to, 2)) }},
+		f:       func(x []float64) float64 { return arith.Square(floats.Distance(x, from, 2)) },
+		further: []function{func(x []float64) float64 { return arith.Square(floats.Distance(x, to, 2)) }},
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/optimize/functions"
 
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/tune"
 )
 
@@ -73,13 +74,13 @@ func failingProblems() []problem {
 	plain := plainProblems()
 	branin, hartmann := plain[0], plain[1]
 	hartmann.trials = 60
-	outsideDisc := func(x []float64) bool { return square(x[0]-2.5)+square(x[1]-7.5) > 30 } // a minimum is near its edge
+	outsideDisc := func(x []float64) bool { return arith.Square(x[0]-2.5)+arith.Square(x[1]-7.5) > 30 } // a minimum is near its edge
 	scattered := func(x []float64) bool { return math.Sin(1e6*(x[0]+x[1])) > 0.5 }
 	// Its values fall steeply into the failing half, and only one of its inputs tells where that is.
 	bowl := problem{name: "bowl8", params: cube(8), trials: 60, minimum: 0.18, unit: 1, f: func(x []float64) float64 {
-		f := 2 * square(x[0]-0.8)
+		f := 2 * arith.Square(x[0]-0.8)
 		for _, v := range x[1:] {
-			f += square(v - 0.3)
+			f += arith.Square(v - 0.3)
 		}
 		return f
 	}}
@@ -121,8 +122,6 @@ func hartmann6(x []float64) (f float64) {
 	return f
 }
 
-func square(v float64) float64 { return v * v }
-
 // mixed imitates the training of a network: each solver has its own best rate
 // and its own floor, and depth trades against width.
 func mixed() problem {
@@ -139,8 +138,8 @@ func mixed() problem {
 		f: func(x []float64) float64 {
 			solver, activation := int(x[4]), int(x[5])
 			rate := math.Log10(x[0]) - []float64{-1.5, -3.2, -2.4, -4}[solver]
-			return math.Log1p(square(rate)) + 2*square(x[1]-0.15-0.1*float64(activation)) +
-				0.02*square(x[2]-5) + 0.3*square(math.Log(x[2]*x[3]/480)) +
+			return math.Log1p(arith.Square(rate)) + 2*arith.Square(x[1]-0.15-0.1*float64(activation)) +
+				0.02*arith.Square(x[2]-5) + 0.3*arith.Square(math.Log(x[2]*x[3]/480)) +
 				[]float64{0.3, 0, 0.15, 0.5}[solver] + []float64{0.2, 0.1, 0}[activation]
 		},
 	}
@@ -162,8 +161,8 @@ func boosting() problem {
 		f: func(x []float64) float64 {
 			loss, growth := int(x[4]), int(x[5])
 			rate := math.Log10(x[0]) - []float64{-1, -1.8, -1.4}[loss]
-			return square(rate+math.Log10(x[1]/300)) + 0.3*square(rate) + 0.5*square(math.Log(x[2]/[]float64{4, 9}[growth])) +
-				2*square(x[3]-0.7) + []float64{0.25, 0, 0.1}[loss] + []float64{0.15, 0}[growth]
+			return arith.Square(rate+math.Log10(x[1]/300)) + 0.3*arith.Square(rate) + 0.5*arith.Square(math.Log(x[2]/[]float64{4, 9}[growth])) +
+				2*arith.Square(x[3]-0.7) + []float64{0.25, 0, 0.1}[loss] + []float64{0.15, 0}[growth]
 		},
 	}
 }
@@ -185,7 +184,7 @@ func reactor() problem {
 			heat := (x[0] - []float64{60, 95, 80, 110, 70, 88}[catalyst]) / []float64{45, 40, 35, 30, 25, 50}[catalyst]
 			minutes := math.Log(x[1]/[]float64{8, 15, 30}[solvent]) + heat
 			most := []float64{0.55, 0.8, 0.7, 0.85, 1, 0.6}[catalyst] * []float64{0.8, 1, 0.9}[solvent]
-			return 1 - most*math.Exp(-square(heat)-square(minutes)/4-square(x[2]-3)/30)
+			return 1 - most*math.Exp(-arith.Square(heat)-arith.Square(minutes)/4-arith.Square(x[2]-3)/30)
 		},
 	}
 }

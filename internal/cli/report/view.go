@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/observe"
 )
@@ -37,7 +38,7 @@ func newTrainingView(f *fit) *trainingView {
 		mean := floats.Sum(values) / float64(len(values))
 		for i, v := range values {
 			if in.levels == nil {
-				distances[i] += square((v - mean) / (in.high - in.low))
+				distances[i] += arith.Square((v - mean) / (in.high - in.low))
 			}
 		}
 	}
@@ -127,7 +128,7 @@ func functionInterval(p *gp.Prediction, i int) (low, high float64) {
 		mean += c.Weight * c.Mean
 	}
 	for _, c := range components {
-		variance += c.Weight * (c.Variance + square(c.Mean-mean))
+		variance += c.Weight * (c.Variance + arith.Square(c.Mean-mean))
 	}
 	reach := normal95 * math.Sqrt(variance)
 	for _, c := range components {
@@ -137,5 +138,3 @@ func functionInterval(p *gp.Prediction, i int) (low, high float64) {
 	}
 	return low, high
 }
-
-func square(x float64) float64 { return x * x }

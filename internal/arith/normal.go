@@ -1,4 +1,4 @@
-package tune
+package arith
 
 import (
 	"math"
@@ -9,9 +9,9 @@ import (
 // tail is where Φ gives way to a continued fraction.
 const tail = -6
 
-// logRamp returns log h(z) and its derivative, where h(z) = φ(z) + z·Φ(z) is
+// LogRamp returns log h(z) and its derivative, where h(z) = φ(z) + z·Φ(z) is
 // the mean of max(0, z + a standard normal).
-func logRamp(z float64) (value, slope float64) {
+func LogRamp(z float64) (value, slope float64) {
 	if z > tail {
 		cdf := distuv.UnitNormal.CDF(z)
 		h := distuv.UnitNormal.Prob(z) + z*cdf
@@ -21,8 +21,8 @@ func logRamp(z float64) (value, slope float64) {
 	return logPDF(z) + math.Log(c/(c-z)), 1 / c
 }
 
-// logCDF returns log Φ(z) and its derivative.
-func logCDF(z float64) (value, slope float64) {
+// LogCDF returns log Φ(z) and its derivative.
+func LogCDF(z float64) (value, slope float64) {
 	if z > tail {
 		cdf := distuv.UnitNormal.CDF(z)
 		return math.Log(cdf), distuv.UnitNormal.Prob(z) / cdf
