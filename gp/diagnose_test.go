@@ -177,3 +177,14 @@ func TestAForecastThatFailsIsAFinding(t *testing.T) {
 	require.InDelta(t, 0.78, diagnosisOf(t, m).Validation.Score.Coverage(), 0.07)
 	assert.Contains(t, verdictOf(m), "poor-coverage:")
 }
+
+// Batches that are numbered have offsets, and no slope.
+func TestNumberedBatchesAreNotDismissed(t *testing.T) {
+	r := newDice(5)
+	s := r.observe(r.scatter(120, 1), r.waves(1), 0.1).with("batch", func(i int) float64 { return float64(i % 6) })
+	for i := range s.y {
+		s.y[i] += []float64{0.1, 0, -0.1, 0, 0.1, 0}[i%6]
+	}
+	s.opts.Fix = gp.Params{"length.batch": 1e6}
+	assert.Empty(t, dismissed(s.fit(t)))
+}

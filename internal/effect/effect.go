@@ -61,7 +61,7 @@ func (m Model) Measure(ctx context.Context, input string, opts Options) ([]Effec
 	}
 	effects := make([]Effect, len(at))
 	err := parallel.For(ctx, parallel.Cores(m.Spec.Workers), len(at), func(_, i int) (err error) {
-		effects[i], err = m.contrast(ctx, rows, k, [2]float64{at[0], at[i]}, level)
+		effects[i], err = m.contrast(ctx, rows, k, [2]float64{at[0], at[i]}, m.isLabel(k), level)
 		return err
 	})
 	if err != nil {
@@ -76,19 +76,19 @@ func (m Model) Measure(ctx context.Context, input string, opts Options) ([]Effec
 func (m Model) Evidence(ctx context.Context, k int, level, enough float64) (shown bool, bound float64, err error) {
 	const numbers, labels = 3, 8
 	values := distinct(m.some(mostRows), k)
-	at := make([]float64, min(len(values), numbers))
-	if m.isLabel(k) {
+	at, asLabels := make([]float64, numbers), m.isLabel(k) || len(values) <= labels // few numbers may be codes
+	if asLabels {
 		at = make([]float64, min(len(values), labels))
 	}
 	for i := range at {
 		at[i] = values[(2*i+1)*len(values)/(2*len(at))]
 	}
-	if len(at) < len(values) && m.isLabel(k) || len(at) < 2 { // the other levels may be anything
+	if len(at) < len(values) && asLabels || len(at) < 2 { // the other levels may be anything
 		bound = math.Inf(1)
 	}
 	rows := m.some(roughRows / 2)
 	for i := len(at) - 1; i > 0 && !shown && bound <= enough; i-- {
-		e, err := m.Rough().contrast(ctx, rows, k, [2]float64{at[0], at[i]}, 1-(1-level)/float64(len(at)-1))
+		e, err := m.Rough().contrast(ctx, rows, k, [2]float64{at[0], at[i]}, asLabels, 1-(1-level)/float64(len(at)-1))
 		if err != nil {
 			return false, 0, err
 		}
@@ -126,7 +126,7 @@ func (m Model) grid(k int) []float64 {
 }
 
 // contrast returns the effect of the second value of input k, and its change from the first.
-func (m Model) contrast(ctx context.Context, rows *mat.Dense, k int, values [2]float64, level float64) (Effect, error) {
+func (m Model) contrast(ctx context.Context, rows *mat.Dense, k int, values [2]float64, asLabels bool, level float64) (Effect, error) {
 	n, _ := rows.Dims()
 	var x mat.Dense
 	x.Stack(rows, rows)
@@ -142,7 +142,7 @@ func (m Model) contrast(ctx context.Context, rows *mat.Dense, k int, values [2]f
 		}
 		var means, changes []interval
 		for _, member := range members {
-			sides, err := newSides(ctx, member, c, x.RawMatrix().Data, c.open(k, values), each)
+			sides, err := newSides(ctx, member, c, x.RawMatrix().Data, c.open(k, values, asLabels), each)
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return Effect{}, err
 			}

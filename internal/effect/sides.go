@@ -29,11 +29,14 @@ type side struct {
 
 // open leaves an input's effect to the rows, unless the parameters were fixed. A length that
 // was learned shrinks a weak effect to nothing, and would claim to be sure of that.
-func (c Claim) open(k int, values [2]float64) *model.Open {
+func (c Claim) open(k int, values [2]float64, asLabels bool) *model.Open {
 	if len(c.Free) == 0 {
 		return nil
 	}
-	return &model.Open{Column: k, Values: values[:]}
+	if asLabels {
+		return &model.Open{Column: k, Values: values[:]}
+	}
+	return &model.Open{Column: k}
 }
 
 // newSides takes the points of the two sides, end to end, and adds its predictions there to each.

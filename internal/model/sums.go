@@ -13,7 +13,7 @@ import (
 type Sum = infer.Functional
 
 // Open is an input whose effect is left to the rows, whatever its length says: the prior
-// gains a wide term for its slope or, if it has labels, for the offset of each of the Values.
+// gains a wide term for its slope, if it is a number, and for the offset of each of the Values.
 type Open struct {
 	Column int
 	Values []float64
@@ -43,9 +43,12 @@ func (p *Posterior) openFunctions(open *Open) (functions []func(x []float64) flo
 	}
 	k := open.Column
 	if scale := p.Set.Scales.Inputs[k]; slices.Contains(p.Set.Numeric(), k) {
-		return append(functions, func(x []float64) float64 { return (x[k] - scale.Centre) / scale.Spread })
+		functions = append(functions, func(x []float64) float64 { return (x[k] - scale.Centre) / scale.Spread })
 	}
 	for _, value := range open.Values {
+		point := slices.Clone(p.Set.Input(0))
+		point[k] = value
+		value = p.Set.Warp(point)[k]
 		functions = append(functions, func(x []float64) float64 {
 			if x[k] == value {
 				return 1
