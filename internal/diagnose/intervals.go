@@ -30,7 +30,7 @@ const (
 
 // Intervals returns an interval for each parameter that is not fixed, from the draws as
 // far as they have weight, and else from the curvature of at most so many of the
-// likelihood's terms. A large table with a family was searched on a sample, and has that sample's intervals.
+// likelihood's terms.
 func Intervals(ctx context.Context, m *fit.Model, terms int) (map[string]Interval, error) {
 	l, err := m.Likelihood(terms)
 	if err != nil {
@@ -84,34 +84,19 @@ func drawnInterval(p *model.Param, draws []fit.Draw) (low, high float64, drawn b
 	return mean - scale*math.Sqrt(below), mean + scale*math.Sqrt(above), true
 }
 
-// logSDs inverts an information matrix. A parameter that alone is all but flat
-// is held still, since the little that it does is far from linear; any other
-// flat direction gives a huge answer.
+// logSDs inverts an information matrix. A weak prior, far wider than openFactor, keeps a flat
+// parameter from spreading its doubt to the others, since the little that it does is far from linear.
 func logSDs(info *mat.SymDense) []float64 {
-	const (
-		flat          = 0.05
-		relativeRidge = 1e-10
-		ridge         = 1e-6
-	)
+	const weakPrecision = 0.02
 	sds := slices.Repeat([]float64{math.Inf(1)}, info.SymmetricDim())
-	var curved []int
 	for i := range sds {
-		if info.At(i, i) > flat {
-			curved = append(curved, i)
-		}
-	}
-	if len(curved) == 0 {
-		return sds
-	}
-	var part, inverse mat.SymDense
-	part.SubsetSym(info, curved)
-	for a := range curved {
-		part.SetSym(a, a, part.At(a, a)*(1+relativeRidge)+ridge)
+		info.SetSym(i, i, info.At(i, i)+weakPrecision)
 	}
 	var chol mat.Cholesky
-	if chol.Factorize(&part) && chol.InverseTo(&inverse) == nil {
-		for a, i := range curved {
-			sds[i] = math.Sqrt(inverse.At(a, a))
+	var inverse mat.SymDense
+	if len(sds) > 0 && chol.Factorize(info) && chol.InverseTo(&inverse) == nil {
+		for i := range sds {
+			sds[i] = math.Sqrt(inverse.At(i, i))
 		}
 	}
 	return sds
