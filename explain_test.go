@@ -16,7 +16,6 @@ import (
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
-	"github.com/kernfit/kernfit/internal/diagnose"
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/model"
@@ -50,7 +49,7 @@ func localModel(t *testing.T, x *mat.Dense, y []float64, params gp.Params, opts 
 	m, err := fit.New(t.Context(), spec, model.Inference{}, sample.Rows{X: x.RawMatrix().Data, Y: y}, params, search)
 	require.NoError(t, err)
 	require.False(t, m.IsExact())
-	return mirror.Wrap[gp.Model](diagnose.New(m))
+	return mirror.Wrap[gp.Model](m)
 }
 
 // everyKind has a model of twoWaves for each way of predicting.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/modelfile"
 )
 
@@ -74,9 +75,7 @@ func (t Target) snapshot() (modelfile.File, error) {
 		return modelfile.File{}, err
 	}
 	part.Table.Dropped = t.Dropped
-	for _, f := range t.Findings {
-		part.Table.Findings = append(part.Table.Findings, modelfile.Finding{Code: f.Code, Column: f.Column, Message: f.Message})
-	}
+	part.Table.Findings = mirror.Of[[]modelfile.Finding](t.Findings)
 	rows, _ := t.Model.Dims()
 	err := part.Table.SetLines(t.Lines, rows)
 	return part.File, err
@@ -114,9 +113,7 @@ func (t *Target) restore(file modelfile.File, code []gp.Code) (err error) {
 		return err
 	}
 	t.Dropped = file.Table.Dropped
-	for _, f := range file.Table.Findings {
-		t.Findings = append(t.Findings, gp.Finding{Code: f.Code, Column: f.Column, Message: f.Message})
-	}
+	t.Findings = mirror.Of[[]gp.Finding](file.Table.Findings)
 	rows, _ := t.Model.Dims()
 	t.Lines, err = file.Table.RowLines(rows)
 	return err

@@ -31,7 +31,6 @@ import (
 
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/choose"
-	"github.com/kernfit/kernfit/internal/diagnose"
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/sample"
@@ -83,7 +82,7 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, opts gp.Options) (*gp.M
 	if fitted == nil {
 		return nil, err
 	}
-	return mirror.Wrap[gp.Model](diagnose.New(fitted)), err
+	return mirror.Wrap[gp.Model](fitted), err
 }
 
 // Load reads a model that its Save method wrote.

@@ -49,10 +49,10 @@ type Expert struct {
 }
 
 func publish(fitted *fit.Model, rows []int) Expert {
-	return Expert{Model: mirror.Wrap[gp.Model](diagnose.New(fitted)), Rows: rows}
+	return Expert{Model: mirror.Wrap[gp.Model](fitted), Rows: rows}
 }
 
-func (e Expert) fitted() *fit.Model { return mirror.Inside(e.Model).Fitted() }
+func (e Expert) fitted() *fit.Model { return mirror.Inside(e.Model) }
 
 // assemble puts experts, which have only their Model and Rows, under a tree
 // whose leaves are in the same order, or under the centroid gate if it is nil.

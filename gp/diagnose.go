@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/kernfit/kernfit/internal/diagnose"
+	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/mirror"
 	"github.com/kernfit/kernfit/internal/validate"
 )
@@ -38,13 +39,15 @@ type Diagnosis struct {
 
 // Diagnose checks the fit, at a small fraction of its cost. Only the first call does the work.
 func (m *Model) Diagnose(ctx context.Context) (*Diagnosis, error) {
-	d, err := mirror.Inside(m).Diagnose(ctx)
+	d, err := m.diagnosis.Diagnose(ctx, m.subject)
 	return mirror.Of[*Diagnosis](d), err
 }
 
 // Findings returns the findings of Diagnose. If that fails, as for lack of
 // memory, the first is NotChecked.
-func (m *Model) Findings() []Finding { return mirror.Of[[]Finding](mirror.Inside(m).Findings()) }
+func (m *Model) Findings() []Finding { return mirror.Of[[]Finding](m.diagnosis.Findings(m.subject)) }
+
+func (m *Model) subject() diagnose.Subject { return diagnose.Independent([]*fit.Model{m.fitted()}) }
 
 // Relevance is how much the predictions depend on one input, alone or together with others.
 type Relevance struct {

@@ -258,7 +258,7 @@ func TestFamiliesAddRowsAndMergeShards(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, whole.Params(), grown.Params())
 		assert.Less(t, scoreOf(t, grown, xMore, yMore).NLPD(), scoreOf(t, whole, xMore, yMore).NLPD())
-		assert.InDelta(t, mirror.Inside(whole).Fitted().Inference.Pivot, mirror.Inside(grown).Fitted().Inference.Pivot, 0)
+		assert.InDelta(t, mirror.Inside(whole).Inference.Pivot, mirror.Inside(grown).Inference.Pivot, 0)
 		if !math.IsInf(f.high, 1) {
 			_, err = whole.Add(xMore.Slice(0, 1, 0, 2), []float64{f.high + 1}, nil)
 			assert.ErrorContains(t, err, "the target is")

@@ -14,17 +14,20 @@ import (
 )
 
 // Model is a Gaussian process conditioned on its training data.
-type Model struct{ process }
+type Model struct {
+	process
+	diagnosis diagnose.Once
+}
 
-type process = mirror.Box[*diagnose.Model]
+type process = mirror.Box[*fit.Model]
 
-func (m *Model) fitted() *fit.Model { return mirror.Inside(m).Fitted() }
+func (m *Model) fitted() *fit.Model { return mirror.Inside(m) }
 
 func newModel(fitted *fit.Model, err error) (*Model, error) {
 	if fitted == nil {
 		return nil, err
 	}
-	return mirror.Wrap[Model](diagnose.New(fitted)), err
+	return mirror.Wrap[Model](fitted), err
 }
 
 // Fit finds the hyperparameters of greatest marginal likelihood for y at the

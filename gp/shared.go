@@ -52,7 +52,7 @@ func FitShared(ctx context.Context, tables []Table, opts Options) (*Shared, erro
 	}
 	s := &Shared{}
 	for _, m := range fitted {
-		s.models = append(s.models, mirror.Wrap[Model](diagnose.New(m)))
+		s.models = append(s.models, mirror.Wrap[Model](m))
 	}
 	return s, err
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
-	"github.com/kernfit/kernfit/internal/diagnose"
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/kind"
 	"github.com/kernfit/kernfit/internal/mirror"
@@ -55,9 +54,9 @@ func (f *modelFlags) recordAdopted(m *gp.Model) *gp.Model {
 	if !f.adopted.Chosen {
 		return m
 	}
-	fitted := *mirror.Inside(m).Fitted()
+	fitted := *mirror.Inside(m)
 	fitted.History.Chosen, fitted.History.Steps = true, mirror.Of[[]fit.Step](f.adopted.Steps)
-	return mirror.Wrap[gp.Model](diagnose.New(&fitted))
+	return mirror.Wrap[gp.Model](&fitted)
 }
 
 // startFrom completes o.Start from the model at path.
