@@ -70,7 +70,7 @@ func (r *Reader) censusOf(j int) census {
 		case r.format.missing(cell):
 		case c.numbers[cell] > 0 || isNumber(cell):
 			c.numbers[cell]++
-		case isDate(cell):
+		case isDate(cell) && !yearSpan().MatchString(cell):
 			c.dates[cell]++
 		default:
 			c.texts[cell]++
@@ -92,6 +92,8 @@ func (r *Reader) contentOf(j int) content {
 	switch {
 	case len(values)+len(c.texts) == 0 && r.headErr != nil && len(r.head) > 1: // all of it is seen
 		return identifiers
+	case c.texts.count(func(text string, times int) bool { return times > 1 && yearSpan().MatchString(text) }) > 0:
+		return labels // and so 2008-09 is no month either
 	case len(c.texts) == 0 || isQuantity(values, c.texts):
 		return kind
 	case 2*measures >= len(c.texts) && (measures >= 2*manyValues || c.texts.differs()):
@@ -125,7 +127,8 @@ func areCompactDates(numbers cellCounts) bool {
 
 var (
 	word       = lazyPattern(`^\pL{4,}$`)
-	subdivided = lazyPattern(`^\d+[A-Z]$`) // as family 136A is of family 136
+	yearSpan   = lazyPattern(`^\d{4}-(00|1[3-9]|[2-9]\d)$`) // such as 1960-64
+	subdivided = lazyPattern(`^\d+[A-Z]$`)                  // as family 136A is of family 136
 )
 
 // isQuantity reports whether a column's text is only slips among its values, and no labels.

@@ -34,7 +34,8 @@ func TestTextThatRepeatsIsLabels(t *testing.T) {
 	for _, levels := range []string{
 		"blue|green|red", "FALSE|TRUE", "A1|B2|C3", "site 1|site 2", "LOT 1|LOT 2", "run_1|run_2", "1st|2nd|3rd",
 		"Apr|May", "EUR|USD", "CO2|H2O|N2", "market 1|market 2", "NA|None|some", "3M|Acme|Bolt",
-		"25-29|30-35|<25|>35", "1-1.5l|<1l", "0.2cwt|0.4cwt", "1. Never Married|2. Married", "4|f|r", "100%|enriched|none", "4|6|8|rotary",
+		"25-29|30-35|<25|>35", "1-1.5l|<1l", "0.2cwt|0.4cwt", "1. Never Married|2. Married", "4|f|r", "1960-64|1965-69", "2011-12|2012-13",
+		"100%|enriched|none", "4|6|8|rotary",
 	} {
 		want := strings.Split(levels, "|")
 		got, err := train(withColumn(strings.Split(levels+"|"+levels, "|")...), Format{}, Selection{})
