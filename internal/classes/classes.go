@@ -74,7 +74,6 @@ func Split(y []float64, opts gp.Options) ([]Part, error) {
 	if len(labels) == 2 {
 		return []Part{against(1, opts)}, nil
 	}
-	opts.KeepCopies = true // so that every part has the same rows
 	parts := make([]Part, len(labels))
 	for class, label := range labels {
 		opts.Source.Target, opts.Source.Classes = name+"="+label, []string{"not " + label, label}

@@ -3,20 +3,13 @@ package diagnose
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernfit/kernfit/internal/profile"
 )
-
-// idName is compiled on first use, to keep that out of every importer's start-up.
-var idName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(^|[^a-z])(id|uid|uuid|key|serial|row[ _.]?(id|no|num|number|names?))$|(?-i:[a-z]I[Dd]$)`)
-})
 
 func drop(name, text string) advice { return advise(text, Remedy{DropInput, name}) }
 
@@ -33,7 +26,7 @@ func (c *checker) checkColumns() (leaks bool) {
 				fmt.Sprintf("%q has one value in every row, so nothing can be learned of its effect", name),
 				drop(name, "leave it out, or add rows where it differs"))
 		case len(values) < leastJudged || c.isTime(name) || profile.IsTimeName(name) || !numbersRows(values):
-		case len(c.Spec.Levels[name]) > 0 || idName().MatchString(name):
+		case len(c.Spec.Levels[name]) > 0 || profile.IsKeyName(name) && len(c.Spec.Names) > 1:
 			c.note(IDLikeInput, name,
 				fmt.Sprintf("%q looks like an identifier, different in every row, so it says nothing about new rows and can flatter the fit", name),
 				drop(name, "leave it out"))

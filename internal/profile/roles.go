@@ -12,6 +12,10 @@ var (
 	timeName      = word(`t|time(stamp)?|date|(year|quarter|month|week|day|hour|minute|second|step|epoch|period|cycle)s?`)
 	longitudeName = word(`lon|long|lng|longitude`)
 	latitudeName  = word(`lat|latitude`)
+	keyName       = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(^|[^a-z])(id|uid|uuid|key|serial|row[ _.]?(id|no|num|number|names?))$|(?-i:[a-z]I[Dd]$)|^id[^a-z]|` +
+			`^(row|obs|observation|case|record|serial|index|idx)[ _.]?(id|no|nr|num|number|index)?\.?$|^(no|nr)\.?$`)
+	})
 )
 
 func word(pattern string) func() *regexp.Regexp {
@@ -23,6 +27,9 @@ func (in Input) IsTimelike() bool { return in.Date || in.Number && IsTimeName(in
 
 // IsTimeName reports whether a column's name suggests a time.
 func IsTimeName(name string) bool { return timeName().MatchString(name) }
+
+// IsKeyName reports whether a column's name is one that tables give to the numbers of their rows.
+func IsKeyName(name string) bool { return keyName().MatchString(name) }
 
 // NamedLongitude finds the input whose name says that it is one, beside a latitude, or else returns None.
 func NamedLongitude(names []string) int {

@@ -40,7 +40,8 @@ const (
 
 // repeats describes the rows that share their inputs.
 type repeats struct {
-	distinct  int // rows of the table, counting ties once
+	rows      int // of the table, but for those in doubt
+	distinct  int // the same, counting ties once
 	values    int // of the target
 	rareTies  int // rows that repeat another's target, though few other rows have that value
 	differing int // steps between a site's targets, in their order
@@ -51,8 +52,8 @@ type repeats struct {
 // is rounded or discrete. So they fall on common values, or also land one step apart.
 func (s *Set) tiesAreCopies() bool {
 	r := s.countRepeats()
-	recur := len(s.Y) > mostCopies*r.distinct
-	if r.differing == 0 {
+	recur := r.rows > mostCopies*r.distinct
+	if r.differing == 0 && r.rows > r.distinct {
 		// The likelihood then has no maximum, and counting each once moves no site's mean.
 		return !recur || r.values > fewValues && 2*r.values > r.distinct
 	}
@@ -63,9 +64,9 @@ func (s *Set) countRepeats() (r repeats) {
 	const leastSteps, slack = 0.05, 1.5 // a quantile, since binary rounding makes a few steps tiny
 	sites := map[float64]int{}          // that have each value
 	for site := range s.Sites() {
-		for y := range s.targetCounts(site) {
+		for y, count := range s.targetCounts(site) {
 			sites[y]++
-			r.distinct++
+			r.rows, r.distinct = r.rows+count, r.distinct+1
 		}
 	}
 	r.values = len(sites)
@@ -84,15 +85,18 @@ func (s *Set) countRepeats() (r repeats) {
 				r.near++
 			}
 		}
-		r.differing += len(values) - 1
+		r.differing += max(len(values)-1, 0)
 	}
 	return r
 }
 
+// targetCounts leaves out rows in doubt, whose inputs only seem to be the same.
 func (s *Set) targetCounts(site int) map[float64]int {
 	counts := map[float64]int{}
 	for _, row := range s.RowsAt(site) {
-		counts[s.Y[row]]++
+		if s.doubt(int(row)) == 0 {
+			counts[s.Y[row]]++
+		}
 	}
 	return counts
 }

@@ -43,3 +43,8 @@ func TestPastedRowsCountOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsThatDifferInAGapDoNotHideACopy(t *testing.T) {
+	rows := Rows{X: []float64{1, 1, 2, 3, gap, gap}, Y: []float64{0.3, 0.3, 1.7, 2.2, 0.9, 2.8}, Doubt: []float64{0, 0, 0, 0, 1, 1}}
+	assert.Equal(t, []int32{0, 2, 3, 4, 5}, New(rows, numbers(1)).Distinct())
+}

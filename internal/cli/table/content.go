@@ -6,6 +6,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/currency"
+
+	"github.com/kernfit/kernfit/internal/profile"
 )
 
 // content is what a column holds.
@@ -146,14 +148,10 @@ func isQuantity(values, texts cellCounts) bool {
 	return texts.count(func(text string, times int) bool { return times > 1 || word().MatchString(text) }) == 0
 }
 
-// keyName matches the names that tables give to the numbers of their rows.
-var keyName = lazyPattern(`(?i)(^|[^a-z])(id|uid|uuid|key|serial)$|(?-i:[a-z]I[Dd]$)|^id[^a-z]|` +
-	`^(row|obs|observation|case|record|serial|index|idx)[ _.]?(id|no|nr|num|number|names?|index)?\.?$|^(no|nr)\.?$`)
-
 // isKey reports whether column j is named as a key, and is different in most rows. Fractions
 // and dates measure something, whatever their name.
 func (r *Reader) isKey(j int) bool {
-	if !keyName().MatchString(r.names[j]) {
+	if !profile.IsKeyName(r.names[j]) {
 		return false
 	}
 	c := r.censusOf(j)
