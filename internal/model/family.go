@@ -61,18 +61,17 @@ func (s Spec) size() *int {
 // observation returns the observation model, for a target of that scale. pivot is as in Inference.
 func (s Spec) observation(target sample.Scale, pivot float64) observe.Model {
 	m := observe.Model{Noise: observe.Named(string(s.family())), Varying: s.VaryingNoise, Censored: s.Censoring}
+	top := target.Centre + target.Span/2
 	switch {
 	case s.Likelihood != nil:
-		m.Noise = observe.Custom{Definition: s.Likelihood, Unit: target.Spread}
+		m.Noise = observe.Custom{Definition: s.Likelihood, Unit: target.Spread, Top: top}
 	case s.Family == Binary:
 		m.Noise = observe.Binary{Codes: s.Codes}
-	case s.Exposure != "":
-		m.Noise = observe.Count{Exposed: true}
-	case s.Family == Count && !s.grows():
-		m.Noise = observe.Count{Ceiling: math.Exp(target.Centre + target.Span)}
+	case s.family() == Count:
+		m.Noise = observe.Count{Top: target.Centre + target.Span, Capped: s.Exposure == "" && !s.grows(), Exposed: s.Exposure != ""}
 	}
 	if s.LogTarget {
-		m.Warps = append(m.Warps, observe.Logarithm{})
+		m.Warps = append(m.Warps, observe.Logarithm{Top: top})
 	}
 	if s.Range != nil {
 		m.Warps = append(m.Warps, &observe.Range{Low: s.Range.Low, High: s.Range.High, Pivot: pivot, Spread: target.Spread, Span: target.Span})

@@ -13,10 +13,12 @@ import (
 // Count makes the target negative binomial, with the mean m = exposure·exp(f) and the variance
 // m + dispersion·m². As the dispersion falls to zero, that is Poisson's distribution.
 type Count struct {
-	// Ceiling, if positive, is a rate past which the function counts as linear in f. Among
+	// Top is about the logarithm of twice the largest rate.
+	Top float64
+	// Capped is whether the function counts as linear in f past the Top. Among
 	// zeros, f is only known to be low, and the upper tail of its normal approximation
 	// would inflate the mean of exp(f). Probabilities are not affected.
-	Ceiling float64
+	Capped bool
 	// Exposed is whether points have exposures.
 	Exposed bool
 }
@@ -64,17 +66,17 @@ type negativeBinomial struct {
 
 func (c Count) at(dispersion float64) *negativeBinomial {
 	size := 1 / dispersion
-	n := &negativeBinomial{size: size, logGamma: lgamma(size), digamma: mathext.Digamma(size), rate: Logarithm{}, exposed: c.Exposed}
-	if never := math.Inf(1); c.Ceiling > 0 {
+	n := &negativeBinomial{size: size, logGamma: lgamma(size), digamma: mathext.Digamma(size), rate: Logarithm{c.Top}, exposed: c.Exposed}
+	if never := math.Inf(1); c.Capped {
 		n.rate = cappedRate{&logit{
 			high: never, pivot: 1, below: 1, rate: 1, lowLevel: -never, highLevel: never,
-			knees: [2]float64{0, c.Ceiling}, kneeLevels: [2]float64{-never, math.Log(c.Ceiling)},
+			knees: [2]float64{0, math.Exp(c.Top)}, kneeLevels: [2]float64{-never, c.Top},
 		}}
 	}
 	return n
 }
 
-// cappedRate is the exponential up to a Ceiling, and then a straight line.
+// cappedRate is the exponential up to the Top, and then a straight line.
 type cappedRate struct{ *logit }
 
 func (c cappedRate) Moments(f Latent) (mean, sd, sdObs float64) {
@@ -154,7 +156,7 @@ func (n *negativeBinomial) CDF(f Latent, y float64) (below, density float64) {
 	return countBelow(math.Floor(y), n.size, Gauss{f.Mean + math.Log(n.exposure(f)), f.Variance}), 0
 }
 
-// Bracket is of the probabilities, which no Ceiling affects.
+// Bracket is of the probabilities, which are never Capped.
 func (n *negativeBinomial) Bracket(f Latent, q float64) (low, high float64) {
 	uncapped := negativeBinomial{size: n.size, rate: Logarithm{}, exposed: n.exposed}
 	return bracket(uncapped.Moments, n.Support(), f, q)

@@ -18,7 +18,7 @@ import (
 // Custom is a noise of the user's own.
 type Custom struct {
 	*likelihood.Definition
-	Unit float64 // the spread of the latent process
+	Unit, Top float64 // the spread of the latent process, and about its largest value
 }
 
 // links holds the warp of each likelihood.Link, and its name.
@@ -75,7 +75,11 @@ func (c Custom) factors(params []float64) Factors { return c.at(params) }
 func (c Custom) law(params []float64) Law         { return c.at(params) }
 
 func (c Custom) at(params []float64) *customLaw {
-	return &customLaw{Custom: c, link: links[c.Link].warping, theta: slices.Clone(params)}
+	l := &customLaw{Custom: c, link: links[c.Link].warping, theta: slices.Clone(params)}
+	if c.Link == likelihood.Log {
+		l.link = Logarithm{c.Top}
+	}
+	return l
 }
 
 // validate finds what is missing from the definition.

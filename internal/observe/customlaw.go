@@ -134,8 +134,8 @@ func (l *customLaw) average(f Latent, width float64, of func(mean float64) float
 
 func (l *customLaw) Moments(f Latent) (mean, sd, sdObs float64) {
 	mean, sd, _ = l.link.Moments(f)
-	if l.link.Form() == Exponential {
-		f.Variance = min(f.Variance, mostLogVariance)
+	if link, ok := l.link.(Logarithm); ok {
+		f = link.damped(f)
 	}
 	noise := l.average(f, l.Unit, func(mean float64) float64 { return arith.Square(l.SD(mean, l.theta)) })
 	return mean, sd, math.Sqrt(sd*sd + noise)

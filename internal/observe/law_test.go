@@ -130,7 +130,7 @@ func curvedLaws() map[string]curvedCase {
 			func(f, _ float64) float64 { return math.Exp(f) + 1.2*math.Exp(2*f) }, []Latent{{1, 0.3, 0, 1}, {-2, 3.9, 0, 1}}, 1e-4,
 		},
 		"ceiling": {
-			Count{Ceiling: 9}.law([]float64{0.2}), tamed,
+			Count{Top: math.Log(9), Capped: true}.law([]float64{0.2}), tamed,
 			func(f, _ float64) float64 { return tamed(f, 0) + 1.2*arith.Square(tamed(f, 0)) }, []Latent{{1, 0.3, 0, 1}, {-6, 25, 0, 1}, {0, 0.01, 0, 1}}, 1e-3,
 		},
 		"logit":     bounded(Range{Low: 0, High: 100, Pivot: 70, Span: 90}, 0.01, 1e-3, Latent{60, 300, 80, 1}, Latent{130, 900, 80, 1}),

@@ -83,13 +83,16 @@ func (p Partials) Along(d Latent) float64 {
 // Slopes returns those of the function's mean and variance. It leaves out those for a
 // noise that cannot vary.
 func Slopes(law Law, f Latent) (mean, variance Partials) {
-	switch m, sd, _ := law.Moments(f); {
-	case law.Form() == Linear:
+	m, sd, _ := law.Moments(f)
+	switch law.Form() {
+	case Linear:
 		return Partials{Mean: 1}, Partials{Variance: 1}
-	case law.Form() == Exponential && f.Variance > mostLogVariance:
-		return Partials{m, 0, m / 2, 0}, Partials{2 * sd * sd, 0, sd * sd, 0}
-	case law.Form() == Exponential:
-		return Partials{m, m / 2, m / 2, 0}, Partials{2 * sd * sd, sd*sd + m*m*math.Exp(f.Variance), sd * sd, 0}
+	case Exponential:
+		mean, variance = Partials{m, m / 2, m / 2, 0}, Partials{2 * sd * sd, sd*sd + m*m*math.Exp(f.Variance), sd * sd, 0}
+		if f.Variance <= mostLogSD*mostLogSD {
+			return mean, variance
+		}
+	case Nonlinear:
 	}
 	const step = 1e-4
 	difference := func(dMean, dVariance float64) (float64, float64) {

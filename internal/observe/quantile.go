@@ -13,7 +13,7 @@ const (
 	quantileSteps = 400
 	quantileError = 1e-13
 	// Once an error is this small, and the last step squared it, one more needs no check.
-	lastError = 1e-5
+	lastError = 1e-4
 )
 
 // Quantile returns the value that a new observation at point i falls below with

@@ -4,7 +4,6 @@ import (
 	"math"
 	"sync"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernfit/kernfit/internal/arith"
@@ -36,7 +35,12 @@ func (Student) law(params []float64) Law {
 		law.weights = append(law.weights, math.Exp(law.logWeight(u)))
 		law.inflations = append(law.inflations, math.Exp(-u))
 	}
-	law.total = floats.Sum(law.weights)
+	law.rests = make([][3]float64, len(law.weights)+1)
+	for i := len(law.weights) - 1; i >= 0; i-- {
+		w, root, after := law.weights[i], 1/math.Sqrt(law.inflations[i]), law.rests[i+1]
+		law.rests[i] = [3]float64{after[0] + w, after[1] + w*root, after[2] + w*root*root*root}
+	}
+	law.total = law.rests[0][0]
 	return law
 }
 
@@ -49,6 +53,8 @@ type studentLaw struct {
 	top, step           float64 // of the nodes
 	weights, inflations []float64
 	total               float64 // of the weights
+	// The sums, from each node on, of the weights over their inflations to the powers 0, ½ and 1½.
+	rests [][3]float64
 }
 
 func (l *studentLaw) logWeight(u float64) float64 { return l.dof / 2 * (u - math.Expm1(u)) }
@@ -58,10 +64,17 @@ func (l *studentLaw) Moments(f Latent) (mean, sd, sdObs float64) {
 }
 
 func (l *studentLaw) CDF(f Latent, y float64) (below, density float64) {
-	table := normalTable()
+	const flat = 0.005 // a squared score under which two terms of a series serve for all wider noises
+	table, d := normalTable(), y-f.Mean
 	for i, w := range l.weights {
+		if d*d+f.Variance < flat*f.Noise*l.inflations[i] {
+			rest, height := l.rests[i], 1/math.Sqrt(2*math.Pi*f.Noise)
+			below += rest[0]/2 + height*d*(rest[1]-rest[2]*(d*d/3+f.Variance)/(2*f.Noise))
+			density += height * (rest[1] - rest[2]*(d*d+f.Variance)/(2*f.Noise))
+			break
+		}
 		scale := 1 / math.Sqrt(f.Variance+f.Noise*l.inflations[i])
-		own, slope := table.at((y - f.Mean) * scale)
+		own, slope := table.at(d * scale)
 		below, density = below+w*own, density+w*scale*slope
 	}
 	return min(below/l.total, 1), density / l.total
@@ -113,11 +126,10 @@ func (l *studentLaw) LogDensity(f Latent, y float64) float64 {
 	return largest + math.Log(sum/(l.total*math.Sqrt(2*math.Pi)))
 }
 
-// Bracket lies between the normal quantile and a bound from the power-law tail.
+// Bracket lies between the mean and a bound from the power-law tail.
 func (l *studentLaw) Bracket(f Latent, q float64) (low, high float64) {
-	inner, _ := l.Normal.Bracket(Latent{Mean: f.Mean, Variance: f.Variance}, q)
-	tail := min(q, 1-q) / 2
-	reach := math.Sqrt(-2*f.Variance*math.Log(tail)) + math.Sqrt(f.Noise*l.dof*math.Expm1(-2*math.Log(tail)/l.dof))
+	surprise := -2 * math.Log(min(q, 1-q)/2)
+	reach := math.Sqrt(f.Variance*surprise) + math.Sqrt(f.Noise*l.dof*math.Expm1(surprise/l.dof))
 	outer := f.Mean + math.Copysign(reach, q-0.5)
-	return min(inner, outer), max(inner, outer)
+	return min(f.Mean, outer), max(f.Mean, outer)
 }

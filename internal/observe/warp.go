@@ -76,7 +76,10 @@ func (identity) covariances([]Latent) func(i, j int, latent float64) float64 {
 }
 
 // Logarithm is the Warp of a positive target.
-type Logarithm struct{}
+type Logarithm struct {
+	// Top is about the logarithm of the largest value that the rows show.
+	Top float64
+}
 
 func (Logarithm) part() part             { return logWarp }
 func (Logarithm) about() About           { return About{Link: LogLink} }
@@ -90,10 +93,21 @@ func (Logarithm) check(y float64) string {
 	return ""
 }
 
-// mostLogVariance is as much of a logarithm's uncertainty as counts in the moments. Past it
+// mostLogSD is as much of a logarithm's uncertainty as counts in the moments. Past it
 // the mean would lie over one standard deviation above the median, and owe ever more to a
 // tail of which the rows say nothing.
-const mostLogVariance = 4
+const mostLogSD = 2
+
+// damped is the process as it counts in the moments. Where it is less certain than mostLogSD,
+// a mean above the Top also falls toward that, as fast as the lower limit does.
+func (l Logarithm) damped(f Latent) Latent {
+	const limit, variance = 2, mostLogSD * mostLogSD // the first is in standard deviations
+	if f.Variance > variance {
+		lowered := f.Mean - limit*(math.Sqrt(f.Variance)-mostLogSD)
+		f.Mean, f.Variance = min(f.Mean, max(lowered, l.Top-variance/2)), variance
+	}
+	return f
+}
 
 func (Logarithm) latent(y float64) (z, slope float64) {
 	const smallestNormal = 0x1p-1022
@@ -104,10 +118,7 @@ func (Logarithm) target(z float64) float64 { return math.Exp(z) }
 
 // Moments are the log-normal's. Heavier tails would make them infinite, so
 // they are then those of an observation that is no outlier.
-func (Logarithm) Moments(f Latent) (mean, sd, sdObs float64) {
-	f.Variance = min(f.Variance, mostLogVariance)
-	return logNormalMoments(f)
-}
+func (l Logarithm) Moments(f Latent) (mean, sd, sdObs float64) { return logNormalMoments(l.damped(f)) }
 
 func logNormalMoments(f Latent) (mean, sd, sdObs float64) {
 	logMean := f.Mean + (f.Variance+f.Noise)/2
@@ -120,7 +131,7 @@ func (l Logarithm) covariances(points []Latent) func(i, j int, latent float64) f
 	means, shrinks := make([]float64, len(points)), make([]float64, len(points))
 	for i, f := range points {
 		means[i], _, _ = l.Moments(f)
-		shrinks[i] = math.Sqrt(min(mostLogVariance/f.Variance, 1))
+		shrinks[i] = min(mostLogSD/math.Sqrt(f.Variance), 1)
 	}
 	return func(i, j int, latent float64) float64 {
 		return means[i] * means[j] * math.Expm1(shrinks[i]*shrinks[j]*latent)

@@ -40,6 +40,7 @@ class _Estimator(BaseEstimator):
     restarts: int | None = None
     categorical: Sequence[Column] | None = None
     group: Column | Sequence[Column] | None = None
+    time: Column | None = None
     flags: Sequence[str] = ()
     workers: int | None = None
     random_state: Seed = 0
@@ -152,6 +153,7 @@ class _Estimator(BaseEstimator):
             restarts=self.restarts,
             categorical=",".join(map(_table.quote, self._labels)) or None,
             group=[self._name_of(column) for column in _listed(self.group)],
+            time=None if self.time is None else self._name_of(self.time),
             workers=self.workers,
             seed=_seed(self.random_state),
         )
@@ -200,6 +202,7 @@ class KernfitRegressor(RegressorMixin, _Estimator):
     restarts : run exactly this many starts.
     categorical : the names or positions of columns that hold labels, besides those of text or categories.
     group : a column whose rows with one label share an offset, or a list of such columns.
+    time : the column that is time, whatever its name.
     flags : further arguments of `kernfit fit`, such as ["--fix", "noise=0.1"].
     workers : the cores that a fit may use; all by default.
     random_state : the seed of the search.
