@@ -375,3 +375,20 @@ func TestAFewDearRunsAmongManyCheapOnes(t *testing.T) {
 	floats.Scale(-1.0/1000, mean)
 	require.Less(t, floats.Distance(mean, truth, 2)/10, 0.05)
 }
+
+func TestAFewTiesDoNotTakeALevelsNoiseAway(t *testing.T) {
+	x, y := meshes(1, 40, 20)
+	rng := rand.New(rand.NewPCG(1, 7))
+	for i := range y {
+		y[i] = math.Round(4*y[i] + rng.NormFloat64()/2)
+	}
+	for i := 55; i < len(y); i++ {
+		x.SetRow(i, x.RawRowView(i-5))
+		y[i] = y[i-5]
+	}
+	opts := stackedOptions()
+	opts.Levels["x3"], opts.KeepCopies, opts.PlugIn = []string{"coarse", "fine"}, true, true
+	m, err := gp.Fit(t.Context(), x, y, opts)
+	require.NoError(t, err)
+	require.Greater(t, m.Params()["noise"]*m.Params()["noise_scale.fine"], 0.1)
+}

@@ -35,7 +35,7 @@ func relateLevels(c *chooser, m *candidate) (all []design) {
 	}
 	for column := range m.Set.Dim() {
 		if m.mayRelate(column) {
-			d := related(m.design, m.Spec.Names[column])
+			d := m.related(column)
 			all = append(append(all, d), m.withDifference(d, column)...)
 		}
 	}
@@ -71,10 +71,16 @@ func (m *candidate) mayRelate(column int) bool {
 // relationParams counts the scales and couplings among so many levels.
 func relationParams(levels int) int { return (levels - 1) * (levels + 2) / 2 }
 
+// levelsCharge grows with the levels, since any one of them may differ by chance.
+func (m *candidate) levelsCharge(column int) float64 {
+	return clearGain * float64(m.Set.Levels[column]-1)
+}
+
 // related starts afresh, since a model of levels in other units may have fitted little but
 // their means. A second scale, which every level would share, goes too.
-func related(d design, label string) design {
-	d = d.with(newStep(relatedMove, "a covariance among the levels of "+label, clearGain))
+func (m *candidate) related(column int) design {
+	label := m.Spec.Names[column]
+	d := m.with(newStep(relatedMove, "a covariance among the levels of "+label, m.levelsCharge(column)))
 	d.terms = slices.DeleteFunc(d.terms, func(t term) bool { return len(t.steps) > 0 && t.steps[0].Move == scaleMove })
 	d.terms[0].kernel, d.terms[0].start = kernel.Product(d.terms[0].kernel, kernel.Levels(label)), fit.Relative{}
 	delete(d.start, "noise")
@@ -92,5 +98,5 @@ func (m *candidate) withDifference(d design, column int) []design {
 	if m.Set.Related == nil { // so the two steps have one gain
 		description = "in the same step, " + description
 	}
-	return []design{d.plus(newStep(differenceMove, description, clearGain), smooth)}
+	return []design{d.plus(newStep(differenceMove, description, m.levelsCharge(column)), smooth)}
 }

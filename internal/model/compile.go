@@ -101,7 +101,7 @@ func (c *Compiled) With(spec Spec, in Inference) (*Compiled, error) {
 	if err := next.checkDomain(set.X); err != nil {
 		return nil, err
 	}
-	if err := next.defineParams(append(spec.noiseScales(levels), noiseParams...)); err != nil {
+	if err := next.defineParams(append(spec.noiseScales(levels, levels != nil && set.HasTiedRepeats()), noiseParams...)); err != nil {
 		return nil, err
 	}
 	for _, set := range next.tables() {
@@ -158,7 +158,7 @@ func (s Spec) ParamNames() ([]string, error) {
 		return nil, err
 	}
 	var names []string
-	for _, p := range slices.Concat(k.Params, s.observation(scales[0], 0).Params(), s.noiseScales(levels), noiseParams) {
+	for _, p := range slices.Concat(k.Params, s.observation(scales[0], 0).Params(), s.noiseScales(levels, false), noiseParams) {
 		names = append(names, p.Name)
 	}
 	return names, nil

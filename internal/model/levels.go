@@ -14,8 +14,9 @@ import (
 )
 
 // noiseScaleLogSD is that of the prior on a level's noise. It is wide, since one level
-// may be measured and another computed.
-const noiseScaleLogSD = 3.0
+// may be measured and another computed. Where repeats tie, as rounded targets do, it is
+// narrow: a few ties in one level would otherwise take all its noise away.
+const noiseScaleLogSD, tiedNoiseScaleLogSD = 3.0, 0.5
 
 // relatedLabels lists the inputs of k's leaves of kind Levels.
 func relatedLabels(k kernel.Kernel) (names []string) {
@@ -79,9 +80,13 @@ func (s Spec) relatedLevels(unitOf func(level int) float64) (levels []cov.Level)
 }
 
 // noiseScales lists a parameter for each level's noise but the first's. They follow "noise".
-func (s Spec) noiseScales(levels []cov.Level) (params []cov.Param) {
+func (s Spec) noiseScales(levels []cov.Level, tied bool) (params []cov.Param) {
+	logSD := noiseScaleLogSD
+	if tied {
+		logSD = tiedNoiseScaleLogSD
+	}
 	for l := 1; l < len(levels) && s.IsGaussian(); l++ {
-		p := levels[l].Ratio("noise_scale", noiseScaleLogSD)
+		p := levels[l].Ratio("noise_scale", logSD)
 		p.Leaf = -1
 		params = append(params, p)
 	}

@@ -104,6 +104,19 @@ func (s *Set) EvenSites(limit int) (some []int32) {
 	return some
 }
 
+// HasTiedRepeats reports whether two rows of a site have the same target.
+func (s *Set) HasTiedRepeats() bool {
+	for site := range s.Sites() {
+		rows := s.RowsAt(site)
+		for i, row := range rows[1:] {
+			if s.Y[row] == s.Y[rows[i]] { // they are in order
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // RareSites lists a few sites of each level that a sample of some thousands might all but
 // miss, as it would a simulator's dear runs.
 func (s *Set) RareSites(label int) (some []int32) {
