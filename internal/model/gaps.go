@@ -124,9 +124,10 @@ func (a Average) gapSample(x []float64, count int, stream func(k int) *rand.Rand
 	}
 	draws, rng := mat.NewDense(count, len(x)/a[0].Set.Dim(), nil), stream(len(a)+1)
 	for row := range count {
-		for first, choices := 0, 0; first < len(c.of); first += choices {
-			choices = int(1 / c.weights[first])
+		for first := 0; first < len(c.of); {
+			choices := int(1 / c.weights[first])
 			draws.Set(row, c.of[first], all.At(row, first+rng.IntN(choices)))
+			first += choices
 		}
 	}
 	return draws, nil
