@@ -522,3 +522,16 @@ func TestAFileNeedsTheLikelihoodThatItWasSavedWith(t *testing.T) {
 	_, err = gp.Load(strings.NewReader(file.String()), gp.NamedLikelihood(changed))
 	require.Error(t, err)
 }
+
+func TestASizeCanHaveNoGap(t *testing.T) {
+	for _, name := range []string{"exposure", "trials"} {
+		x, y, o := assemblies()[name].drawn(8, 20, 1)
+		o.PlugIn = true
+		m := mustFit(t, x, y, o)
+		x.Set(3, 0, math.NaN())
+		_, err := m.Predict(x)
+		require.ErrorContains(t, err, "row 3", name)
+		_, err = gp.Fit(t.Context(), x, y, o)
+		require.ErrorContains(t, err, "row 3", name)
+	}
+}
