@@ -144,8 +144,8 @@ func TestEachMoveIsChosenWhereItPaysOnFreshRows(t *testing.T) {
 			assert.False(t, plain.Record().Chosen)
 			freshX, freshY := s.draw(true)
 			var before, after gp.Score
-			before.Add(predictionOf(t, plain, freshX), freshY)
-			after.Add(predictionOf(t, chosen, freshX), freshY)
+			require.NoError(t, before.Add(predictionOf(t, plain, freshX), freshY))
+			require.NoError(t, after.Add(predictionOf(t, chosen, freshX), freshY))
 			assert.Less(t, after.NLPD(), before.NLPD())
 			assert.GreaterOrEqual(t, after.Coverage(), 0.85)
 

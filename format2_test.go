@@ -3,7 +3,6 @@ package kernfit_test
 import (
 	"bytes"
 	"encoding/json"
-	"math"
 	"os"
 	"strings"
 	"testing"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/arith"
 	"github.com/kernfit/kernfit/kernel"
 )
 
@@ -81,7 +81,7 @@ func TestANameThatIsNotUTF8DoesNotSpoilAFile(t *testing.T) {
 func TestAFormat2FileTakesOnlyItsOwnCustomKernel(t *testing.T) {
 	load := func(width float64) (*gp.Model, error) {
 		return gp.Load(strings.NewReader(modelFile(t, "custom2")), kernel.Define(kernel.Definition{
-			Name: "cauchy", Value: func(a, b, _ []float64) float64 { return 1 / (1 + math.Pow((a[0]-b[0])/width, 2)) },
+			Name: "cauchy", Value: func(a, b, _ []float64) float64 { return 1 / (1 + arith.Square((a[0]-b[0])/width)) },
 		}))
 	}
 	m, err := load(1)

@@ -46,7 +46,7 @@ func TestValidationLeavesOutWhatANewPointLacks(t *testing.T) {
 		r = newDice(1)
 		m, fresh := r.grouped(20, 6, row).fit(t), r.grouped(60, 6, row)
 		var real gp.Score
-		real.Add(predicted(t, m, fresh.x), fresh.y)
+		require.NoError(t, real.Add(predicted(t, m, fresh.x), fresh.y))
 		d := diagnosed(t, m)
 		assert.Equal(t, kind, d.Validation.Kind)
 		assert.InDelta(t, 0, math.Log(d.Validation.Score.RMSE()/real.RMSE()), math.Log(2), kind)
