@@ -58,7 +58,8 @@ func newChecker(s Subject, d *Diagnosis) *checker {
 	}
 	c.spread, c.rmse = stat.PopStdDev(modelled, nil), math.Sqrt(stat.Mean(errs, nil))
 	// Means, and not root mean squares, since an effect is a mean, and a skewed target has long tails.
-	c.smallChange = min(smallInErrors*stat.Mean(kept.SDObs, nil), smallInSpreads*math.Sqrt(math.Pi/2)*stat.Mean(distances(y, stat.Mean(y, nil)), nil))
+	spread := math.Sqrt(math.Pi/2) * stat.Mean(distances(y, stat.Mean(y, nil)), nil)
+	c.smallChange = min(max(smallInErrors*stat.Mean(kept.SDObs, nil), leastSmall*spread), mostSmall*spread)
 	return c
 }
 

@@ -22,7 +22,7 @@ const (
 
 // checkCollinear names the inputs whose effects the rows cannot tell apart, and returns them.
 func (c *checker) checkCollinear() (names []string) {
-	const ridge, mostNamed = 1e-9, 8
+	const ridge, mostNamed = 1e-9, 20
 	set, rows := c.Parts[0].Set, sample.Thin(c.Order, mostGeometry)
 	// An extreme cell would make any inputs look collinear, and so would few rows.
 	columns := slices.DeleteFunc(set.Numeric(), func(k int) bool { return c.found(Outlier, c.Spec.Names[k]) || c.found(IDLikeInput, c.Spec.Names[k]) })

@@ -43,8 +43,8 @@ const (
 	// even share, and that together would add under slightLoss to the squared error.
 	slightShare, slightLoss = 0.02, 0.1
 	// An effect is small if its interval of sureLevel holds no change beyond so many of an
-	// observation's standard deviations, nor beyond so many of the target's.
-	sureLevel, smallInErrors, smallInSpreads = 0.99, 1.5, 0.5
+	// observation's standard deviations, kept within these shares of the target's.
+	sureLevel, smallInErrors, leastSmall, mostSmall = 0.99, 1.5, 0.15, 0.5
 	// Only the least relevant mostJudged inputs are judged, since each takes an effect.
 	mostJudged = 64
 )
