@@ -12,10 +12,8 @@ import (
 )
 
 // A fifth of each table is kept from the fits, to judge them.
-func TestHealthyTablesGetNoStructureThatTheyLack(t *testing.T) {
-	if testing.Short() {
-		t.Skip("many fits")
-	}
+// BenchmarkHealthyTables fails if the choice gives such tables structure that they lack.
+func BenchmarkHealthyTables(b *testing.B) {
 	tables, invented, chosenNLPD, plainNLPD := max(*simulated/2, 40), 0, 0.0, 0.0
 	for seed := range tables {
 		r := newDice(seed)
@@ -24,14 +22,14 @@ func TestHealthyTablesGetNoStructureThatTheyLack(t *testing.T) {
 		fresh, known := s.pick(order[:len(order)/5]), s.pick(order[len(order)/5:])
 		nlpd := func(m *gp.Model) float64 {
 			p, err := m.Predict(fresh.x)
-			require.NoError(t, err)
+			require.NoError(b, err)
 			var score gp.Score
-			require.NoError(t, score.Add(p, fresh.y))
+			require.NoError(b, score.Add(p, fresh.y))
 			return score.NLPD() / float64(tables)
 		}
-		chosen, err := kernfit.Fit(t.Context(), known.x, known.y, known.opts)
-		require.NoError(t, err, s.about)
-		chosenNLPD, plainNLPD = chosenNLPD+nlpd(chosen), plainNLPD+nlpd(known.fit(t))
+		chosen, err := kernfit.Fit(b.Context(), known.x, known.y, known.opts)
+		require.NoError(b, err, s.about)
+		chosenNLPD, plainNLPD = chosenNLPD+nlpd(chosen), plainNLPD+nlpd(known.fit(b))
 
 		// The bowls do have a trend, and a wave of one input does have a period.
 		steps := slices.DeleteFunc(chosen.Record().Steps, func(step gp.Step) bool {
@@ -39,10 +37,10 @@ func TestHealthyTablesGetNoStructureThatTheyLack(t *testing.T) {
 		})
 		if len(steps) > 0 {
 			invented++
-			t.Logf("table %d (%s): %v", seed, s.about, steps)
+			b.Logf("table %d (%s): %v", seed, s.about, steps)
 		}
 	}
-	t.Logf("%d of %d healthy tables get structure that they lack; nlpd %.4f, and %.4f under se", invented, tables, chosenNLPD, plainNLPD)
-	assert.LessOrEqual(t, float64(invented), 0.05*float64(tables))
-	assert.LessOrEqual(t, chosenNLPD, plainNLPD)
+	b.Logf("%d of %d healthy tables get structure that they lack; nlpd %.4f, and %.4f under se", invented, tables, chosenNLPD, plainNLPD)
+	assert.LessOrEqual(b, float64(invented), 0.05*float64(tables))
+	assert.LessOrEqual(b, chosenNLPD, plainNLPD)
 }

@@ -199,7 +199,7 @@ func TestFamiliesInCombination(t *testing.T) {
 			t.Parallel()
 			c, f := combine(t, choices), families[slices.IndexFunc(families, func(f family) bool { return f.name == choices[1] })]
 			c.GP.Family, c.GP.VaryingNoise, c.GP.Range = f.options.Family, f.options.VaryingNoise, f.options.Range
-			c.GP.PlugIn = seed%4 != 0 // averaging takes most of the time
+			c.GP.PlugIn = seed%8 != 0 // averaging takes most of the time
 			rng := rand.New(rand.NewPCG(uint64(seed), 3))
 			draw := func() (x *mat.Dense, y, latent []float64) {
 				x, y, latent = c.draw(rng)

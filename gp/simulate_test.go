@@ -23,7 +23,7 @@ type trial struct {
 	shape string // of a healthy table's function
 }
 
-func (s trial) fit(t *testing.T) *gp.Model {
+func (s trial) fit(t testing.TB) *gp.Model {
 	t.Helper()
 	m, err := gp.Fit(t.Context(), s.x, s.y, s.opts)
 	require.NoError(t, err, s.about)
