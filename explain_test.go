@@ -45,7 +45,7 @@ func twoWaves(x []float64, z float64) float64 { return math.Sin(6*x[0]) + math.C
 func localModel(t *testing.T, x *mat.Dense, y []float64, params gp.Params, opts gp.Options) *gp.Model {
 	t.Helper()
 	spec, search := fit.Stated(opts)
-	spec.Limits = model.Limits{WarmStart: 100, ExactFit: 100, ExactPredict: 100}
+	spec.Limits = model.Limits{ExactStarts: 100, ExactFit: 100, ExactPredict: 100}
 	m, err := fit.New(t.Context(), spec, model.Inference{}, sample.Rows{X: x.RawMatrix().Data, Y: y}, params, search)
 	require.NoError(t, err)
 	require.False(t, m.IsExact())
@@ -407,4 +407,11 @@ func TestLargeDrawsKeepGroupsAndRepeats(t *testing.T) {
 	var got mat.SymDense
 	stat.CovarianceMatrix(&got, draws.Slice(0, count, 0, 20), nil)
 	assert.InDeltaSlice(t, mat.DenseCopyOf(want).RawMatrix().Data, mat.DenseCopyOf(&got).RawMatrix().Data, 0.3)
+}
+
+func predictionOf(t *testing.T, m *gp.Model, x mat.Matrix) *gp.Prediction {
+	t.Helper()
+	p, err := m.Predict(x)
+	require.NoError(t, err)
+	return p
 }

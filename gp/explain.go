@@ -73,7 +73,7 @@ func (m *Model) Sensitivity(ctx context.Context) (*Sensitivity, error) {
 
 // Draws returns how many settings of the hyperparameters predictions average over, and
 // the weight that they share. The best hyperparameters have the rest.
-func (m *Model) Draws(ctx context.Context) (count int, share float64, err error) {
-	draws, share, err := m.fitted().Draws(ctx)
-	return len(draws), share, err
+func (m *Model) Draws(context.Context) (count int, share float64, err error) {
+	draws, share := m.fitted().Draws()
+	return len(draws), share, nil
 }

@@ -296,7 +296,7 @@ func TestFamiliesOnLargeTables(t *testing.T) {
 		xNew, _ := f.rows(9, 50, 1)
 		f.options.PlugIn, f.options.Restarts = true, 1
 		spec, search := fit.Stated(f.options)
-		spec.Limits = model.Limits{WarmStart: 150, ExactFit: 150, ExactPredict: 150}
+		spec.Limits = model.Limits{ExactStarts: 150, ExactFit: 150, ExactPredict: 150}
 		large, err := fit.Fit(t.Context(), spec, sample.Rows{X: x.RawMatrix().Data, Y: y}, search)
 		require.NoError(t, err)
 		require.False(t, large.IsExact())

@@ -19,6 +19,8 @@ type Inference struct {
 	// Block is how many rows share their neighbours, and Inducing how many carry the
 	// global part. Both are zero if Options.Neighbors was given.
 	Block, Inducing int
+	// Reach is how many near rows a local prediction takes, or zero for the usual number.
+	Reach int
 }
 
 // Inference returns that of the model.

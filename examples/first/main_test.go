@@ -2,5 +2,5 @@ package main
 
 func Example() {
 	main()
-	// Output: 0.6, and under 1.0 with chance 0.975
+	// Output: 0.6, and under 0.9 with chance 0.975
 }

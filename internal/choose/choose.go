@@ -6,6 +6,7 @@ package choose
 import (
 	"cmp"
 	"context"
+	"math"
 	"reflect"
 	"slices"
 
@@ -89,23 +90,27 @@ func Fit(ctx context.Context, spec model.Spec, rows sample.Rows, opts fit.Option
 }
 
 // A rival climbs if it is within reach of the best so far: so many nats, in all and for each row.
-var reach, reachPerRow = model.Env("REACH", 5), model.Env("REACHROW", 0.05)
+const reach, reachPerRow = 5, 0.05
 
 // contest returns the rivals at the ends of their climbs, best first.
 func (c *chooser) contest(plainest design) (done []*candidate) {
-	waiting := c.openings(plainest)
+	waiting, bar := c.openings(plainest), math.Inf(1)
 	for len(waiting) > 0 {
 		slices.SortStableFunc(waiting, byScore)
 		rival := waiting[0]
 		waiting = waiting[1:]
-		if len(done) > 0 && len(rival.lostTo) == 0 && c.ctx.Err() == nil { // unless it comes of a climb
+		if len(done) > 0 && !rival.isReshaped() { // or else it has its structure from a forebear
 			rival = c.borrow(rival, done[0])
 		}
-		if len(done) > 0 && rival.score > done[0].score+reach+reachPerRow*float64(len(c.rows.Y)) {
+		if rival.score > bar {
 			continue
 		}
 		if rival = c.climb(rival); rival == nil {
 			continue
+		}
+		// A model that makes light of some rows sets no bar, as one that keeps them may yet explain them.
+		if !rival.isReshaped() {
+			bar = min(bar, rival.score+reach+reachPerRow*float64(len(c.rows.Y)))
 		}
 		done = append(done, rival)
 		slices.SortStableFunc(done, byScore)

@@ -39,8 +39,9 @@ type step struct {
 	charge float64
 }
 
-// clearGain is the usual charge. Chance gives so much about once in a hundred tries.
-var clearGain = model.Env("CLEAR", 3)
+// clearGain is the usual charge, which chance gives about once in a hundred tries. A step
+// that the values alone make likely is charged slightDoubt.
+const clearGain, slightDoubt = 3.0, 1.0
 
 // newStep has a Gain of NaN until it is fitted. The description says in plain words what it brings in.
 func newStep(move, description string, charge float64) step {
@@ -82,6 +83,13 @@ func (d design) allSteps() (all []*step) {
 		}
 	}
 	return all
+}
+
+func (d design) charge() (sum float64) {
+	for _, s := range d.allSteps() {
+		sum += s.charge
+	}
+	return sum
 }
 
 func (d design) has(move string) bool {

@@ -2,8 +2,6 @@ package choose
 
 import (
 	"cmp"
-	"fmt"
-	"os"
 
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
@@ -16,8 +14,8 @@ import (
 func (c *chooser) finish(rivals []*candidate, rows sample.Rows, opts fit.Options) (*fit.Model, error) {
 	var failure error
 	for _, rival := range rivals {
-		rival, overruled := c.saferForm(rival)
-		m, err := c.fitWhole(rival, !overruled, rows, opts)
+		rival, anyForm := c.saferForm(rival)
+		m, err := c.fitWhole(rival, anyForm, rows, opts)
 		if m == nil && c.ctx.Err() != nil && c.isWhole() {
 			m = new(*rival.Model)
 			m.History = fit.History{Interrupted: true}
@@ -36,29 +34,39 @@ func (c *chooser) finish(rivals []*candidate, rows sample.Rows, opts fit.Options
 	return nil, failure
 }
 
-// saferForm overrules the evidence where left-out blocks show a kernel to be far too sure. On
-// a grid, the likelihood sees only rows that lie in line with others.
-func (c *chooser) saferForm(m *candidate) (safer *candidate, overruled bool) {
-	if !c.open.form || c.profile.Time != profile.None || len(c.profile.Partitions()) == 0 || !c.isTooSure(m) {
+// saferForm lets left-out blocks overrule the evidence, where new points would lie far from
+// the rows. On a grid, the likelihood sees only rows that lie in line with others. It reports
+// whether the evidence can be trusted to weigh the kernel's forms.
+func (c *chooser) saferForm(m *candidate) (safer *candidate, trusted bool) {
+	if !c.open.form || c.profile.Time != profile.None || len(m.spec.Groups) > 0 || len(c.profile.Partitions()) == 0 {
+		return m, c.open.form
+	}
+	partition, results, err := validate.Hardest(c.ctx, m.Model)
+	if err != nil || !partition.HasBlocks() {
+		return m, true
+	}
+	best := validate.New(m.Model, partition, results[len(results)-1])
+	if !validate.TooNarrow(best) {
 		return m, false
 	}
-	var others []design
+	var forms []design
 	for _, form := range model.Stationary {
-		d := m.clone(form().String())
-		d.terms[0].kernel = model.WithForm(d.terms[0].kernel, form)
-		others = append(others, d)
+		forms = append(forms, m.withForm(form))
 	}
-	for _, other := range c.try(m, others...) {
-		if !c.isTooSure(other) {
-			return other, true
+	for _, other := range c.try(m, forms...) {
+		results, err := validate.LeaveOut(c.ctx, other.Model, []profile.Partition{partition})
+		if err != nil {
+			continue
+		}
+		v := validate.New(other.Model, partition, results[len(results)-1])
+		if !validate.TooNarrow(v) {
+			return other, false
+		}
+		if v.Score.NLPD() < best.Score.NLPD() {
+			m, best = other, v
 		}
 	}
 	return m, false
-}
-
-func (c *chooser) isTooSure(m *candidate) bool {
-	partition, results, err := validate.Hardest(c.ctx, m.Model)
-	return err == nil && partition.HasBlocks() && validate.TooNarrow(validate.New(m.Model, partition, results[len(results)-1]))
 }
 
 // isWhole reports whether models were compared on every row.
@@ -72,15 +80,12 @@ func (c *chooser) fitWhole(rival *candidate, anyForm bool, rows sample.Rows, opt
 	if rival.Set.Related != nil { // any gaps were weighed as if all levels had one unit
 		rows.Doubt = nil
 	}
-	spec.AverageKernels = spec.AverageKernels || anyForm && c.open.form && spec.IsGaussian()
+	spec.AverageKernels = spec.AverageKernels || anyForm && spec.IsGaussian()
 	if len(rival.terms) == 1 || c.isWhole() || len(spec.Start) > 0 {
 		m, err := fit.Fit(c.ctx, spec, rows, opts)
 		comparable := c.isWhole() && len(spec.Start) == 0 && opts.Shard.Count == 0 && !spec.Restricted && !spec.LeaveOneOut
 		if c.ctx.Err() != nil || !comparable || m != nil && m.NLL < rival.NLL+missed {
 			return m, err
-		}
-		if os.Getenv("K_TRACE") != "" {
-			fmt.Fprintln(os.Stderr, "WARM", err)
 		}
 	}
 	spec.Start = model.Params{}

@@ -1,10 +1,12 @@
 package choose
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/internal/fit"
@@ -13,16 +15,9 @@ import (
 	"github.com/kernfit/kernfit/internal/validate"
 )
 
-// slowerModel is the gain, in nats for each row, that is worth noise that varies.
-var slowerModel = model.Env("SLOW", 0.01)
-
 // reshapeNoise returns the rivals with another noise that a model's errors call for.
 func (c *chooser) reshapeNoise(m *candidate) []*candidate {
-	all := append(c.discountOutliers(m), c.varyNoise(m)...)
-	for _, rival := range all {
-		rival.lostTo = maps.Clone(m.lostTo)
-	}
-	return all
+	return append(c.discountOutliers(m), c.varyNoise(m)...)
 }
 
 // singles predicts each row from the others, if the model's noise may take another shape. Or else it returns nil.
@@ -51,7 +46,7 @@ func (c *chooser) discountOutliers(m *candidate) []*candidate {
 	d := m.startingAt(clean).with(newStep(studentMove, "Student's t, which discounts outliers", clearGain))
 	d.spec.Family = model.Student
 	d.rescale(m.Model, clean)
-	return c.try(m, d)
+	return c.tryNoise(m, held, d)
 }
 
 // rescale turns a start that is relative to the scales of some rows into one for all of them.
@@ -80,22 +75,43 @@ func mostDiscounted(rows int) int {
 	return max(least, rows*percent/100)
 }
 
-// mayDiscount reports whether any rows that a model discounts are outliers: rare, and not in runs that agree.
+// mayDiscount reports whether the rows that a model's noise makes light of are truly odd: rare, not
+// in runs that agree, and not predicted by the inputs, as they are if even noise errs much less.
 func (c *chooser) mayDiscount(m *candidate) bool {
-	if m.spec.Family != model.Student {
-		return true
-	}
+	const worse = 1.1
 	held, err := m.LeaveOneOut(c.ctx)
-	if err != nil {
+	if err != nil || rootMeanSquare(m, held) > worse*m.evenError {
 		return false
 	}
 	rows := validate.Discounted(m.Model, held)
 	return len(rows) <= mostDiscounted(len(c.rows.Y)) && !validate.AreRuns(m.Model, held, rows)
 }
 
+// rootMeanSquare is that of the errors on the scale that is modelled.
+func rootMeanSquare(m *candidate, held *model.LeftOut) float64 {
+	misses := make([]float64, len(held.Y))
+	for i := range misses {
+		misses[i] = validate.Miss(m.Model, held, i)
+	}
+	return floats.Norm(misses, 2) / math.Sqrt(float64(len(misses)))
+}
+
+// tryNoise fits a change to the noise of a model, whose left-out rows are held.
+func (c *chooser) tryNoise(m *candidate, held *model.LeftOut, d design) []*candidate {
+	all := c.try(m, d)
+	for _, rival := range all {
+		rival.lostTo, rival.evenError = maps.Clone(m.lostTo), cmp.Or(m.evenError, rootMeanSquare(m, held))
+	}
+	return all
+}
+
 // varyNoise tries varying noise, if the errors' sizes follow an input or the prediction.
 func (c *chooser) varyNoise(m *candidate) []*candidate {
-	const leastRows = 40
+	const (
+		leastRows = 40
+		// slowerModel is the gain, in nats for each row, that is worth the time of a second process.
+		slowerModel = 0.01
+	)
 	held := c.singles(m)
 	// Small counts have probabilities, which a density that may narrow anywhere would outdo.
 	if held == nil || len(held.Y) < leastRows || !validate.IsMostlyNoise(held) || c.profile.Target.Whole && c.profile.Target.Low == 0 {
@@ -106,13 +122,13 @@ func (c *chooser) varyNoise(m *candidate) []*candidate {
 	for k := range m.Set.Dim() {
 		gain = max(gain, unevenness(mat.Col(nil, k, x), errs))
 	}
-	charge := model.Env("VARY", 0) + slowerModel*float64(len(errs))
-	if gain < model.Env("HINT", 2)+charge {
+	charge := slowerModel * float64(len(errs))
+	if gain < clearGain-slightDoubt+charge {
 		return nil
 	}
 	d := m.with(newStep(varyingNoiseMove, "noise that varies with the inputs", charge))
 	d.spec.VaryingNoise = true
-	return c.try(m, d)
+	return c.tryNoise(m, held, d)
 }
 
 // unevenness is what normal errors gain, in nats, from a variance for each third of the rows, in the order of some values.

@@ -59,7 +59,7 @@ func (c *chooser) scatters(plain design) []design {
 	// A tie goes to the support, if the targets come near enough to its end for intervals to pass it.
 	charge := clearGain
 	if target.Low < target.Spread || !math.IsInf(target.Ceiling, 1) {
-		charge = -model.Env("TIE", 1)
+		charge = -slightDoubt
 	}
 	binary := plain.with(newStep(binaryMove, "a model of two classes", 0))
 	binary.spec.Family = model.Binary
@@ -69,7 +69,7 @@ func (c *chooser) scatters(plain design) []design {
 	bounded := plain.with(newStep(rangeMove, "the range "+DescribeRange(natural), charge))
 	bounded.spec.Range = &natural
 	if c.profile.IsForecast() {
-		charge = model.Env("SLOG", 0)
+		charge = 0
 	}
 	logarithm := plain.with(newStep(logTargetMove, "the target's logarithm", charge))
 	logarithm.spec.LogTarget = true

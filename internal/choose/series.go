@@ -18,6 +18,8 @@ const (
 	mostSeasons                     = 3
 	// A fitted period stays within this share of the cycle that it began as.
 	samePeriod = 0.05
+	// In a forecast these are expected, and so their charges are negative.
+	usualInTime, usualSeason = -0.5, -2
 	// PeriodDigits keep a season in step over thousands of cycles.
 	PeriodDigits = 7
 )
@@ -25,8 +27,14 @@ const (
 // withWalk adds a random walk in time. A smooth function's past all but fixes its future,
 // which would make forecasts too sure.
 func (c *chooser) withWalk(d design) design {
-	time := c.profile.Inputs[c.profile.Time].Name
-	return d.plus(newStep(walkMove, "a random walk in "+time, model.Env("WALK", 0)), term{kernel: kernel.Matern12(time), start: fit.Relative{}})
+	time := c.profile.Inputs[c.profile.Time]
+	walk := term{kernel: kernel.Matern12(time.Name), start: fit.Relative{}}
+	return d.plus(newStep(walkMove, "a random walk in "+time.Name, usualInTime), walk)
+}
+
+// withSlope adds a slope as a term. Unlike a trend's, it shrinks to nothing unless the past bears it out.
+func withSlope(d design) design {
+	return d.plus(newStep(trendMove, "a steady slope", usualInTime), term{kernel: kernel.Linear(), start: fit.Relative{"k1.sigma_f": termShare}})
 }
 
 // seasonal returns the input that may have seasons: the time, or else the only number.
@@ -91,15 +99,15 @@ func isMultiple(a, b float64) bool {
 
 // withSeason adds one. The other terms start afresh in that input if they may have been following it.
 func withSeason(d design, in profile.Input, cycle profile.Cycle, afresh bool) design {
-	const share, leastNoise = 0.5, 0.1
+	const leastNoise = 0.1
 	period, every := rounded(cycle.Period, PeriodDigits), fmt.Sprintf("%.4g", cycle.Period)
 	if in.Date {
 		every += " days"
 	}
-	season := term{kernel: kernel.Periodic(in.Name), start: fit.Relative{"k1.sigma_f": share, "k1.length." + in.Name: 1, "k1.period." + in.Name: period}}
-	charge := clearGain + model.Env("FREE", 2)
+	season := term{kernel: kernel.Periodic(in.Name), start: fit.Relative{"k1.sigma_f": termShare, "k1.length." + in.Name: 1, "k1.period." + in.Name: period}}
+	charge := float64(2 * clearGain) // as the rows have picked the period
 	if cycle.Exact {
-		season.fix, charge = model.Params{"k1.period." + in.Name: period}, model.Env("SEASON", 1)
+		season.fix, charge = model.Params{"k1.period." + in.Name: period}, usualSeason
 	}
 	d = d.plus(newStep(seasonMove, "a season in "+in.Name+", every "+every, charge), season)
 	for _, t := range d.terms {
@@ -131,7 +139,7 @@ func (c *chooser) withDrift(d design, season int) design {
 	d = d.clone("drift of " + d.terms[season].steps[0].Description)
 	t := &d.terms[season]
 	t.kernel, t.start["k2.length."+name] = kernel.Product(t.kernel, slow(name)), length
-	t.steps = append(t.steps, newStep(driftMove, "a season whose shape drifts", model.Env("DRIFT", 0.01)))
+	t.steps = append(t.steps, newStep(driftMove, "a season whose shape drifts", 0))
 	return d
 }
 

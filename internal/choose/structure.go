@@ -21,6 +21,9 @@ const (
 	groupMove     = "group-effect"
 )
 
+// termShare is where a new term's amplitude starts, in spreads of the target.
+const termShare = 0.4
+
 // rowsPerParam is the fewest distinct rows that can support each of a model's parameters.
 const rowsPerParam = 4
 
@@ -32,8 +35,7 @@ func (m *candidate) supports(newParams int) bool {
 func (c *chooser) plainest(stated model.Spec) design {
 	d := design{spec: stated, terms: []term{{kernel: stated.Kernel}}}
 	if c.open.form {
-		d.terms[0].kernel = stated.Candidates()[0].Kernel
-		d.terms[0].kernel = model.WithForm(d.terms[0].kernel, kernel.Matern52)
+		d.terms[0].kernel = model.WithForm(stated.Candidates()[0].Kernel, kernel.Matern52)
 		d.spec = stated.Candidate(d.terms[0].kernel)
 	}
 	if c.open.terms && c.profile.IsForecast() {
@@ -50,12 +52,16 @@ func changeForm(c *chooser, m *candidate) (all []design) {
 	})
 	for _, step := range []int{-1, 1} {
 		if next := (at + step + len(model.Stationary)) % len(model.Stationary); c.open.form && at >= 0 {
-			d := m.clone(model.Stationary[next]().String())
-			d.terms[0].kernel = model.WithForm(first, model.Stationary[next])
-			all = append(all, d)
+			all = append(all, m.withForm(model.Stationary[next]))
 		}
 	}
 	return all
+}
+
+func (d design) withForm(form func(...string) kernel.Kernel) design {
+	d = d.clone(form().String())
+	d.terms[0].kernel = model.WithForm(d.terms[0].kernel, form)
+	return d
 }
 
 // logInputs takes the logarithms of the inputs that crowd at their low end. Under a logarithm
@@ -79,7 +85,7 @@ func logInputs(c *chooser, m *candidate) (all []design) {
 	}
 	for _, names := range slices.CompactFunc(sets, slices.Equal) {
 		if names != nil {
-			d := m.with(newStep(logInputsMove, "the logarithm of "+strings.Join(names, ", "), model.Env("LOGIN", 1)))
+			d := m.with(newStep(logInputsMove, "the logarithm of "+strings.Join(names, ", "), slightDoubt))
 			d.spec.LogInputs = names
 			for _, t := range d.terms {
 				maps.DeleteFunc(t.start, func(name string, _ float64) bool { return slices.Contains(names, columnOf(name)) })
@@ -105,7 +111,10 @@ func addTrend(c *chooser, m *candidate) []design {
 	if !c.open.trend || m.has(trendMove) || m.Set.Sites() < rowsPerParam*(slopes+1) {
 		return nil
 	}
-	d := m.with(newStep(trendMove, "a linear trend", model.Env("TREND", clearGain)))
+	if c.open.terms && c.profile.IsForecast() && c.profile.IsLoneSeries() {
+		return []design{withSlope(m.design)}
+	}
+	d := m.with(newStep(trendMove, "a linear trend", clearGain))
 	d.spec.Trend = sample.Linear
 	// A kernel that was long and strong to carry the trend may now be much weaker and shorter.
 	if d.terms[0].start["k1.sigma_f"] < 2 {
@@ -119,7 +128,7 @@ func addTrend(c *chooser, m *candidate) []design {
 // addScale adds a rough term that is shorter and weaker than the first.
 func addScale(c *chooser, m *candidate) []design {
 	const shorter, weaker = 4, 25
-	if !c.open.terms || m.has(scaleMove) || !m.isPlain() || !m.supports(3*m.Set.Dim()) || m.has(walkMove) && c.profile.IsLone(c.profile.Time) {
+	if !c.open.terms || m.has(scaleMove) || !m.isPlain() || !m.supports(3*m.Set.Dim()) || m.has(walkMove) && c.profile.IsLoneSeries() {
 		return nil
 	}
 	first, rough := m.terms[0].start, fit.Relative{}
@@ -134,7 +143,7 @@ func addScale(c *chooser, m *candidate) []design {
 
 // addGroupEffect gives an offset to the rows of each setting, or of each place.
 func addGroupEffect(c *chooser, m *candidate) (all []design) {
-	const leastRepeats, share = 5, 0.3
+	const leastRepeats = 5
 	if !c.open.terms || m.has(groupMove) || len(m.spec.Groups) > 0 {
 		return nil
 	}
@@ -149,7 +158,7 @@ func addGroupEffect(c *chooser, m *candidate) (all []design) {
 		}
 	}
 	for _, columns := range groupings {
-		offsets := term{kernel: kernel.Same(columns...), start: fit.Relative{"k1.sigma_f": share}}
+		offsets := term{kernel: kernel.Same(columns...), start: fit.Relative{"k1.sigma_f": termShare}}
 		d := m.plus(newStep(groupMove, "an offset for each "+cmp.Or(strings.Join(columns, ", "), "setting of the inputs"), clearGain), offsets)
 		// Short lengths may have stood in for the offsets, so those start afresh.
 		maps.DeleteFunc(d.terms[0].start, func(name string, _ float64) bool {

@@ -40,10 +40,7 @@ func Intervals(ctx context.Context, m *fit.Model, terms int) (map[string]Interva
 	if err != nil {
 		return nil, err
 	}
-	draws, share, err := m.Draws(ctx)
-	if err != nil {
-		return nil, err
-	}
+	draws, share := m.Draws()
 	intervals := map[string]Interval{}
 	for a, sd := range logSDs(info) {
 		p := &m.Table[m.Free[a]]

@@ -51,7 +51,7 @@ func (c *checker) checkStale(ctx context.Context) bool {
 	spec.Neighbors = 0
 	given, err := fit.New(ctx, spec, model.Inference{Pooled: m.Inference.Pooled}, rows, m.Params, fit.Options{})
 	fitted, _ := fit.Try(ctx, spec, rows, fit.Relative{})
-	if err != nil || fitted == nil || given.NLL-fitted.NLL < staleGain+float64(len(m.Free)) {
+	if err != nil || fitted == nil || fitted.Judge(ctx) != nil || given.NLL-fitted.NLL < staleGain+float64(len(m.Free)) {
 		return false
 	}
 	c.note(NotConverged, "",

@@ -31,6 +31,8 @@ type averaging struct {
 const (
 	fullRowsPerParam, noneRowsPerParam = 25, 50
 	fullRows, noneRows                 = 300, 500
+	// A family factors its covariance many times for each value, as if it had so many times the rows.
+	familyCost = 2.5
 )
 
 const (
@@ -44,6 +46,14 @@ const (
 func (m *Model) IsUncertain() bool { return m.uncertainty() == 1 }
 
 func (m *Model) uncertainty() float64 {
+	if m.Spec.IsGaussian() {
+		return m.uncertaintyAt(1)
+	}
+	return m.uncertaintyAt(familyCost)
+}
+
+// uncertaintyAt takes each draw to cost as much as on so many times the rows.
+func (m *Model) uncertaintyAt(cost float64) float64 {
 	if len(m.Free) == 0 || !m.Inference.IsExact() {
 		return 0
 	}
@@ -51,7 +61,7 @@ func (m *Model) uncertainty() float64 {
 	counted := m.Table.Where(func(p *model.Param) bool { return !p.Fixed && !p.Optional })
 	sites, params := float64(m.Set.Sites()), float64(len(counted))
 	fade := func(v, full, none float64) float64 { return min(max((none-v)/(none-full), 0), 1) }
-	return fade(sites/params, fullRowsPerParam, noneRowsPerParam) * fade(sites, fullRows, noneRows)
+	return fade(sites/params, fullRowsPerParam, noneRowsPerParam) * fade(cost*sites, fullRows, noneRows)
 }
 
 // Averaged returns the model with draws, where the rows leave its parameters uncertain. It shares m's factor.
@@ -67,7 +77,7 @@ func (m *Model) drawStage(ctx context.Context) (err error) {
 	var draws []Draw
 	share := m.uncertainty()
 	if share > 0 && !m.Spec.PlugIn && !m.Spec.LeaveOneOut {
-		draws, err = m.draw(ctx, int(math.Ceil(share*model.Env("DRAWS", mostDraws))))
+		draws, err = m.draw(ctx, int(math.Ceil(share*mostDraws)))
 	}
 	if failure := m.setDraws(draws, share); failure != nil {
 		return failure
@@ -104,8 +114,8 @@ func (m *Model) setDraws(draws []Draw, share float64) (err error) {
 
 // Draws returns those that predictions average over, and the weight that they
 // share. There are none if the parameters were given.
-func (m *Model) Draws(context.Context) (draws []Draw, share float64, err error) {
-	return m.averaging.draws, m.averaging.share, nil
+func (m *Model) Draws() (draws []Draw, share float64) {
+	return m.averaging.draws, m.averaging.share
 }
 
 // Average returns the posterior that predictions come from.

@@ -87,7 +87,7 @@ func (m mode) sample(ctx context.Context, first, count, all, number int) (draws 
 			c.advance()
 		}
 		advance = func() []float64 {
-			for range int(model.Env("THIN", thinning)) {
+			for range thinning {
 				c.advance()
 			}
 			return c.u
@@ -158,7 +158,7 @@ func (s *Space) modes(ctx context.Context, best model.Params) (modes []mode) {
 		h, curvature := mat.NewSymDense(len(start), nil), &mat.Cholesky{}
 		d.curvature(h, r.X)
 		if curvature.Factorize(h) {
-			modes = append(modes, mode{s, r.X, curvature, -r.F - curvature.LogDet()/2})
+			modes = append(modes, mode{s, r.X, curvature, -r.F - curvature.LogDet()/2 - s.formCharge()})
 		}
 	}
 	return modes

@@ -49,7 +49,7 @@ func (m *Model) loadDraws(saved *modelfile.GP, code []modelfile.Code) (err error
 		}
 		draws = append(draws, d)
 	}
-	return m.setDraws(draws, cmp.Or(saved.Share, m.uncertainty())) // format 2 left that to the rows
+	return m.setDraws(draws, cmp.Or(saved.Share, m.uncertaintyAt(1))) // format 2 left that to the rows
 }
 
 func newFile(spec model.Spec, o Options) *modelfile.GP {

@@ -70,7 +70,7 @@ func (f *fitter) prepare(rows sample.Rows) error {
 	if f.spec.Neighbors > 0 && f.spec.Neighbors >= f.sites()-1 {
 		f.spec.Neighbors, f.spec.Exact = 0, true // the same likelihood, at far less cost
 	}
-	f.inference = f.data.Dearest().WithTerms(model.CheapTerms, f.sites())
+	f.inference = f.data.Thinned(f.data.Dearest())
 	if f.spec.Exact || f.inference.IsExact() {
 		f.inference = f.inference.Exact()
 	}
@@ -149,6 +149,9 @@ func (f *fitter) finish(best *outcome) (*Model, error) {
 	}
 	if err := m.factor(ctx, measure); err != nil && ctx.Err() == nil {
 		return nil, err
+	}
+	if wide, err := m.Widened(f.ctx); err == nil { // or else the usual neighbourhoods serve
+		m.Posterior = wide
 	}
 	if err := m.drawStage(f.ctx); err != nil && f.ctx.Err() == nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/internal/cov"
+	"github.com/kernfit/kernfit/internal/kind"
 	"github.com/kernfit/kernfit/internal/model"
 )
 
@@ -111,4 +112,11 @@ func (h *hyperprior) curve(hessian *mat.SymDense) {
 	if h != nil {
 		hessian.AddSym(hessian, h.precision)
 	}
+}
+
+// formCharge is the negative log prior of the kernel's first term, in nats. Few rows cannot tell a
+// smooth function from a rough one, and a rough one has its optimum at a row, wherever the true one is.
+func (s *Space) formCharge() float64 {
+	charges := map[kind.Kind]float64{kind.Matern52: 1, kind.RQ: 1, kind.Matern32: 2, kind.Matern12: 3}
+	return charges[s.Table[0].Kind]
 }

@@ -15,8 +15,8 @@ const (
 	// negligibleGain is the gain for each row, in nats, that no longer matters to predictions.
 	negligibleGain = 1e-3
 	// inducingGain is what each further inducing row must earn, in nats, on model.CheapTerms.
-	// Smooth functions earn several, and rough ones a fraction of this.
-	inducingGain, mostInducing = 0.5, 1024
+	// Smooth functions without noise earn several. Short of this, more neighbours predict better.
+	inducingGain, mostInducing = 1, 1024
 	// roundValues limits a round, with four more for each parameter.
 	roundValues = 60
 )
@@ -62,7 +62,7 @@ func affordable(in model.Inference) int {
 func (f *fitter) moreInducing(a attempt) model.Inference {
 	in := a.inference
 	for 0 < in.Inducing && in.Inducing < mostInducing {
-		wide := in.WithBlocks(max(2*in.Inducing, growth*model.LeastInducing)).WithTerms(model.CheapTerms, f.sites())
+		wide := f.data.Thinned(in.WithBlocks(max(2*in.Inducing, growth*model.LeastInducing)))
 		narrow := wide
 		narrow.Inducing = in.Inducing
 		if gain := f.valueAt(a, narrow) - f.valueAt(a, wide); !(gain > inducingGain*float64(wide.Inducing-in.Inducing)) {

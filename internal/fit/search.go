@@ -37,7 +37,7 @@ type runner func(space *Space) (restarts.Result, error)
 const jitterGain = 0.01
 
 // rough is a search whose result another will refine.
-var rough = optim.Options{Tolerance: model.Env("ROUGH", 0.05)}
+var rough = optim.Options{Tolerance: 0.05}
 
 // rank searches each candidate, records them all, and returns the best.
 func (f *fitter) rank(search func(attempt) (*outcome, error)) (*outcome, error) {
@@ -151,7 +151,7 @@ func (f *fitter) descend(space *Space, x []float64, search optim.Options) optim.
 // within completes the options of a search of a Space.
 func (f *fitter) within(space *Space, search optim.Options) optim.Options {
 	search.Lower, search.Upper, search.WellScaled = space.Lower, space.Upper, true
-	if search.Method.Name == "" {
+	if search.Method.Name == "" && search.Method.New == nil {
 		search.Method = f.opts.Method
 	}
 	return search

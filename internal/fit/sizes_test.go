@@ -15,10 +15,10 @@ import (
 
 // These tests lower the sizes at which methods change, to run each on a small table.
 
-func TestAWarmStartSavesExactStarts(t *testing.T) {
+func TestCheapStartsLeadToTheExactOptimum(t *testing.T) {
 	x, y := wavy(seeded(1), 300, 3)
 	cold := newProblem(x, y, model.Spec{}).fit(t)
-	warm := newProblem(x, y, model.Spec{Limits: model.Limits{WarmStart: 100, ExactFit: 1000, ExactPredict: 1000}}).fit(t)
+	warm := newProblem(x, y, model.Spec{Limits: model.Limits{ExactStarts: 100, ExactFit: 1000, ExactPredict: 1000}}).fit(t)
 	require.Zero(t, warm.Inference.Neighbors)
 	require.InDelta(t, cold.NLL, warm.NLL, 1e-6)
 	starts := warm.History.Searches[0].Starts
@@ -27,7 +27,7 @@ func TestAWarmStartSavesExactStarts(t *testing.T) {
 }
 
 func TestSmoothRowsGetMoreInducingRows(t *testing.T) {
-	const n, d = 400, 4
+	const n, d = 1000, 4
 	rng := seeded(2)
 	x, smooth, noisy := mat.NewDense(n, d, nil), make([]float64, n), make([]float64, n)
 	x.Apply(func(int, int, float64) float64 { return rng.Float64() }, x)
@@ -36,13 +36,13 @@ func TestSmoothRowsGetMoreInducingRows(t *testing.T) {
 		smooth[i] = math.Sin(3*u[0]*u[1]) + u[2]*math.Exp(u[3])
 		noisy[i] = smooth[i] + 0.2*rng.NormFloat64()
 	}
-	spec := model.Spec{Limits: model.Limits{WarmStart: 100, ExactFit: 100, ExactPredict: 1000}}
+	spec := model.Spec{Limits: model.Limits{ExactStarts: 100, ExactFit: 100, ExactPredict: 1000}}
 	require.Greater(t, newProblem(x, smooth, spec).fit(t).Inference.Inducing, newProblem(x, noisy, spec).fit(t).Inference.Inducing)
 }
 
 func TestLocalLeaveOneOutIsNearTheExact(t *testing.T) {
 	x, y := wavy(seeded(3), 400, 2)
-	local := newProblem(x, y, model.Spec{Limits: model.Limits{WarmStart: 100, ExactFit: 100, ExactPredict: 100}}).fit(t)
+	local := newProblem(x, y, model.Spec{Limits: model.Limits{ExactStarts: 100, ExactFit: 100, ExactPredict: 100}}).fit(t)
 	require.False(t, local.IsExact())
 	c, err := local.With(model.Spec{}, local.Inference)
 	require.NoError(t, err)
@@ -76,12 +76,12 @@ func TestLargeTablesPredictAsWellAsExactOnes(t *testing.T) {
 		x, points := mat.NewDense(n, 2, nil), mat.NewDense(100, 2, nil)
 		x.Apply(func(int, int, float64) float64 { return rng.Float64() }, x)
 		points.Apply(func(int, int, float64) float64 { return rng.Float64() }, points)
-		p := newProblem(x, nil, model.Spec{Limits: model.Limits{WarmStart: 100, ExactFit: 100, ExactPredict: 100}})
+		p := newProblem(x, nil, model.Spec{Limits: model.Limits{ExactStarts: 100, ExactFit: 100, ExactPredict: 100}})
 		for i := range n {
 			p.rows.Y, p.rows.NoiseVar = append(p.rows.Y, wave(x.RawRowView(i))+sd(i)*rng.NormFloat64()), append(p.rows.NoiseVar, sd(i)*sd(i))
 		}
 		large := p.fit(t)
-		p.Limits = model.Limits{WarmStart: 100, ExactFit: n, ExactPredict: n}
+		p.Limits = model.Limits{ExactStarts: 100, ExactFit: n, ExactPredict: n}
 		exact := p.fit(t)
 		require.False(t, large.IsExact())
 		require.InDelta(t, exact.NLL, large.NLL, 0.05, name)
@@ -98,14 +98,14 @@ func TestLargeTablesPredictAsWellAsExactOnes(t *testing.T) {
 func TestALargeLeaveOneOutFitStartsFromTheLikelihood(t *testing.T) {
 	x, y := wavy(seeded(1), 300, 3)
 	cold := newProblem(x, y, model.Spec{LeaveOneOut: true}).fit(t)
-	warm := newProblem(x, y, model.Spec{LeaveOneOut: true, Limits: model.Limits{WarmStart: 100, ExactFit: 1000, ExactPredict: 1000}}).fit(t)
+	warm := newProblem(x, y, model.Spec{LeaveOneOut: true, Limits: model.Limits{ExactStarts: 100, ExactFit: 1000, ExactPredict: 1000}}).fit(t)
 	require.Less(t, warm.History.Searches[0].Optima()[0].Best.Cost.Values, 40)
 	require.InDelta(t, cold.History.Searches[0].Score, warm.History.Searches[0].Score, 0.1)
 }
 
 func TestALeaveOneOutFitPastTheExactLimitIsRefused(t *testing.T) {
 	x, y := wavy(seeded(1), 60, 2)
-	p := newProblem(x, y, model.Spec{LeaveOneOut: true, Limits: model.Limits{WarmStart: 50, ExactFit: 50, ExactPredict: 50}})
+	p := newProblem(x, y, model.Spec{LeaveOneOut: true, Limits: model.Limits{ExactStarts: 50, ExactFit: 50, ExactPredict: 50}})
 	_, err := fit.Fit(t.Context(), p.Spec, p.rows, fit.Options{})
 	require.ErrorContains(t, err, "60 distinct rows are over its limit of 50")
 	p.Exact = true

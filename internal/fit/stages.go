@@ -20,17 +20,19 @@ const (
 	agreeingStarts, agreeingWithRefit = 3, 2
 	// samePlace is the Distance within which two points are in one basin.
 	samePlace = 0.5
+	// sameValue, in nats, is the same for their values.
+	sameValue = 0.5
 	// finalTolerance makes a small table's result the same in any units, to many digits.
 	finalTolerance = 1e-8
 	// approximateTolerance is well within the error of any likelihood that is not exact.
-	approximateTolerance = 3e-3
+	approximateTolerance, tolerancePerRow = 3e-3, 2e-5
 	// pilotTolerance is enough to tell which rows are near.
 	pilotTolerance = 1
 )
 
 // A cheap optimum is a rival if, on the dearest likelihood, it is within rivalGap nats
 // of the best one, plus what that one's descent has gained.
-var rivalGap = model.Env("GAP", 3)
+const rivalGap = 3
 
 func (f *fitter) best() (best *outcome, err error) {
 	if f.pooled, err = f.pool(); err != nil {
@@ -83,7 +85,7 @@ func (f *fitter) pilot() *outcome {
 func (f *fitter) last() (search optim.Options, refine float64) {
 	switch {
 	case !f.inference.IsExact() || !f.spec.IsGaussian():
-		return optim.Options{Tolerance: approximateTolerance}, 0
+		return optim.Options{Tolerance: max(approximateTolerance, tolerancePerRow*float64(min(f.sites(), model.CheapTerms)))}, 0
 	case f.data.Cheap().IsExact():
 		return optim.Options{}, finalTolerance
 	}
@@ -94,7 +96,7 @@ func (f *fitter) last() (search optim.Options, refine float64) {
 func (f *fitter) fromCheap(a attempt, pilot *outcome) (*outcome, error) {
 	cheap, run := f.cheap(a), restarts.Options{Search: rough, Agreeing: agreeingStarts}
 	if pilot != nil {
-		cheap.start = pilot.params
+		cheap.start, cheap.near = pilot.params, model.Near(pilot.params, searchRows) // blocks alone have an order of their own
 	}
 	if _, err := f.data.Values(f.spec.Start); err == nil && f.opts.Refit {
 		run.Agreeing = agreeingWithRefit
@@ -134,7 +136,9 @@ func (f *fitter) origins(space *Space, scouts restarts.Result) (all []origin) {
 		add(space.inside(space.start), []int{0})
 	}
 	for _, o := range scouts.Optima {
-		add(o.X, o.Starts)
+		// Where the cheap likelihood is level, as in a length that hardly matters, starts stop anywhere.
+		level := slices.IndexFunc(scouts.Optima, func(better restarts.Optimum) bool { return o.F-better.F < sameValue })
+		add(scouts.Optima[level].X, o.Starts)
 	}
 	if len(all) == 1 {
 		return all

@@ -19,6 +19,8 @@ type Trial struct {
 	// Evidence is the negative logarithm of the rows' density under the model, with its
 	// parameters integrated out by Laplace's approximation.
 	Evidence float64
+
+	mode []float64 // until it is Judged
 }
 
 // Relative holds parameters in no units, so that they carry over to a model on other scales:
@@ -48,8 +50,8 @@ func trialSearch(rows int) optim.Options {
 	return optim.Options{Tolerance: least + perRow*float64(rows), MaxEvaluations: values}
 }
 
-// Try fits a model on the cheap likelihood, and judges it on the exact one. It descends from
-// start, or if that is nil from random starts. Every row counts.
+// Try fits a model on the cheap likelihood, which also gives its NLL and Evidence. It descends
+// from start, or if that is nil from random starts. Every row counts.
 func Try(ctx context.Context, spec model.Spec, rows sample.Rows, start Relative) (*Trial, error) {
 	spec.Start, spec.Neighbors, spec.Exact, spec.LeaveOneOut, spec.Restricted = nil, 0, false, false, false
 	data, err := model.Compile(spec, rows)
@@ -75,38 +77,54 @@ func Try(ctx context.Context, spec model.Spec, rows sample.Rows, start Relative)
 	if err != nil {
 		return nil, err
 	}
-	return f.judge(cheap, found.Optima[0])
-}
-
-// judge returns the trial at an optimum of a cheap space.
-func (f *fitter) judge(cheap *Space, mode restarts.Optimum) (*Trial, error) {
-	occam, err := cheap.occamFactor(f.ctx, mode.X)
+	mode := found.Optima[0]
+	occam, err := cheap.occamFactor(ctx, mode.X)
 	if err != nil {
 		return nil, err
 	}
-	exact, nll := cheap, mode.F-cheap.prior.penalty(nil, mode.X)
-	if !cheap.Inference.IsExact() {
-		if exact, err = NewSpace(f.data, f.spec, cheap.Inference.Exact(), model.Neighborhoods{}); err != nil {
-			return nil, err
-		}
-		value := f.descend(exact, mode.X, optim.Options{MaxEvaluations: 1})
-		if value.Err != nil {
-			return nil, value.Err
-		}
-		nll = value.F
-	}
-	m := &Model{NLL: nll, History: f.history}
-	if m.Posterior, err = exact.Condition(exact.Params(mode.X)); err != nil {
+	t := &Trial{Model: &Model{NLL: mode.F - cheap.prior.penalty(nil, mode.X), History: f.history}, mode: mode.X}
+	t.Evidence = t.NLL + occam
+	exact, err := data.With(spec, cheap.Inference.Exact())
+	if err != nil {
 		return nil, err
 	}
-	return &Trial{m, nll + occam}, m.setDraws(nil, 0)
+	if cheap.Inference.IsExact() {
+		t.mode = nil
+	}
+	return t, t.condition(exact, cheap.Params(mode.X))
+}
+
+func (t *Trial) condition(c *model.Compiled, params model.Params) (err error) {
+	if t.Posterior, err = c.Condition(params); err != nil {
+		return err
+	}
+	return t.setDraws(nil, 0)
+}
+
+// Judge takes the NLL and the Evidence from the exact likelihood. Cheap ones differ in their blocks,
+// and so compare only roughly.
+func (t *Trial) Judge(ctx context.Context) error {
+	if t.mode == nil {
+		return nil
+	}
+	exact, err := NewSpace(t.Compiled, t.Spec, t.Inference, model.Neighborhoods{})
+	if err != nil {
+		return err
+	}
+	f := &fitter{ctx: ctx}
+	value := f.descend(exact, t.mode, optim.Options{MaxEvaluations: 1})
+	if value.Err != nil {
+		return value.Err
+	}
+	t.Evidence, t.NLL, t.mode = t.Evidence+value.F-t.NLL, value.F, nil
+	return t.condition(t.Compiled, exact.Params(value.X))
 }
 
 // occamFactor is what integrating the parameters out adds to the negative log likelihood at their mode x.
 // Those that are solved in closed form count as in the Bayesian information criterion.
 func (s *Space) occamFactor(ctx context.Context, x []float64) (float64, error) {
 	rows := float64(len(s.Set.Y))
-	factor := float64(s.Set.Basis.Len()) * math.Log(rows) / 2
+	factor := s.formCharge() + float64(s.Set.Basis.Len())*math.Log(rows)/2
 	if s.Pinned >= 0 {
 		factor += math.Log(2*rows*otherSD*otherSD) / 2
 	}

@@ -22,13 +22,16 @@ const (
 	localRidge = 1e-6
 )
 
-// Local conditions each prediction on a neighbourhood, which is larger than the
-// likelihood's. With inducing sites, a global part and the trend come from all the
+// Local conditions each prediction on a neighbourhood, of so many near sites or if
+// that is zero the usual number. With inducing sites, a global part and the trend come from all the
 // sites, and the neighbourhood gives the remainder. Without, it gives the trend too.
-func Local(workers int, m Process, at Point, shape Shape, seed uint64) *Posterior {
+func Local(workers int, m Process, at Point, shape Shape, near int, seed uint64) *Posterior {
+	if near == 0 {
+		near = max(nearSites, nearPerNeighbor*shape.Neighbors/max(shape.Block, 1))
+	}
 	return &Posterior{
 		Process: m, At: at, workers: workers, seed: seed, inducing: wholeTiles(min(shape.Inducing, m.Set.Sites())),
-		reach: reach{min(max(nearSites, nearPerNeighbor*shape.Neighbors/max(shape.Block, 1)), m.Set.Sites()), farSites},
+		reach: reach{min(near, m.Set.Sites()), farSites},
 		index: sync.OnceValue(func() *Index { return newIndex(m.Set, m.Kernel.Metric(at.Theta), ordering(m.Set, seed)) }),
 	}
 }

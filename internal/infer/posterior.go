@@ -226,7 +226,7 @@ func (p *Posterior) predict(x, mean, variance []float64, from, to int) error {
 // Trend returns the posterior of the trend's coefficients, given every site.
 func (p *Posterior) Trend(ctx context.Context) (*Trend, error) {
 	if !p.IsExact() && p.inducing == 0 { // each neighbourhood has a trend of its own
-		p = Local(p.workers, p.Process, p.At, Shape{Inducing: globalBlock}, p.seed)
+		p = Local(p.workers, p.Process, p.At, Shape{Inducing: globalBlock}, 0, p.seed)
 	}
 	if err := p.Prepare(ctx); err != nil {
 		return nil, err

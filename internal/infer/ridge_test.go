@@ -32,6 +32,6 @@ func TestALocalPosteriorKeepsThePriorOfItsTrend(t *testing.T) {
 	}
 	want := farAway(Exact(1, prior, at))
 	for _, inducing := range []int{0, 32} {
-		assert.InEpsilonSlice(t, want, farAway(Local(1, prior, at, Shape{Inducing: inducing}, 0)), 1e-6, "%d inducing sites", inducing)
+		assert.InEpsilonSlice(t, want, farAway(Local(1, prior, at, Shape{Inducing: inducing}, 0, 0)), 1e-6, "%d inducing sites", inducing)
 	}
 }

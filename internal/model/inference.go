@@ -22,6 +22,8 @@ type Inference struct {
 	// Inducing is how many rows carry the global part of the likelihood and of
 	// local predictions, and zero if they have none.
 	Inducing int `json:"inducing,omitempty"`
+	// Reach is how many near rows a local prediction takes, or zero for the usual number.
+	Reach int `json:"reach,omitempty"`
 }
 
 // Clone returns a copy that shares no memory.
@@ -33,7 +35,7 @@ func (in Inference) Clone() Inference {
 // check finds what only a damaged file could hold.
 func (in Inference) check(spec Spec) error {
 	switch {
-	case min(in.Neighbors, in.Terms, in.Block, in.Inducing) < 0:
+	case min(in.Neighbors, in.Terms, in.Block, in.Inducing, in.Reach) < 0:
 		return errors.New("the numbers of neighbours and terms cannot be negative")
 	case spec.LeaveOneOut && !in.IsExact():
 		return errors.New("the leave-one-out criterion is exact, so it cannot use neighbours")

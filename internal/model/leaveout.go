@@ -13,8 +13,11 @@ import (
 	"github.com/kernfit/kernfit/internal/parallel"
 )
 
-// leaveOutLimit is how many sites a model with local predictions leaves out.
-const leaveOutLimit = 2000
+// leaveOutLimit is how many sites a model with local predictions leaves out: fewer, if each costs more.
+func (p *Posterior) leaveOutLimit() int {
+	const most, neighborsInAll = 2000, 320_000
+	return min(most, neighborsInAll/max(1, p.Inference.Reach))
+}
 
 // LeftOut holds predictions of training rows that did not see their targets.
 type LeftOut struct {
@@ -41,13 +44,13 @@ func (p *Posterior) LeaveOut(ctx context.Context, lists ...Blocks) ([]*LeftOut, 
 	if err != nil {
 		return nil, err
 	}
-	results, err := c.function.LeaveOut(ctx, leaveOutLimit, lists...)
+	results, err := c.function.LeaveOut(ctx, p.leaveOutLimit(), lists...)
 	if err != nil {
 		return nil, err
 	}
 	var noises [][]infer.Held
 	if c.noise != nil {
-		if noises, err = c.noise.LeaveOut(ctx, leaveOutLimit, lists...); err != nil {
+		if noises, err = c.noise.LeaveOut(ctx, p.leaveOutLimit(), lists...); err != nil {
 			return nil, err
 		}
 	}

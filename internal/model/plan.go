@@ -2,16 +2,7 @@ package model
 
 import (
 	"cmp"
-	"os"
-	"strconv"
 )
-
-func Env(name string, v float64) float64 {
-	if s := os.Getenv("K_" + name); s != "" {
-		v, _ = strconv.ParseFloat(s, 64)
-	}
-	return v
-}
 
 // The plan says which likelihood each stage of a fit takes, for a number of distinct
 // rows. It is the same for every observation model.
@@ -23,36 +14,49 @@ func Env(name string, v float64) float64 {
 //	more                 blocks               blocks, neighbours   neighbours
 
 // Limits are those of the plan. Only tests set them.
-type Limits struct{ WarmStart, ExactFit, ExactPredict int }
-
-var defaultLimits = Limits{WarmStart: int(Env("CHEAP", 300)), ExactFit: ExactFitLimit, ExactPredict: ExactPredictLimit}
+type Limits struct{ ExactStarts, ExactFit, ExactPredict int }
 
 // The default Limits.
 const (
+	ExactStartsLimit  = 300
 	ExactFitLimit     = 4000
 	ExactPredictLimit = 10_000
 )
 
 const (
+	// A lone series has exact starts on so many times the rows. Its forecast rests on what
+	// lies far apart, which blocks lose.
+	seriesFactor = 2.5
+	// cheapBlock is how many rows a block of the cheap likelihood has.
+	cheapBlock = 64
 	// LeastInducing is the smallest global part. It carries a weak signal under heavy noise.
 	LeastInducing = 32
 	// CheapTerms is how many rows the blocks of a large table's starts cover.
 	CheapTerms = 4096
+	// leastEvents is how many of those must differ from the usual count or class.
+	leastEvents = 200
 	// measuredTerms is the same for a large table whose parameters are given.
 	measuredTerms = 20_000
 )
 
-var cheapBlock, cheapInducing, cheapNeighbors = int(Env("BLOCK", 64)), int(Env("IND", 32)), int(Env("NB", 0))
-
 // Cheap returns the likelihood for starts and trials: blocks of nearby rows that are
 // independent given a small global part. It costs O(n).
 func (c *Compiled) Cheap() Inference {
-	in, sites := c.Inference, c.Set.Sites()
-	if sites <= c.Spec.Limits.WarmStart || c.Spec.Exact || c.Parts != nil {
+	in, sites, limit := c.Inference, c.Set.Sites(), c.Spec.Limits.ExactStarts
+	if sites <= limit || c.Spec.Exact || c.Parts != nil || float64(sites) <= seriesFactor*float64(limit) && c.Profile().IsLoneSeries() {
 		return in.Exact()
 	}
-	in.Block, in.Neighbors, in.Inducing = cheapBlock, cheapNeighbors, cheapInducing
-	return in.WithTerms(CheapTerms, sites)
+	in.Block, in.Neighbors, in.Inducing = cheapBlock, 0, LeastInducing
+	return c.Thinned(in)
+}
+
+// Thinned returns a likelihood with as many terms as a large table's starts take. Where events are rare, that is more.
+func (c *Compiled) Thinned(in Inference) Inference {
+	terms, sites := float64(CheapTerms), c.Set.Sites()
+	if sites > CheapTerms && c.Set.Latent != nil {
+		terms = min(max(terms, leastEvents/c.Profile().Target.Events), float64(sites))
+	}
+	return in.WithTerms(int(terms), sites)
 }
 
 // Dearest returns the best likelihood that a search can afford, or the one that is stated.

@@ -82,7 +82,7 @@ func (p *Posterior) posteriorOf(prior *infer.Process, at infer.Point) *infer.Pos
 		return infer.Exact(p.Spec.Workers, *prior, at)
 	}
 	at.Jitter = max(at.Jitter, leastLocalNoise*arith.Square(prior.Kernel.Signal(at.Theta))-p.noiseOf(p.theta, 0))
-	return infer.Local(p.Spec.Workers, *prior, at, p.shape(), p.Spec.Seed)
+	return infer.Local(p.Spec.Workers, *prior, at, p.shape(), p.Inference.Reach, p.Spec.Seed)
 }
 
 func (c *Compiled) predictsExactly(sites int) bool {
@@ -96,6 +96,18 @@ func (p *Posterior) Prepare(ctx context.Context) error {
 		return err
 	}
 	return c.function.Prepare(ctx)
+}
+
+// Widened returns the posterior with the Reach that pays, if it has neighbourhoods.
+func (p *Posterior) Widened(ctx context.Context) (*Posterior, error) {
+	c, err := p.latent(ctx)
+	if err != nil || p.IsExact() {
+		return p, err
+	}
+	compiled, wide, processes := *p.Compiled, *p, *c
+	processes.function, compiled.Inference.Reach, err = c.function.Widened(ctx)
+	wide.Compiled, wide.lazy = &compiled, ready(&processes)
+	return &wide, err
 }
 
 // IsExact reports whether predictions use every row.

@@ -103,7 +103,7 @@ func (s Spec) withDefaults(dim int) Spec {
 	s.Family = s.family()
 	s.Trend = cmp.Or(s.Trend, sample.Constant)
 	s.Floor = cmp.Or(s.Floor, NoiseFloor)
-	s.Limits = cmp.Or(s.Limits, defaultLimits)
+	s.Limits = cmp.Or(s.Limits, Limits{ExactStartsLimit, ExactFitLimit, ExactPredictLimit})
 	return s
 }
 

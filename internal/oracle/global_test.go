@@ -38,7 +38,7 @@ func newLarge(t *testing.T, n int, kind string, trend sample.Trend, length, nois
 	}
 	k, err := kernel.Parse(kind)
 	require.NoError(t, err)
-	spec := model.Spec{Kernel: k, Trend: trend, Limits: model.Limits{WarmStart: 1, ExactFit: 1, ExactPredict: 1}}
+	spec := model.Spec{Kernel: k, Trend: trend, Limits: model.Limits{ExactStarts: 1, ExactFit: 1, ExactPredict: 1}}
 	return large{g, spec, model.Inference{}.WithBlocks(model.LeastInducing), params}
 }
 

@@ -36,7 +36,7 @@ func (p *Profile) Cycles(column int) (cycles []Cycle) {
 			if exact {
 				return math.Abs(c.Period-period) < step
 			}
-			return slip(period, c.Period/max(1, math.Round(c.Period/period))) < 2*samePeriod
+			return slip(period, c.Period/max(1, math.Round(c.Period/period))) < samePeriod
 		})
 		if !listed && leastCycleSteps*step < period && leastCycles*period <= span {
 			cycles = append(cycles, Cycle{period, exact})
@@ -45,21 +45,13 @@ func (p *Profile) Cycles(column int) (cycles []Cycle) {
 	for k := 0; p.Inputs[column].Date && k < len(calendar); k++ {
 		add(calendar[k], true)
 	}
-	peaks := p.set.Cycles(column)
 	if column == p.Time && p.Even && len(cycles) == 0 {
 		step = span / math.Round(span/step) // rounding in the times averages out
 		for _, lag := range repeatingLags(p.series(column)) {
-			// A true period a little off whole steps would slip further than its peak allows.
-			period := float64(lag) * step
-			if !slices.ContainsFunc(peaks, func(peak float64) bool {
-				near := peak * math.Round(period/peak)
-				return math.Abs(near-period) < step && slip(near, period) > samePeriod
-			}) {
-				add(period, p.IsForecast())
-			}
+			add(float64(lag)*step, p.IsForecast())
 		}
 	}
-	for _, peak := range peaks {
+	for _, peak := range p.set.Cycles(column) {
 		add(peak, false)
 	}
 	return cycles
@@ -67,13 +59,12 @@ func (p *Profile) Cycles(column int) (cycles []Cycle) {
 
 // series lists the mean target at each value of an input.
 func (p *Profile) series(column int) (means []float64) {
-	y := p.set.Winsorised()
 	for _, sites := range p.set.ByValue(column, math.MaxInt) {
-		sum := 0.0
-		for _, site := range sites {
-			sum += y[site]
+		rows, sum := p.set.RowsOf(sites), 0.0
+		for _, row := range rows {
+			sum += p.set.Y[row]
 		}
-		means = append(means, sum/float64(len(sites)))
+		means = append(means, sum/float64(len(rows)))
 	}
 	return means
 }
@@ -84,6 +75,7 @@ func repeatingLags(series []float64) []int {
 	const standardErrors = 3.5
 	n := len(series) - 1
 	changes := floats.SubTo(make([]float64, n), series[1:], series[:n])
+	clip(changes)
 	floats.AddConst(-stat.Mean(changes, nil), changes)
 	correlations := make([]float64, min(int(float64(n+1)/leastCycles)+2, mostLag, n))
 	for lag := range correlations {
@@ -104,4 +96,14 @@ func repeatingLags(series []float64) []int {
 	}
 	part := slices.IndexFunc(peaks, func(lag int) bool { return best%lag == 0 && correlations[lag] > correlations[best]/2 })
 	return slices.Compact([]int{peaks[part], best})
+}
+
+// clip draws in the values that are far from the rest, lest one jump or wild reading decide all.
+func clip(values []float64) {
+	const reach = 2 // ranges of the middle four fifths
+	sorted := slices.Sorted(slices.Values(values))
+	low, high := sorted[len(sorted)/10], sorted[len(sorted)*9/10]
+	for i := 0; low < high && i < len(values); i++ {
+		values[i] = min(max(values[i], low-reach*(high-low)), high+reach*(high-low))
+	}
 }

@@ -42,8 +42,10 @@ func NamedLongitude(names []string) int {
 // Even steps are a series, and not a design, from so many of them: with a time's name, and without.
 const leastNamedSteps, leastSteps = 12, 50
 
-// IsLone reports whether an input is the only one that varies.
-func (p *Profile) IsLone(column int) bool {
+// IsLoneSeries reports whether the Time is the only input that varies.
+func (p *Profile) IsLoneSeries() bool { return p.Time != None && p.isLone(p.Time) }
+
+func (p *Profile) isLone(column int) bool {
 	for k, scale := range p.set.Scales.Inputs {
 		if (scale.Spread > 0) != (k == column) {
 			return false
@@ -62,12 +64,12 @@ func (p *Profile) findTime(stated int) int {
 		return stated
 	}
 	for k, in := range p.Inputs {
-		if !in.IsTimelike() && !p.IsLone(k) {
+		if !in.IsTimelike() && !p.isLone(k) {
 			continue
 		}
 		times := p.distinct(k)
 		enough := len(times) >= leastSteps || len(times) >= leastNamedSteps && in.IsTimelike()
-		if enough && (areEven(times) || in.Date && p.IsLone(k)) && p.tellsOtherTimes(k) {
+		if enough && (areEven(times) || in.Date && p.isLone(k)) && p.tellsOtherTimes(k) {
 			return k
 		}
 	}

@@ -16,6 +16,8 @@ type Support struct {
 	// Tied is whether most rows have one value, as sparse counts do. The others are then events,
 	// and a density would grow without limit there.
 	Tied bool
+	// Events is the share of rows that differ from the median.
+	Events float64
 	// Ceiling is the top of the natural range from zero that holds them: 1, 100 or +Inf.
 	// It is zero if any is negative.
 	Ceiling float64
@@ -39,7 +41,8 @@ func supportOf(y []float64) Support {
 	}
 	s.Whole = s.Low >= 0 && areWhole(y)
 	s.Two = len(y) >= leastForTwo && count(s.Low)+count(s.High) == len(y) && min(count(s.Low), count(s.High)) > 1
-	s.Tied = 2*count(sorted[len(y)/2]) > len(y)
+	s.Events = 1 - float64(count(sorted[len(y)/2]))/float64(len(y))
+	s.Tied = s.Events < 0.5
 	if s.Low < 0 {
 		return s
 	}

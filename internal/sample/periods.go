@@ -55,9 +55,9 @@ func (s *Set) Cycles(column int) (periods []float64) {
 // peak is one of a periodogram, with the chance that noise would make one so high.
 type peak struct{ period, chance float64 }
 
-// Winsorised returns each site's target in internal units, with the few most extreme drawn in,
+// winsorised returns each site's target in internal units, with the few most extreme drawn in,
 // lest one wild value decide what is periodic.
-func (s *Set) Winsorised() []float64 {
+func (s *Set) winsorised() []float64 {
 	const share = 50
 	y := make([]float64, s.Sites())
 	for site := range y {
@@ -80,7 +80,7 @@ func (s *Set) findPeaks(column int) (found []peak) {
 		return nil
 	}
 	var x, y []float64
-	for i, target := range s.Winsorised() {
+	for i, target := range s.winsorised() {
 		if u := (s.Site(i)[column] - scale.Centre) / scale.Span; math.Abs(u) <= 1 { // not an extreme cell
 			x, y = append(x, u), append(y, target)
 		}

@@ -64,8 +64,8 @@ func isFar(m *fit.Model, held *model.LeftOut, i int, spread float64) bool {
 	return math.Abs(Miss(m, held, i)) > max(spread*unitOf(m, held.Rows[i]), outlierSDs*math.Sqrt(variance))
 }
 
-// AreRuns reports whether most of some far rows, which must rise, have two nearest neighbours
-// that are among them and err the same way. That is signal, as after a shift.
+// AreRuns reports whether most of some far rows, which must rise, have two close neighbours
+// among them that err the same way. That is signal, as after a shift.
 func AreRuns(m *fit.Model, held *model.LeftOut, rows []int) bool {
 	const run = 3
 	if len(rows) < run {
@@ -78,10 +78,11 @@ func AreRuns(m *fit.Model, held *model.LeftOut, rows []int) bool {
 	}
 	nearest, inRuns := nearestAmong(m.Set, m.Set.Canonical()), 0
 	for row, side := range above {
-		if !slices.ContainsFunc(nearest(row, run), func(other int32) bool {
+		agreeing := slices.DeleteFunc(nearest(row, 2*run-1), func(other int32) bool {
 			otherSide, far := above[other]
 			return !far || otherSide != side
-		}) {
+		})
+		if len(agreeing) >= run {
 			inRuns++
 		}
 	}

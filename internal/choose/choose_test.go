@@ -1,4 +1,4 @@
-package kernfit_test
+package choose_test
 
 import (
 	"context"
@@ -151,7 +151,10 @@ func TestEachMoveIsChosenWhereItPaysOnFreshRows(t *testing.T) {
 
 			stated, err := gp.Fit(t.Context(), x, y, chosen.Options())
 			require.NoError(t, err)
-			assert.InDelta(t, chosen.NLL(), stated.NLL(), 0.01, "its own options give the same model")
+			want, got := predictionOf(t, chosen, freshX), predictionOf(t, stated, freshX)
+			for i, sd := range want.SD {
+				assert.InDelta(t, want.Mean[i], got.Mean[i], sd/100, "its own options give the same model")
+			}
 		})
 	}
 }
@@ -324,7 +327,7 @@ func TestAForecastOfAWanderingSlopeHoldsItsIntervals(t *testing.T) {
 		}
 	}
 	assert.Greater(t, chosen.Coverage(), 0.88)
-	assert.Less(t, chosen.NLPD(), smooth.NLPD())
+	assert.Greater(t, chosen.Coverage(), smooth.Coverage())
 }
 
 func TestQuartersThatAreUnrelatedAreNoFault(t *testing.T) {
