@@ -38,7 +38,13 @@ func (l *Layout) fill(set *sample.Set, metric cov.Metric, shape Shape, seed uint
 	}
 	isRare := func(site int32) bool { _, is := slices.BinarySearch(rare, site); return is }
 	if 0 < l.Most && l.Most < len(l.order) {
-		l.order = append(slices.DeleteFunc(l.order[:l.Most], isRare), rare...)
+		kept := slices.Clone(l.order[:l.Most])
+		for _, place := range set.Basis.Spanning(l.order) {
+			if place >= l.Most {
+				kept = append(kept, l.order[place])
+			}
+		}
+		l.order = append(slices.DeleteFunc(kept, isRare), rare...)
 	}
 	l.index = sync.OnceValue(func() *Index { return newIndex(set, metric, l.order) })
 	n := len(l.order)

@@ -75,7 +75,7 @@ func (t *Terms) draw() {
 	t.Layout.once.Do(func() { t.Layout.fill(set, t.process.Kernel.Metric(t.theta), t.Shape, t.Seed) })
 	n := len(t.Layout.order)
 	t.picks = pickPlaces((n+size-1)/size, (min(t.Sites, n)+size-1)/size, t.Early, t.Seed)
-	for _, place := range t.Layout.rare {
+	for _, place := range slices.Concat(t.Layout.rare, t.trendPlaces()) {
 		if pick := place / int32(size); !slices.Contains(t.picks, pick) {
 			t.picks = append(t.picks, pick)
 		}
@@ -94,6 +94,25 @@ func (t *Terms) draw() {
 		}
 	}
 	t.weight = float64(len(set.Y)) / float64(rows)
+}
+
+// trendPlaces lists those of the sites that the trend needs besides the picks.
+func (t *Terms) trendPlaces() (places []int32) {
+	basis, order := t.process.Set.Basis, t.Layout.order
+	if t.Sites >= len(order) {
+		return nil
+	}
+	var picked []int32
+	for i := range t.picks {
+		own, _ := t.own(i)
+		picked = append(picked, own...)
+	}
+	for _, at := range basis.Spanning(slices.Concat(picked, order)) {
+		if at >= len(picked) {
+			places = append(places, int32(at-len(picked)))
+		}
+	}
+	return places
 }
 
 // pickPlaces picks count of n places; a larger count adds to a smaller one's. They are

@@ -174,6 +174,37 @@ func (b *Basis) At(h, x []float64) {
 	}
 }
 
+// Spanning lists the places in a list of the first sites that determine every coefficient.
+// A sample without them may miss a level, or the few rows in which an input differs.
+func (b *Basis) Spanning(sites []int32) (places []int) {
+	const seen = 1e-3      // over all the rows, any direction's root mean square is 1 or more
+	var unseen [][]float64 // the combinations of the functions that vanish at the sites so far
+	for i := range b.Len() {
+		unseen = append(unseen, make([]float64, b.Len()))
+		unseen[i][i] = 1
+	}
+	h, values := make([]float64, b.Len()), make([]float64, b.Len())
+	for place := 0; place < len(sites) && len(unseen) > 0; place++ {
+		b.At(h, b.set.Site(int(sites[place])))
+		pivot := 0
+		for i, direction := range unseen {
+			if values[i] = floats.Dot(direction, h); math.Abs(values[i]) > math.Abs(values[pivot]) {
+				pivot = i
+			}
+		}
+		if math.Abs(values[pivot]) < seen {
+			continue
+		}
+		for i, direction := range unseen {
+			if i != pivot {
+				floats.AddScaled(direction, -values[i]/values[pivot], unseen[pivot])
+			}
+		}
+		unseen, places = slices.Delete(unseen, pivot, pivot+1), append(places, place)
+	}
+	return places
+}
+
 // Terms sets every stride-th element of dst to the value of a term at x.
 func (b *Basis) Terms(dst []float64, stride int, x []float64) {
 	for i := range b.terms {
