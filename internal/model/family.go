@@ -126,7 +126,19 @@ func (s Spec) CheckFamily(rows sample.Rows) error {
 	return m.Validate()
 }
 
-// AdmitsFamily reports whether nothing that is stated ties the model to even Gaussian noise.
+// AdmitsStudent reports whether nothing that is stated rules out Student's t. It goes with known
+// noise, so long as no row is left without any.
+func (c *Compiled) AdmitsStudent() bool {
+	student := c.Spec
+	student.Family = Student
+	if c.Set.NoiseVar == nil && c.noise >= 0 && c.Noise().Fixed {
+		return false
+	}
+	exactRows := c.Noise().Fixed && c.Noise().Start == 0 && slices.Contains(c.Set.NoiseVar, 0)
+	return !exactRows && student.CheckFamily(c.Set.Rows) == nil
+}
+
+// AdmitsFamily reports whether nothing that is stated ties the model to even Gaussian noise, or to Student's t.
 func (c *Compiled) AdmitsFamily() bool {
 	noiseGiven := c.Set.NoiseVar != nil || c.noise >= 0 && c.Noise().Fixed
 	return !noiseGiven && !c.Spec.Censoring && c.Spec.impliedFamily() == "" && !c.Spec.LeaveOneOut && c.Spec.Neighbors == 0
