@@ -48,6 +48,9 @@ type completions struct {
 	weights     []float64 // which add up to 1 for each of those
 }
 
+// count is how many stand for the same point as this one.
+func (c completions) count(at int) int { return int(1 / c.weights[at]) }
+
 func complete(set *sample.Set, x, noiseVar []float64) (c completions) {
 	x, dim := set.Turn(x), set.Dim()
 	for i := range len(x) / dim {
@@ -124,10 +127,8 @@ func (a Average) gapSample(x []float64, count int, stream func(k int) *rand.Rand
 	}
 	draws, rng := mat.NewDense(count, len(x)/a[0].Set.Dim(), nil), stream(len(a)+1)
 	for row := range count {
-		for first := 0; first < len(c.of); {
-			choices := int(1 / c.weights[first])
-			draws.Set(row, c.of[first], all.At(row, first+rng.IntN(choices)))
-			first += choices
+		for first := 0; first < len(c.of); first += c.count(first) {
+			draws.Set(row, c.of[first], all.At(row, first+rng.IntN(c.count(first))))
 		}
 	}
 	return draws, nil
@@ -140,10 +141,9 @@ func (a Average) predictGaps(dst *observe.Prediction, x, noiseVar []float64) err
 	if err := a.Predict(&all, c.x, c.noiseVar); err != nil {
 		return err
 	}
-	for at := 0; at < len(c.of); at++ {
-		if c.weights[at] < 1 {
+	for at := 0; at < len(c.of); at += c.count(at) {
+		if c.count(at) > 1 {
 			smooth(&all, at)
-			at += sample.Completions - 1
 		}
 	}
 	observe.Mix(dst, len(x)/a[0].Set.Dim(), []observe.Share{{Points: c.of, Weights: c.weights, Prediction: &all}})
