@@ -18,14 +18,19 @@ type ClassScore struct {
 	surprise, right, squares float64
 }
 
-// Add counts one row of Probabilities, whose true class has that index.
+// Add counts one row of Probabilities, whose true class has that index. Any other index
+// is a class that the training rows lacked, which had no chance.
 func (s *ClassScore) Add(chances []float64, class int) {
+	chance := 0.0
+	if 0 <= class && class < len(chances) {
+		chance = chances[class]
+	}
 	s.rows++
-	s.surprise -= math.Log(chances[class])
+	s.surprise -= math.Log(chance)
 	if floats.MaxIdx(chances) == class {
 		s.right++
 	}
-	squares := floats.Dot(chances, chances) - 2*chances[class] + 1
+	squares := floats.Dot(chances, chances) - 2*chance + 1
 	if len(chances) == 2 {
 		squares /= 2
 	}

@@ -24,7 +24,7 @@ type Diagnosis struct {
 	LeftOut *LeftOut
 	Score   Score
 	// R2 is the share of the target's variance that those predictions explain.
-	// It is zero for a constant target.
+	// It is zero for a constant target, and NaN for a censored one, whose variance is unknown.
 	R2 float64
 	// Discounted lists the rows that the Student family all but ignores. The scores count them too.
 	Discounted []int

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/kernel"
 )
 
 // Ishigami's function has total effects in closed form, one of them all interaction.
@@ -187,4 +188,25 @@ func TestNumberedBatchesAreNotDismissed(t *testing.T) {
 	}
 	s.opts.Fix = gp.Params{"length.batch": 1e6}
 	assert.Empty(t, dismissed(s.fit(t)))
+}
+
+// The second output is in units 10,000 times as small, and it alone depends on b.
+func TestAnInputOfASmallOutputIsNotDismissed(t *testing.T) {
+	const rows = 80
+	r, x, y := newDice(1), mat.NewDense(rows, 3, nil), make([]float64, rows)
+	for i := range rows {
+		a, b, output := r.Float64(), r.Float64(), i%2
+		x.SetRow(i, []float64{a, b, float64(output)})
+		y[i] = []float64{1000, 0.1}[output] * (math.Sin(4*a) + float64(output)*2*b*b + 0.05*r.NormFloat64())
+	}
+	m := fitted(t, x, y, gp.Options{
+		Names: []string{"a", "b", "output"}, Levels: map[string][]string{"output": {"cost", "wear"}}, PlugIn: true, Restarts: 2,
+		Kernel: kernel.Sum(kernel.Product(kernel.SE("a"), kernel.Levels("output")), kernel.Product(kernel.SE("b"), kernel.Levels("output"))),
+	})
+	assert.Empty(t, dismissed(m))
+	effects := map[string]float64{}
+	for _, r := range diagnosisOf(t, m).Relevance {
+		effects[r.Column] = r.Effect
+	}
+	assert.InDelta(t, 0.6, effects["b"]/effects["a"], 0.3)
 }

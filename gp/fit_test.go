@@ -337,3 +337,14 @@ func TestBadFilesAndPointsNameTheCause(t *testing.T) {
 	_, err = s.Predict((*mat.VecDense)(nil))
 	require.ErrorContains(t, err, "x is nil")
 }
+
+func TestTheOptionsOfALoadedModelFitAgainWithoutItsOwnMethod(t *testing.T) {
+	x, y := mat.NewDense(5, 1, []float64{1, 2, 3, 4, 5}), []float64{1, 3, 4, 3, 2}
+	own := optim.Methods()[1]
+	own.Name = "mine"
+	var file bytes.Buffer
+	require.NoError(t, fitted(t, x, y, gp.Options{Method: own}).Save(&file))
+	loaded, err := gp.Load(&file)
+	require.NoError(t, err)
+	assert.InDelta(t, loaded.NLL(), fitted(t, x, y, loaded.Options()).NLL(), 0.01)
+}

@@ -129,10 +129,14 @@ type Options struct {
 func (o Options) AllGroups() []string { return model.JoinGroups(o.Group, o.Groups) }
 
 // Options returns the model's options, with the inputs' names and the chosen
-// kernel filled in. NoiseVar is left to Data, and Censored is of its rows.
+// kernel filled in. NoiseVar is left to Data, and Censored is of its rows. A file cannot
+// hold a Method of your own, so a loaded model has the default in its place.
 func (m *Model) Options() Options {
 	o, search := mirror.Of[Options](m.fitted().Spec), m.fitted().Options
 	o.Method, o.Restarts, o.Shard = search.Method, search.Restarts, search.Shard
+	if _, err := optim.MethodNamed(o.Method.Name); err != nil && o.Method.New == nil {
+		o.Method = optim.Method{}
+	}
 	o.Family, o.Censored = cmp.Or(o.Family, Gaussian), slices.Clone(m.fitted().Set.Censored)
 	if len(o.Groups) == 1 {
 		o.Group, o.Groups = o.Groups[0], nil

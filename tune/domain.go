@@ -111,6 +111,10 @@ func (d *domain) choices(k int, opts OptimumOptions) ([]float64, error) {
 	if v, held := opts.At[input.Name]; held {
 		choices, listed = []float64{v}, true
 	}
+	if !listed && d.isSize(k) { // or else the optimum would be the largest or the smallest
+		sizes := slices.Sorted(slices.Values(mat.Col(nil, k, d.x)))
+		choices, listed = []float64{sizes[len(sizes)/2]}, true
+	}
 	if listed && len(choices) == 0 {
 		return nil, fmt.Errorf("the list of values for input %q is empty", input.Name)
 	}
@@ -152,6 +156,11 @@ func (d *domain) leadingGroups(k int, groups []float64, maximize bool) ([]float6
 		return nil, err
 	}
 	return pick(groups, bestFirst(means, maximize)[:searchedGroups]), nil
+}
+
+// isSize reports whether column k holds exposures or trials, to which the mean is proportional.
+func (d *domain) isSize(k int) bool {
+	return d.columns[k].Name == spec.SpecOf(d.optimised.Options()).SizeName()
 }
 
 // extent is the range of input k over the training rows.

@@ -50,7 +50,7 @@ func (d *domain) inputFindings(x []float64) (found []gp.Finding) {
 			note(gp.AtBound, "%s is at the %s end of its range, so a better point may lie beyond it.", v == a.Low)
 		}
 		low, high := d.extent(k)
-		if !d.columns[k].categorical() && (v < low || v > high) {
+		if !d.columns[k].categorical() && !d.isSize(k) && (v < low || v > high) {
 			note(Extrapolated, "%s is past the %s end of the training rows, where the mean rests on the model's trend. Add rows there.", v < low)
 		}
 	}

@@ -20,7 +20,8 @@ type Model interface {
 }
 
 // OptimumOptions say where Optimum looks. An input that they do not name takes
-// any of its levels, or any value in the range of the training rows.
+// any of its levels, or any value in the range of the training rows. An exposure or
+// a number of trials is held at its median.
 type OptimumOptions struct {
 	Maximize bool
 	// Ranges gives numeric inputs other bounds, or a grid.

@@ -252,3 +252,12 @@ func TestOptimumSearchesOnlyTheLeadingGroups(t *testing.T) {
 		assert.Less(t, counted.points, 20*groups)
 	}
 }
+
+func TestOptimumHoldsTheTrials(t *testing.T) {
+	x := mat.NewDense(5, 2, []float64{0, 10, 1, 30, 2, 20, 3, 50, 4, 10})
+	model, err := gp.Fit(t.Context(), x, []float64{1, 15, 18, 25, 1}, gp.Options{Names: []string{"dose", "n"}, Trials: "n", PlugIn: true})
+	require.NoError(t, err)
+	best, err := tune.Optimum(t.Context(), model, tune.OptimumOptions{Maximize: true})
+	require.NoError(t, err)
+	assert.InDeltaSlice(t, []float64{2, 20}, best.X, 0.3)
+}

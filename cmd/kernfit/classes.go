@@ -26,6 +26,9 @@ func (f *modelFlags) parts(t *table.Training) ([]classes.Part, error) {
 	o := f.options
 	o.Trials = f.columns.Trials
 	o = t.Options(o)
+	if at := indexOfName(o.Names, o.Time); at >= 0 {
+		o.Time = o.Names[at]
+	}
 	switch {
 	case o.Family == gp.Binary && len(t.Classes) > 2:
 		return nil, fmt.Errorf("the target %q has %d classes, and --family binary takes two: pass --family classes", t.Target, len(t.Classes))

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -57,11 +56,9 @@ func (f *effectFlags) run(cmd *cobra.Command, path, input string) error {
 		return err
 	}
 	if f.target != "" {
-		one, err := targetNamed(targets, f.target)
-		if err != nil {
+		if targets, err = modelsNamed(targets, f.target); err != nil {
 			return usageError{err}
 		}
-		targets = []kernfit.Target{one}
 	}
 	results := []string{"mean", "lower", "upper", "change", "change_lower", "change_upper"}
 	if len(targets) > 1 {
@@ -92,10 +89,7 @@ func (f *effectFlags) run(cmd *cobra.Command, path, input string) error {
 // measure finds an input's column in a model, and its effects.
 func (f *effectFlags) measure(cmd *cobra.Command, model kernfit.Model, input string) (table.Column, []gp.Effect, error) {
 	o := model.Options()
-	k := slices.Index(o.Names, input)
-	if k < 0 { // as with columns, letter case matters only where it tells two apart
-		k = slices.IndexFunc(o.Names, func(name string) bool { return strings.EqualFold(name, input) })
-	}
+	k := indexOfName(o.Names, input)
 	if k < 0 {
 		return table.Column{}, nil, usageError{fmt.Errorf("the model has no input %q: its inputs are %q", input, o.Names)}
 	}

@@ -28,8 +28,9 @@ func optimumCommand() *cobra.Command {
 		Long: `Find the inputs at which a model's mean is lowest or highest.
 
 An input that no flag names takes any of its levels, or any value in the range
-of the training rows. sd is that of the function at the optimum. For a model of
-the target's logarithm, the median is optimised.
+of the training rows. An exposure or a number of trials is held at its median.
+sd is that of the function at the optimum. For a model of the target's logarithm,
+the median is optimised.
 
 In a file of several targets, --require may bound the others' means.`,
 		Example: "  kernfit optimum model.json --maximize --param n=10:400:int --at site=north\n  kernfit optimum both.json --maximize --require 'cost<=3'",

@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
-	"math"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/cli/report"
+	"github.com/kernfit/kernfit/internal/nullable"
 )
 
 // printRows writes a result to standard output, in aligned columns.
@@ -45,14 +45,7 @@ func printEach[T any](cmd *cobra.Command, results []T) error {
 }
 
 // jsonFloat is null where JSON has no number: for NaN and the infinities.
-type jsonFloat float64
-
-func (v jsonFloat) MarshalJSON() ([]byte, error) {
-	if math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) {
-		return []byte("null"), nil
-	}
-	return json.Marshal(float64(v))
-}
+type jsonFloat = nullable.Float
 
 func jsonFlag(cmd *cobra.Command, dst *bool) {
 	cmd.Flags().BoolVar(dst, "json", false, "print the result as JSON")

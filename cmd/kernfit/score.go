@@ -51,15 +51,11 @@ nlpd is the log loss, and accuracy and the Brier score follow. A target such as
 func (f *pointFlags) scoreAll(cmd *cobra.Command, targets []kernfit.Target, src io.Reader, path string) ([]*scoreJSON, error) {
 	outcomes := outcomesOf(targets)
 	if len(outcomes) > 1 && f.target != "" {
-		var names []string
-		for _, o := range outcomes {
-			names = append(names, o.name)
-		}
-		at, err := indexOfTarget(names, f.target)
+		one, err := outcomeNamed(outcomes, f.target)
 		if err != nil {
 			return nil, usageError{err}
 		}
-		outcomes = outcomes[at : at+1]
+		outcomes = []outcome{one}
 	}
 	scores := make([]*scoreJSON, len(outcomes))
 	copies := replay{src: src, left: len(outcomes)}

@@ -91,12 +91,35 @@ func targetNamed(targets []kernfit.Target, name string) (kernfit.Target, error) 
 	return targets[at], nil
 }
 
-// indexOfTarget finds a name. As with columns, letter case matters only where it tells two apart.
-func indexOfTarget(names []string, name string) (int, error) {
-	at := slices.Index(names, name)
-	if at < 0 {
-		at = slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+// modelsNamed picks one target, or the model of each class of one column.
+func modelsNamed(targets []kernfit.Target, name string) ([]kernfit.Target, error) {
+	if o, err := outcomeNamed(outcomesOf(targets), name); err == nil {
+		return o.targets, nil
 	}
+	one, err := targetNamed(targets, name)
+	return []kernfit.Target{one}, err
+}
+
+// outcomeNamed picks one column.
+func outcomeNamed(outcomes []outcome, name string) (outcome, error) {
+	var names []string
+	for _, o := range outcomes {
+		names = append(names, o.name)
+	}
+	at, err := indexOfTarget(names, name)
+	return outcomes[at], err
+}
+
+// indexOfName is −1 if there is none. As with columns, letter case matters only where it tells two apart.
+func indexOfName(names []string, name string) int {
+	if at := slices.Index(names, name); at >= 0 {
+		return at
+	}
+	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+}
+
+func indexOfTarget(names []string, name string) (int, error) {
+	at := indexOfName(names, name)
 	if at < 0 {
 		return 0, fmt.Errorf("the model has the targets %q, so --target must name one of them", names)
 	}

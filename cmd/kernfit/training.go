@@ -10,7 +10,6 @@ import (
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/gp"
-	"github.com/kernfit/kernfit/internal/cli/report"
 	"github.com/kernfit/kernfit/internal/cli/table"
 	"github.com/kernfit/kernfit/internal/sample"
 )
@@ -102,11 +101,8 @@ func (f *modelFlags) readTable(cmd *cobra.Command, src io.Reader, path string) (
 
 // noteText says what became of each column of text.
 func noteText(cmd *cobra.Command, path string, t *table.Training) {
-	for _, column := range t.Inputs {
-		if slices.Contains(t.Labels, column.Name) {
-			text := fmt.Sprintf("%s: column %q is taken as labels, with %s", inputName(path), column.Name, report.Plural(len(column.Levels), "level"))
-			message{Text: text, Code: codeLabels}.write(cmd)
-		}
+	if note := t.TakenAsLabels(); note != "" {
+		message{Text: inputName(path) + ": " + note, Code: codeLabels}.write(cmd)
 	}
 	for _, note := range t.LeftOut() {
 		notef(cmd, "%s: %s", inputName(path), note)

@@ -44,7 +44,9 @@ func newChecker(s Subject, d *Diagnosis) *checker {
 		return c
 	}
 	// Errors on a sample of the rows are set against that sample's own spread.
-	if len(held.Y) > 0 {
+	if c.Rows.Censored != nil {
+		c.R2 = math.NaN()
+	} else if len(held.Y) > 0 {
 		c.R2 = 1 - arith.Square(c.Score.RMSE()/stat.PopStdDev(c.varied(held.Y), nil))
 	}
 	kept := model.Without(held, c.Discounted)
@@ -60,7 +62,18 @@ func newChecker(s Subject, d *Diagnosis) *checker {
 	// Means, and not root mean squares, since an effect is a mean, and a skewed target has long tails.
 	spread := math.Sqrt(math.Pi/2) * stat.Mean(distances(y, stat.Mean(y, nil)), nil)
 	c.smallChange = min(max(smallInErrors*stat.Mean(kept.SDObs, nil), leastSmall*spread), mostSmall*spread)
+	c.smallChange *= leastUnitShare(c.Parts[0].Set)
 	return c
+}
+
+// leastUnitShare is the smallest of the related levels' units over the largest. A change that is
+// small for an output in large units may be all that happens to another.
+func leastUnitShare(set *sample.Set) float64 {
+	least, most := set.Unit(), set.Unit()
+	for level := range set.RelatedLevels() {
+		least, most = min(least, set.UnitOf(level)), max(most, set.UnitOf(level))
+	}
+	return least / most
 }
 
 // varied returns some targets or, if they are all the same, every row's.

@@ -29,7 +29,7 @@ type Diagnosis struct {
 	LeftOut *model.LeftOut
 	Score   observe.Score
 	// R2 is the share of the target's variance that those predictions explain.
-	// It is zero for a constant target.
+	// It is zero for a constant target, and NaN for a censored one, whose variance is unknown.
 	R2 float64
 
 	// Discounted lists the rows that Student's t all but ignores. The scores count them too.

@@ -38,7 +38,11 @@ func (c *checker) checkSignal(ctx context.Context) (bool, error) {
 	if first, given := c.givenNoiseAdvice(); given && !c.noisy() {
 		do = advise(first.text+"; or "+do.text, first.remedies...)
 	}
-	c.note(NoSignal, c.Spec.Source.Target, fmt.Sprintf("The rows show no effect of any input on %s beyond chance (leave-one-out R² %.2f)", c.target(), c.R2), do)
+	text := fmt.Sprintf("The rows show no effect of any input on %s beyond chance", c.target())
+	if !math.IsNaN(c.R2) {
+		text += fmt.Sprintf(" (leave-one-out R² %.2f)", c.R2)
+	}
+	c.note(NoSignal, c.Spec.Source.Target, text, do)
 	return false, nil
 }
 

@@ -40,7 +40,7 @@ const (
 func SupportOf(spec model.Spec, rows sample.Rows) *Support {
 	layout := spec.Layout()
 	layout = sample.Layout{Levels: layout.Levels, GapLevels: layout.GapLevels, Groups: layout.Groups, Longitude: layout.Longitude,
-		LogInputs: layout.LogInputs, Trend: sample.Constant}
+		LogInputs: layout.LogInputs, Size: layout.Size, Trend: sample.Constant}
 	set := sample.New(rows.Select(sample.Thin(rows.Order(), mostGeometry)), layout)
 	s := &Support{set: set, columns: set.Numeric(), reach: math.Inf(1)}
 	d := len(s.columns)

@@ -69,7 +69,22 @@ func (s *Swaps) Together(ctx context.Context, inputs ...int) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
+	if related := s.first.Set.Related; related != nil && !slices.Contains(inputs, *related) {
+		return math.Sqrt(totalVariance(s.inOneUnit(s.base), s.inOneUnit(moved))), nil
+	}
 	return math.Sqrt(totalVariance(s.base, moved)), nil
+}
+
+// inOneUnit rescales values from the units of their rows' levels to the root mean square
+// of those, so that an output in small units counts as much as one in large units.
+func (s *Swaps) inOneUnit(values []float64) []float64 {
+	units := make([]float64, len(values))
+	for i := range units {
+		units[i] = s.first.Set.UnitAt(s.rows.RawRowView(i))
+	}
+	scaled := floats.DivTo(make([]float64, len(values)), values, units)
+	floats.Scale(floats.Norm(units, 2)/math.Sqrt(float64(len(units))), scaled)
+	return scaled
 }
 
 // Each is Together for each input alone. Pooled lengths are many and long, so one gradient at

@@ -19,7 +19,7 @@ func (f *fit) choice(most int) []fact {
 	for _, step := range f.record.Steps {
 		why := fmt.Sprintf("nll lower by %.1f", step.Gain)
 		if step.Gain == 0 {
-			why = "as the target's values show"
+			why = "as suits such a table"
 		} else if step.Gain < 0 {
 			why = "which is safer away from the rows"
 		}

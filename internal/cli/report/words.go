@@ -39,6 +39,9 @@ func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 
 // r2 keeps a good fit from being rounded to a perfect one.
 func r2(v float64) string {
+	if math.IsNaN(v) {
+		return "unknown"
+	}
 	if v > 0.999 {
 		return fmt.Sprintf("%.5f", v)
 	}

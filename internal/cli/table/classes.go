@@ -38,7 +38,8 @@ func classLabel(v float64) string {
 }
 
 // takeClasses makes a target's field read labels as their indices. Labels that are numbers
-// match however they are spelled.
+// match however they are spelled. Of three classes or more, a rare one may have missed the
+// training rows, and reads as the index past them.
 func (f *field) takeClasses(classes []string) {
 	number := f.parse
 	f.parse = func(cell string) (float64, error) {
@@ -52,6 +53,10 @@ func (f *field) takeClasses(classes []string) {
 		}
 		if errors.Is(err, errMissing) {
 			return 0, err
+		}
+		if len(classes) > 2 {
+			f.known = len(classes)
+			return float64(f.known), nil
 		}
 		return 0, fmt.Errorf("is not one of the model's classes: %s", list(classes))
 	}

@@ -143,7 +143,11 @@ func (d *decoder) decode(row Row) bool {
 			v, problem = math.NaN(), nil
 		}
 		hasGap = hasGap || isGap
-		if f.known > 0 && v >= float64(f.known) && !isGap {
+		switch {
+		case f.known == 0 || v < float64(f.known) || isGap:
+		case f.dst == &d.data.Y:
+			d.notes.NewClass.add(row.Line)
+		default:
 			isUnknown = true
 			if d.notes.firstUnknown == "" {
 				d.notes.firstUnknown = fmt.Sprintf("%s in column %s", quote(cell), quote(f.Name))

@@ -32,11 +32,23 @@ func (t Tally) sentence(before, after string) string {
 
 // Notes says what became of the rows that were not plain.
 type Notes struct {
-	Dropped Tally // left out, for want of a target or as DropMissing asks
-	Gaps    Tally // kept, with a gap in an input
-	Unknown Tally // with a label that the model has not seen
+	Dropped  Tally // left out, for want of a target or as DropMissing asks
+	Gaps     Tally // kept, with a gap in an input
+	Unknown  Tally // with a label that the model has not seen
+	NewClass Tally // whose target is such a label
 
 	firstUnknown string
+}
+
+// TakenAsLabels returns one sentence for all the Labels, or "" if there are none.
+func (t *Training) TakenAsLabels() string {
+	switch len(t.Labels) {
+	case 0:
+		return ""
+	case 1:
+		return fmt.Sprintf("column %s is taken as labels", quote(t.Labels[0]))
+	}
+	return fmt.Sprintf("columns %s are taken as labels", list(t.Labels))
 }
 
 // LeftOut returns a sentence for each of the Remarks.
@@ -57,6 +69,9 @@ func (n Notes) List() (notes []string) {
 	}
 	if n.Unknown.Count > 0 {
 		notes = append(notes, n.Unknown.sentence("predicted", "with an unseen label, such as "+n.firstUnknown+", as of a new level, with a wider interval"))
+	}
+	if n.NewClass.Count > 0 {
+		notes = append(notes, n.NewClass.sentence("counted", "as wrong, for a class that the model has not seen"))
 	}
 	return notes
 }
