@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/kernel"
@@ -209,4 +210,18 @@ func TestAnInputOfASmallOutputIsNotDismissed(t *testing.T) {
 		effects[r.Column] = r.Effect
 	}
 	assert.InDelta(t, 0.6, effects["b"]/effects["a"], 0.3)
+}
+
+func TestAnExposureIsNoSignal(t *testing.T) {
+	const rows = 100
+	for slope, flat := range []bool{true, false} {
+		r, x, y := newDice(1), mat.NewDense(rows, 2, nil), make([]float64, rows)
+		for i := range rows {
+			age, years := r.Float64(), math.Exp(5*r.Float64())
+			x.SetRow(i, []float64{age, years})
+			y[i] = distuv.Poisson{Lambda: years * math.Exp(float64(slope)*age), Src: r}.Rand()
+		}
+		m := fitted(t, x, y, gp.Options{Names: []string{"age", "years"}, Exposure: "years", PlugIn: true})
+		assert.Equal(t, flat, slices.Contains(verdictOf(m), "no-signal:"), verdictOf(m))
+	}
 }

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -24,7 +25,7 @@ func (c *checker) checkSignal(ctx context.Context) (bool, error) {
 	if len(held.Y) == 0 {
 		return true, nil
 	}
-	r := stat.Correlation(midRanks(held.Mean), midRanks(held.Y), nil)
+	r := stat.Correlation(midRanks(c.rates(held.Mean)), midRanks(c.rates(held.Y)), nil)
 	if gain := -float64(len(held.Y)) / 2 * math.Log1p(-min(r*r, 1)); r > 0 && gain > chanceNats+float64(len(c.Parts[0].Free))/2 {
 		return true, nil
 	}
@@ -39,11 +40,25 @@ func (c *checker) checkSignal(ctx context.Context) (bool, error) {
 		do = advise(first.text+"; or "+do.text, first.remedies...)
 	}
 	text := fmt.Sprintf("The rows show no effect of any input on %s beyond chance", c.target())
-	if !math.IsNaN(c.R2) {
+	if !math.IsNaN(c.R2) && c.Spec.SizeName() == "" { // which alone would explain much
 		text += fmt.Sprintf(" (leave-one-out R² %.2f)", c.R2)
 	}
 	c.note(NoSignal, c.Spec.Source.Target, text, do)
 	return false, nil
+}
+
+// rates divides a value for each left-out row by any exposure or trials, which would put
+// the rows in order with no help from the inputs.
+func (c *checker) rates(counts []float64) []float64 {
+	size := c.Parts[0].Set.Size
+	if size == nil {
+		return counts
+	}
+	rates := make([]float64, len(counts))
+	for i, row := range c.LeftOut.Rows {
+		rates[i] = counts[i] / cmp.Or(c.Rows.Input(row)[*size], 1)
+	}
+	return rates
 }
 
 // midRanks gives equal values the middle of their ranks.
