@@ -48,7 +48,6 @@ type Approximation struct {
 	cavities   []observe.Normals
 	scores     *mat.Dense // a row for each site: the derivatives for the factors' parameters
 	mixer      anderson
-	last       *observe.Pseudo // of the function, to which the cavities belong
 	before     float64         // the last value in this search, or NaN
 }
 
@@ -56,7 +55,7 @@ type Approximation struct {
 func (a *Approximation) Value(ctx context.Context, workers int, at Latents) (Value, error) {
 	a.begin(at)
 	v, err := a.converge(ctx, workers)
-	a.last, a.before = a.Pseudo[0], v.NLL(1)
+	a.before = v.NLL(1)
 	if err != nil {
 		a.Pseudo = nil
 	}
@@ -67,9 +66,7 @@ func (a *Approximation) begin(at Latents) {
 	a.Latents = at
 	a.mixer.reset()
 	set := at.Priors[0].Set
-	if a.InSearch && a.Pseudo != nil && a.Pseudo[0] == a.last {
-		a.anticipate()
-	} else {
+	if !a.InSearch || a.Pseudo == nil {
 		a.before = math.NaN()
 	}
 	if a.rows == nil {
@@ -89,17 +86,6 @@ func (a *Approximation) begin(at Latents) {
 		first := at.Factors.Start(rows, centre)
 		for k, pseudo := range a.Pseudo {
 			pseudo.Sites[site] = first[k]
-		}
-	}
-}
-
-// anticipate refines every site against the last point's cavity. That costs no factor, and
-// takes in most of what the factors' own parameters have changed.
-func (a *Approximation) anticipate() {
-	for i, site := range a.sites {
-		refined, _ := a.Factors.Refine(a.rows[site], a.site(site), a.cavities[site], a.scores.RawRowView(i))
-		for k, pseudo := range a.Pseudo {
-			pseudo.Sites[site] = refined[k]
 		}
 	}
 }

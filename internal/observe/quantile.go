@@ -18,10 +18,7 @@ const (
 
 // Quantile returns the value that a new observation at point i falls below with
 // probability q. It is NaN unless 0 < q < 1.
-func (p *Prediction) Quantile(i int, q float64) float64 { return p.quantileNear(i, q, math.NaN()) }
-
-// quantileNear begins at a guess, unless that is NaN.
-func (p *Prediction) quantileNear(i int, q, near float64) float64 {
+func (p *Prediction) Quantile(i int, q float64) float64 {
 	if !(0 < q && q < 1) {
 		return math.NaN()
 	}
@@ -43,9 +40,6 @@ func (p *Prediction) quantileNear(i int, q, near float64) float64 {
 		return low
 	case high == support.High && p.CDF(i, math.Nextafter(high, low)) < q:
 		return high
-	}
-	if !math.IsNaN(near) {
-		y = near
 	}
 	y = min(max(y, low), high)
 	before := 1.0 // the last relative error
@@ -111,9 +105,5 @@ func (p *Prediction) Interval(i int, level float64) (lower, upper float64) {
 	if level <= 0 {
 		outside = 0
 	}
-	lower = p.Quantile(i, outside)
-	if Components(p, i)[0].Law.Form() == Linear { // and so all but symmetric
-		return lower, p.quantileNear(i, 1-outside, 2*p.Mean[i]-lower)
-	}
-	return lower, p.Quantile(i, 1-outside)
+	return p.Quantile(i, outside), p.Quantile(i, 1-outside)
 }
