@@ -23,10 +23,9 @@ func (c *checker) checkMoves(ctx context.Context) {
 	scattered := false
 	for _, a := range choose.Advise(ctx, m) {
 		// Each expert has its own kernel and noise, so only a change of scale carries over to a mixture.
-		do := advise("use "+a.Description, remediesBetween(m.Spec, a.Spec)...)
-		logTarget := do.remedies[0].Action == LogTarget
-		rescales := logTarget || do.remedies[0].Action == LogInputs
-		if a.Scatter && scattered || len(c.Parts) > 1 && !rescales {
+		logTarget := a.Spec.LogTarget != m.Spec.LogTarget
+rescales := logTarget || !slices.Equal(a.Spec.LogInputs, m.Spec.LogInputs)
+if a.Scatter && scattered || len(c.Parts) > 1 && !rescales {
 			continue
 		}
 		scattered = scattered || a.Scatter
@@ -34,10 +33,11 @@ func (c *checker) checkMoves(ctx context.Context) {
 		if a.Rows < len(c.Rows.Y) {
 			gain += fmt.Sprintf(" on a sample of %d rows", a.Rows)
 		}
-		switch {
-		case logTarget:
+		do := advise("use "+a.Description, remediesBetween(m.Spec, a.Spec)...)
+switch {
+case logTarget:
 			c.dropSymptoms()
-			do.text = "model its logarithm"
+			do = advise("model its logarithm", Remedy{Action: LogTarget})
 			c.add(TryLog, target, nil, fmt.Sprintf("%s fits much better on the log scale (%s), where its intervals also stay above zero", c.target(), gain), do)
 		case a.Gain == 0:
 			c.dropSymptoms()
@@ -58,8 +58,6 @@ func (c *checker) dropSymptoms() {
 // remediesBetween returns the change that turns one model into another, which is one move away.
 func remediesBetween(from, to model.Spec) []Remedy {
 	switch {
-	case to.LogTarget != from.LogTarget:
-		return []Remedy{{Action: LogTarget}}
 	case to.VaryingNoise != from.VaryingNoise:
 		return []Remedy{{Action: VaryNoise}}
 	case to.Range != nil && from.Range == nil:

@@ -40,7 +40,7 @@ func (c *checker) checkOutliers(ctx context.Context) bool {
 		return false
 	}
 	do := advise(ifMistaken)
-	if c.mayHaveFamily() {
+	if len(c.Parts) == 1 && c.Parts[0].AdmitsStudent() {
 		do = advise(ifMistaken+"; or use Student's t, which discounts outliers", Remedy{UseFamily, string(model.Student)})
 	}
 	slices.Sort(rows)

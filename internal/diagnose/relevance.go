@@ -18,7 +18,7 @@ import (
 type Relevance struct {
 	Column string
 	// Effect is the standard deviation of the mean as this input alone varies,
-	// over the target's. Under LogTarget both are on the log scale.
+	// over the target's. Of a log target, both are on the log scale.
 	Effect float64
 	// Share is Effect², as a share of the sum over all inputs.
 	Share float64

@@ -22,7 +22,7 @@ var flagOf = map[gp.Action]string{
 	gp.DropInput:      "--ignore",
 	gp.ChooseInputs:   "--inputs",
 	gp.TakeAsLabels:   "--categorical",
-	gp.LogTarget:      "--transform",
+	gp.LogTarget:      "--transform log",
 	gp.LogInputs:      "--log-inputs",
 	gp.UseFamily:      "--family",
 	gp.UseRange:       "--range",
@@ -56,7 +56,7 @@ func Flags(m kernfit.Model) (args []string) {
 	add(m.Record().Auto, flagOf[gp.UseKernel], "auto")
 	add(!m.Record().Auto, flagOf[gp.UseKernel], o.Kernel.String())
 	add(o.Trend != objective.ConstantTrend, flagOf[gp.UseTrend], string(o.Trend))
-	add(o.LogTarget, flagOf[gp.LogTarget], "log")
+	add(o.LogTarget, "--transform", "log")
 	add(o.Source.ClassOf != "", flagOf[gp.UseFamily], "classes")
 	add(o.Family != "" && o.Family != objective.Gaussian && o.Source.ClassOf == "", flagOf[gp.UseFamily], string(o.Family))
 	if o.Range != nil {
@@ -166,8 +166,6 @@ func flagFor(r gp.Remedy) string {
 	switch r.Action {
 	case gp.DropInput, gp.TakeAsLabels:
 		value = shellWord(listItem(r.Value))
-	case gp.LogTarget:
-		value = "log"
 	case gp.FixParam, gp.StartParam:
 		value += "=V"
 	case gp.BoundParam:
