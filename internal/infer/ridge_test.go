@@ -24,7 +24,7 @@ func TestALocalPosteriorKeepsThePriorOfItsTrend(t *testing.T) {
 	require.NoError(t, err)
 	set := sample.New(rows, sample.Layout{Levels: []int{0}, Trend: sample.Linear})
 	prior := Process{Set: set, Kernel: k, SiteParams: 1, Ridge: 5}
-	at := Point{Theta: []float64{1, 0.3}, Sites: observe.Gaussian{}.Sites(0.3)}
+	at := Point{Theta: []float64{1, 0.3}, Sites: observe.GaussianSites{Variances: [sample.MostRelated]float64{0.3 * 0.3}}}
 	farAway := func(p *Posterior) []float64 {
 		moments := make([]float64, 2)
 		require.NoError(t, p.Predict([]float64{4}, moments[:1], moments[1:]))

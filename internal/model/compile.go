@@ -44,6 +44,7 @@ type Compiled struct {
 	observation observe.Model
 	noiseKernel *cov.Kernel // nil unless the noise varies
 	noise       int         // its place in Table, or −1
+	noiseScales int         // how many related levels have a multiple of it, which follow it there
 }
 
 // Compile checks the rows, which it keeps, and lays the model out for them, with exact inference.
@@ -101,7 +102,9 @@ func (c *Compiled) With(spec Spec, in Inference) (*Compiled, error) {
 	if err := next.checkDomain(set.X); err != nil {
 		return nil, err
 	}
-	if err := next.defineParams(append(spec.noiseScales(levels, levels != nil && set.HasTiedRepeats()), noiseParams...)); err != nil {
+	noiseScales := spec.noiseScales(levels, levels != nil && set.HasTiedRepeats())
+	next.noiseScales = len(noiseScales)
+	if err := next.defineParams(append(noiseScales, noiseParams...)); err != nil {
 		return nil, err
 	}
 	for _, set := range next.tables() {
@@ -200,7 +203,7 @@ func (c *Compiled) LearnsNoise() bool { return !c.Noise().Fixed && c.Set.NoiseVa
 
 // MayBeSingular reports whether the noise lacks the floor that keeps the covariance regular.
 func (c *Compiled) MayBeSingular() bool {
-	return c.Spec.IsGaussian() && (c.Noise().Fixed || c.Noise().Bounded)
+	return c.noise >= 0 && (c.Noise().Fixed || c.Noise().Bounded)
 }
 
 // conflict reports rows that cannot both be right at that noise.
@@ -249,7 +252,7 @@ func (c *Compiled) point(theta []float64) infer.Point {
 }
 
 func (c *Compiled) jitter(theta []float64) float64 {
-	if !c.Inference.Jitter && !c.hasLevelNoise() { // the floor holds only the first level's noise
+	if !c.Inference.Jitter && c.noiseScales == 0 { // the floor holds only the first level's noise
 		return 0
 	}
 	return NoiseFloor * arith.Square(c.Kernel.Signal(theta))
@@ -259,7 +262,7 @@ func (c *Compiled) jitter(theta []float64) float64 {
 func (c *Compiled) nll(v infer.Value, scale float64, theta []float64) float64 {
 	nll := v.NLL(scale) + v.Count*math.Log(c.Set.Unit())
 	for _, set := range c.tables() {
-		nll += set.Jacobian(0, arith.Square(c.noiseIn(theta)))
+		nll += set.Jacobian(arith.Square(c.noiseIn(theta)))
 	}
 	return nll
 }

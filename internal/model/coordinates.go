@@ -28,7 +28,7 @@ func (l *Likelihood) Coordinates() Coordinates { return Coordinates{l, l.Free, -
 // The other amplitudes and the noise are then relative to it.
 func (l *Likelihood) Profiled() Coordinates {
 	tied := func(p Param) bool { return p.ScalesTarget() && p.Constrained() && !(p.Fixed && p.Start == 0) }
-	if l.Set.HasKnown() || !l.Spec.IsGaussian() || slices.ContainsFunc(l.Table, tied) {
+	if !l.scalable || slices.ContainsFunc(l.Table, tied) {
 		return l.Coordinates()
 	}
 	pinned := slices.IndexFunc(l.Table, func(p Param) bool { return p.Role == cov.Amplitude })

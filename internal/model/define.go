@@ -94,10 +94,10 @@ func (c *Compiled) constrain() error {
 
 // fixIdleNoiseScales holds the levels' multiples of a noise that is zero.
 func (c *Compiled) fixIdleNoiseScales() {
-	if noise := c.Noise(); !c.hasLevelNoise() || !noise.Fixed || noise.Start > 0 {
+	if noise := c.Noise(); !noise.Fixed || noise.Start > 0 {
 		return
 	}
-	for level := 1; level < c.Set.RelatedLevels(); level++ {
+	for level := 1; level <= c.noiseScales; level++ {
 		if p := &c.Table[c.noise+level]; !p.Fixed {
 			p.Fixed, p.Start = true, p.Clamp(p.Unit)
 		}

@@ -47,9 +47,6 @@ func (s Spec) hasOwnUnits() bool {
 	return s.related() != nil && additive && s.Range == nil
 }
 
-// hasLevelNoise reports whether each also has its own noise.
-func (c *Compiled) hasLevelNoise() bool { return c.Set.OwnUnits && c.Spec.IsGaussian() }
-
 // relatesAs reports whether rows were prepared for the same related levels.
 func (s Spec) relatesAs(set *sample.Set) bool {
 	column := s.related()
@@ -96,7 +93,7 @@ func (s Spec) noiseScales(levels []cov.Level, tied bool) (params []cov.Param) {
 // noiseOf is a level's noise variance, for parameters in internal units.
 func (c *Compiled) noiseOf(theta []float64, level int) float64 {
 	noise := c.noiseIn(theta)
-	if 0 < level && level < c.Set.RelatedLevels() && c.hasLevelNoise() {
+	if 0 < level && level <= c.noiseScales {
 		noise *= theta[c.noise+level] * c.Set.Unit() / c.Set.UnitOf(level)
 	}
 	return arith.Square(noise)
@@ -104,11 +101,8 @@ func (c *Compiled) noiseOf(theta []float64, level int) float64 {
 
 // gaussianSites is the Gaussian noise, for parameters in internal units.
 func (c *Compiled) gaussianSites(theta []float64) observe.Sites {
-	if !c.hasLevelNoise() {
-		return observe.Gaussian{}.Sites(theta[c.noise])
-	}
-	noise := observe.LevelNoise{Layout: &c.Set.Layout}
-	for level := range c.Set.RelatedLevels() {
+	noise := observe.GaussianSites{Related: c.Set.Related, Levels: c.Set.RelatedLevels()}
+	for level := range 1 + c.noiseScales {
 		noise.Variances[level] = c.noiseOf(theta, level)
 	}
 	return noise

@@ -27,6 +27,8 @@ type Likelihood struct {
 	infer   func(*Likelihood, context.Context, *Workspace) (infer.Value, error)
 	priors  []*infer.Process  // of each independent table
 	settled []*observe.Pseudo // pseudo-observations to start from, if any
+	// scalable is whether the amplitudes and the noise scale the whole covariance.
+	scalable bool
 }
 
 // Neighborhoods says how a nearest-neighbour likelihood's terms are frozen.
@@ -50,7 +52,11 @@ func Near(at Params, most int) Neighborhoods {
 // Likelihood returns the one that the Spec's Inference names. It refuses one
 // that is too large for the memory.
 func (c *Compiled) Likelihood(near Neighborhoods) (*Likelihood, error) {
-	values := c.Table.From(near.At)
+	return c.likelihoodAt(c.Table.From(near.At), near)
+}
+
+// likelihoodAt has the terms that suit these values of the parameters.
+func (c *Compiled) likelihoodAt(values []float64, near Neighborhoods) (*Likelihood, error) {
 	if !c.Spec.IsGaussian() {
 		return c.approximateLikelihood(values, near.layout)
 	}
@@ -59,7 +65,7 @@ func (c *Compiled) Likelihood(near Neighborhoods) (*Likelihood, error) {
 		priors = append(priors, new(c.process(set)))
 	}
 	priors[0].Terms = c.terms(values, near)
-	return c.likelihoodOf(priors...)
+	return c.reserve(&Likelihood{infer: (*Likelihood).conjugate, priors: priors, scalable: !c.Set.HasKnown()}, c.Spec.LeaveOneOut)
 }
 
 // terms is nil for the exact likelihood.
@@ -75,11 +81,6 @@ func (c *Compiled) terms(values []float64, near Neighborhoods) *infer.Terms {
 func (c *Compiled) shape() infer.Shape {
 	inference, sites := c.Inference, c.Set.Sites()
 	return infer.Shape{Block: min(inference.Block, sites), Neighbors: min(inference.Neighbors, sites-1), Inducing: inference.Inducing}
-}
-
-// likelihoodOf is that of Gaussian sites.
-func (c *Compiled) likelihoodOf(priors ...*infer.Process) (*Likelihood, error) {
-	return c.reserve(&Likelihood{infer: (*Likelihood).conjugate, priors: priors}, c.Spec.LeaveOneOut)
 }
 
 // reserve completes a likelihood, which may need the whole inverse, if there is memory for it.

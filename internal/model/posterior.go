@@ -119,14 +119,15 @@ func (p *Posterior) Likelihood(limit int) (*Likelihood, error) {
 	c, inference, sites := *p.Compiled, p.Inference, p.Set.Sites()
 	c.Inference = inference.WithTerms(min(cmp.Or(inference.Terms, sites), limit), sites)
 	c.Spec.LeaveOneOut = false
-	if !p.Spec.IsGaussian() {
-		l, err := c.approximateLikelihood(p.Values, nil)
-		if done := p.lazy.done.Load(); err == nil && done != nil {
-			l.settled = done.pseudo
-		}
-		return l, err
+	l, err := c.likelihoodAt(p.Values, Neighborhoods{})
+	switch done := p.lazy.done.Load(); {
+	case err != nil || done == nil:
+	case done.pseudo != nil:
+		l.settled = done.pseudo
+	default:
+		l.priors[0] = done.function.Prior(l.priors[0].Terms)
 	}
-	return c.likelihoodOf(p.lazy.done.Load().function.Prior(c.terms(p.Values, Neighborhoods{})))
+	return l, err
 }
 
 // Measure returns the negative log likelihood, without priors.

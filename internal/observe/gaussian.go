@@ -19,31 +19,49 @@ func (Gaussian) params() []cov.Param     { return []cov.Param{{Name: "noise", Ro
 func (Gaussian) check(sample.Row) string { return "" }
 func (Gaussian) law([]float64) Law       { return Normal{} }
 
-// Sites takes the noise in internal units.
-func (Gaussian) Sites(noise float64) Sites { return sharedNoise(noise * noise) }
+// GaussianSites is the Sites of Gaussian noise, under which repeats collapse exactly. Its
+// parameters are the noise, and then the ratio to that of each further related level's.
+type GaussianSites struct {
+	// Related is the label whose Levels each have a noise of their own, or nil.
+	Related   *int
+	Levels    int
+	Variances [sample.MostRelated]float64 // in each level's internal units; an array, as Sites are compared
+}
 
-// sharedNoise is the variance that all rows share. Repeats collapse exactly.
-type sharedNoise float64
-
-func (v sharedNoise) Observe(dst []sample.Observation, records *sample.Sites, listed []int32) {
+// Observe implements Sites.
+func (n GaussianSites) Observe(dst []sample.Observation, records *sample.Sites, listed []int32) {
 	for i, site := range listed { // in a short loop, whose cache misses overlap
-		records.Observe(&dst[i], int(site), float64(v))
+		level := 0
+		if n.Related != nil {
+			level = sample.LevelOf(records.Input(int(site))[*n.Related], n.Levels)
+		}
+		records.Observe(&dst[i], int(site), n.Variances[level])
+		dst[i].Level = level
 	}
 }
 
-func (v sharedNoise) Back(grad []float64, sites []sample.Observation, dValue, dVariance []float64) {
-	sum := 0.0
+// Back implements Sites.
+func (n GaussianSites) Back(grad []float64, sites []sample.Observation, dValue, dVariance []float64) {
 	for i, d := range dValue {
-		sum += d * sites[i].DY
+		n.back(grad, sites[i].Level, d*sites[i].DY)
 	}
 	for i, d := range dVariance {
-		sum += d * sites[i].DVar
+		n.back(grad, sites[i].Level, d*sites[i].DVar)
 	}
-	grad[0] += 2 * float64(v) * sum
 }
 
-func (v sharedNoise) BackWithin(grad []float64, scatter sample.Within, weight float64) {
-	grad[0] += 2 * float64(v) * (scatter.DLogDet + weight*scatter.DQuad)
+// BackWithin implements Sites.
+func (n GaussianSites) BackWithin(grad []float64, scatter sample.Within, weight float64) {
+	n.back(grad, scatter.Level, scatter.DLogDet+weight*scatter.DQuad)
+}
+
+// back takes a derivative with respect to one level's variance.
+func (n *GaussianSites) back(grad []float64, level int, slope float64) {
+	slope *= 2 * n.Variances[level]
+	grad[0] += slope
+	if level > 0 {
+		grad[level] += slope
+	}
 }
 
 // Normal is the Law of a target that is the latent process plus normal noise.

@@ -266,12 +266,11 @@ func (s *Set) External(x []float64, mean, variance float64) (float64, float64) {
 	return s.shift(level) + mean*unit, variance * unit * unit
 }
 
-// Jacobian is what a negative log density of count rows gains on its way from
-// internal units to the user's, given the noise variance that they share.
-func (s *Set) Jacobian(count, noiseVar float64) float64 {
-	jacobian := count*math.Log(s.Unit()) + s.logSum
+// Jacobian is what a negative log density gains from the Transform and the levels' own
+// units, given the noise variance that the rows share.
+func (s *Set) Jacobian(noiseVar float64) float64 {
 	if noiseVar == 0 {
-		jacobian -= s.echoSum
+		return s.logSum - s.echoSum
 	}
-	return jacobian
+	return s.logSum
 }
