@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernfit/kernfit/internal/arith"
@@ -35,12 +36,7 @@ func (Student) law(params []float64) Law {
 		law.weights = append(law.weights, math.Exp(law.logWeight(u)))
 		law.inflations = append(law.inflations, math.Exp(-u))
 	}
-	law.rests = make([][3]float64, len(law.weights)+1)
-	for i := len(law.weights) - 1; i >= 0; i-- {
-		w, root, after := law.weights[i], 1/math.Sqrt(law.inflations[i]), law.rests[i+1]
-		law.rests[i] = [3]float64{after[0] + w, after[1] + w*root, after[2] + w*root*root*root}
-	}
-	law.total = law.rests[0][0]
+	law.total = floats.Sum(law.weights)
 	return law
 }
 
@@ -53,8 +49,6 @@ type studentLaw struct {
 	top, step           float64 // of the nodes
 	weights, inflations []float64
 	total               float64 // of the weights
-	// The sums, from each node on, of the weights over their inflations to the powers 0, ½ and 1½.
-	rests [][3]float64
 }
 
 func (l *studentLaw) logWeight(u float64) float64 { return l.dof / 2 * (u - math.Expm1(u)) }
@@ -64,15 +58,8 @@ func (l *studentLaw) Moments(f Latent) (mean, sd, sdObs float64) {
 }
 
 func (l *studentLaw) CDF(f Latent, y float64) (below, density float64) {
-	const flat = 0.005 // a squared score under which two terms of a series serve for all wider noises
 	table, d := normalTable(), y-f.Mean
 	for i, w := range l.weights {
-		if d*d+f.Variance < flat*f.Noise*l.inflations[i] {
-			rest, height := l.rests[i], 1/math.Sqrt(2*math.Pi*f.Noise)
-			below += rest[0]/2 + height*d*(rest[1]-rest[2]*(d*d/3+f.Variance)/(2*f.Noise))
-			density += height * (rest[1] - rest[2]*(d*d+f.Variance)/(2*f.Noise))
-			break
-		}
 		scale := 1 / math.Sqrt(f.Variance+f.Noise*l.inflations[i])
 		own, slope := table.at(d * scale)
 		below, density = below+w*own, density+w*scale*slope
