@@ -24,8 +24,8 @@ func (c *checker) checkMoves(ctx context.Context) {
 	for _, a := range choose.Advise(ctx, m) {
 		// Each expert has its own kernel and noise, so only a change of scale carries over to a mixture.
 		logTarget := a.Spec.LogTarget != m.Spec.LogTarget
-rescales := logTarget || !slices.Equal(a.Spec.LogInputs, m.Spec.LogInputs)
-if a.Scatter && scattered || len(c.Parts) > 1 && !rescales {
+		rescales := logTarget || !slices.Equal(a.Spec.LogInputs, m.Spec.LogInputs)
+		if a.Scatter && scattered || len(c.Parts) > 1 && !rescales {
 			continue
 		}
 		scattered = scattered || a.Scatter
@@ -34,8 +34,8 @@ if a.Scatter && scattered || len(c.Parts) > 1 && !rescales {
 			gain += fmt.Sprintf(" on a sample of %d rows", a.Rows)
 		}
 		do := advise("use "+a.Description, remediesBetween(m.Spec, a.Spec)...)
-switch {
-case logTarget:
+		switch {
+		case logTarget:
 			c.dropSymptoms()
 			do = advise("model its logarithm", Remedy{Action: LogTarget})
 			c.add(TryLog, target, nil, fmt.Sprintf("%s fits much better on the log scale (%s), where its intervals also stay above zero", c.target(), gain), do)

@@ -48,7 +48,7 @@ type Approximation struct {
 	cavities   []observe.Normals
 	scores     *mat.Dense // a row for each site: the derivatives for the factors' parameters
 	mixer      anderson
-	before     float64         // the last value in this search, or NaN
+	before     float64 // the last value in this search, or NaN
 }
 
 // Value settles the pseudo-observations, and returns the likelihood.

@@ -13,6 +13,8 @@ import (
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/experts"
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/mirror"
+	"github.com/kernfit/kernfit/internal/observe"
 	"github.com/kernfit/kernfit/internal/profile"
 	"github.com/kernfit/kernfit/objective"
 )
@@ -41,9 +43,17 @@ func newFit(s Subject) *fit {
 		f.mixture, f.experts = mixture, mixture.Experts()
 	}
 	f.opts, f.record, f.inference = f.model.Options(), f.model.Record(), f.model.Inference()
-	f.scale = axisScale(f.opts.LogTarget)
+	f.scale = axisScale(mirror.Inside(f.first()).Law.Form() == observe.Exponential)
 	f.record.Copies, f.record.Evaluations = m.Record().Copies, m.Record().Evaluations
 	return f
+}
+
+// first is one of the Gaussian processes, for what they have in common.
+func (f *fit) first() *gp.Model {
+	if one, ok := f.model.(*gp.Model); ok {
+		return one
+	}
+	return f.experts[0].Model
 }
 
 func (f *fit) target() string { return cmp.Or(f.opts.Source.Target, "y") }
