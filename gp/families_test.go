@@ -321,7 +321,7 @@ func TestFamiliesOnLargeTables(t *testing.T) {
 		assert.Equal(t, got, again)
 		saved.Data.Pseudo = saved.Data.Pseudo[1:]
 		_, err = fit.Restore(saved)
-		require.ErrorContains(t, err, "pseudo-observations")
+		require.ErrorContains(t, err, "site approximations")
 		assert.InDelta(t, exact.NLL()/float64(len(y)), large.NLL/float64(len(y)), 0.25)
 	})
 }

@@ -88,19 +88,19 @@ func latentsAt(p *model.Posterior, x []float64) (points []observe.Component, err
 	return points, nil
 }
 
-// moved is the expected target once the process is known to lie so far off, which settles some of its variance.
-func moved(point observe.Component, by, settled float64) float64 {
+// moved is the expected target once the process is known to lie so far off, which explains some of its variance.
+func moved(point observe.Component, by, explained float64) float64 {
 	point.Mean += by
-	point.Variance = max(point.Variance-settled, 0)
+	point.Variance = max(point.Variance-explained, 0)
 	mean, _, _ := point.Law.Moments(point.Latent)
 	return mean
 }
 
 // mean is a side's, once its sum is known to lie so far off.
-func (s side) mean(by, settled float64) (total float64) {
+func (s side) mean(by, explained float64) (total float64) {
 	slope := cmp.Or(s.slope, math.Inf(1)) // a flat side does not move
 	for _, point := range s.points {
-		total += point.Weight * moved(point, by/slope, settled/slope/slope)
+		total += point.Weight * moved(point, by/slope, explained/slope/slope)
 	}
 	return total
 }

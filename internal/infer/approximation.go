@@ -13,8 +13,8 @@ import (
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
-// ErrUnsettled reports pseudo-observations that found no fixed point.
-var ErrUnsettled = errors.New("the approximation of the likelihood does not settle")
+// ErrNotConverged reports site approximations that found no fixed point.
+var ErrNotConverged = errors.New("the approximation of the likelihood does not converge")
 
 // Latents is a model whose observations are not Gaussian: its latent processes, of which
 // the first is the function, and the factors that tie them to the targets. The processes'
@@ -29,7 +29,7 @@ type Latents struct {
 	IsLowerBound bool // whether the likelihood is a lower bound
 }
 
-// Approximation refines pseudo-observations until they agree with the posterior that they
+// Approximation refines site approximations until they agree with the posterior that they
 // give. It is the one loop of every observation model that is not Gaussian. Derivatives
 // are for the function's kernel, the factors' parameters, and any other kernel.
 type Approximation struct {
@@ -37,8 +37,8 @@ type Approximation struct {
 	Tolerance float64
 	// InSearch is whether each value is a step from the last. A long step then needs less precision.
 	InSearch bool
-	// Pseudo holds each process's sites. While it is set, Value starts from there.
-	Pseudo []*observe.Pseudo
+	// Approx holds each process's sites. While it is set, Value starts from there.
+	Approx []*observe.SiteApprox
 
 	Latents
 	evaluators []*Evaluator
@@ -51,13 +51,13 @@ type Approximation struct {
 	before     float64 // the last value in this search, or NaN
 }
 
-// Value settles the pseudo-observations, and returns the likelihood.
+// Value refines the site approximations until they converge, and returns the likelihood.
 func (a *Approximation) Value(ctx context.Context, workers int, at Latents) (Value, error) {
 	a.begin(at)
 	v, err := a.converge(ctx, workers)
 	a.before = v.NLL(1)
 	if err != nil {
-		a.Pseudo = nil
+		a.Approx = nil
 	}
 	return v, err
 }
@@ -66,7 +66,7 @@ func (a *Approximation) begin(at Latents) {
 	a.Latents = at
 	a.mixer.reset()
 	set := at.Priors[0].Set
-	if !a.InSearch || a.Pseudo == nil {
+	if !a.InSearch || a.Approx == nil {
 		a.before = math.NaN()
 	}
 	if a.rows == nil {
@@ -77,38 +77,38 @@ func (a *Approximation) begin(at Latents) {
 			a.evaluators = append(a.evaluators, prior.NewEvaluator())
 		}
 	}
-	if a.Pseudo != nil {
+	if a.Approx != nil {
 		return
 	}
-	a.Pseudo = at.NewPseudo()
+	a.Approx = at.NewSiteApprox()
 	_, centre := set.Origin()
 	for site, rows := range a.rows {
 		first := at.Factors.Start(rows, centre)
-		for k, pseudo := range a.Pseudo {
-			pseudo.Sites[site] = first[k]
+		for k, approx := range a.Approx {
+			approx.Sites[site] = first[k]
 		}
 	}
 }
 
 func (a *Approximation) site(site int32) (own observe.Normals) {
-	for k, pseudo := range a.Pseudo {
-		own[k] = pseudo.Sites[site]
+	for k, approx := range a.Approx {
+		own[k] = approx.Sites[site]
 	}
 	return own
 }
 
-// NewPseudo makes room for the sites of each process.
-func (l Latents) NewPseudo() (all []*observe.Pseudo) {
+// NewSiteApprox makes room for the sites of each process.
+func (l Latents) NewSiteApprox() (all []*observe.SiteApprox) {
 	for _, prior := range l.Priors {
 		shift, _ := prior.Set.Origin()
-		all = append(all, &observe.Pseudo{Sites: make([]observe.Gauss, prior.Set.Sites()), Shift: shift, Unit: prior.Set.Unit()})
+		all = append(all, &observe.SiteApprox{Sites: make([]observe.Gauss, prior.Set.Sites()), Shift: shift, Unit: prior.Set.Unit()})
 	}
 	return all
 }
 
-// Point is where process k is Gaussian, given its pseudo-observations.
-func (l Latents) Point(k int, pseudo []*observe.Pseudo) Point {
-	at := Point{Theta: l.Thetas[k], Sites: pseudo[k]}
+// Point is where process k is Gaussian, given its site approximations.
+func (l Latents) Point(k int, approx []*observe.SiteApprox) Point {
+	at := Point{Theta: l.Thetas[k], Sites: approx[k]}
 	if k == 0 {
 		at.Jitter = l.Jitter
 	}
@@ -117,7 +117,7 @@ func (l Latents) Point(k int, pseudo []*observe.Pseudo) Point {
 
 // sweep finds every site's cavity, and refines it.
 func (a *Approximation) sweep(ctx context.Context, workers int) (*refinement, error) {
-	r := newRefinement(len(a.Pseudo) * len(a.sites))
+	r := newRefinement(len(a.Approx) * len(a.sites))
 	for k := range a.Priors {
 		v, err := a.findCavities(ctx, workers, k)
 		if err != nil {
@@ -134,13 +134,13 @@ func (a *Approximation) sweep(ctx context.Context, workers int) (*refinement, er
 		current := a.site(site)
 		refined, correction := a.Factors.Refine(a.rows[site], current, a.cavities[site], a.scores.RawRowView(i))
 		r.value.LogDet -= 2 * a.weight() * correction
-		for k, pseudo := range a.Pseudo {
-			r.add(current[k], refined[k], a.cavities[site][k], pseudo.Shift)
+		for k, approx := range a.Approx {
+			r.add(current[k], refined[k], a.cavities[site][k], approx.Shift)
 		}
 	}
 	r.whitened = r.whiten(make([]float64, len(r.x)), r.change)
 	if sum := floats.Sum(r.whitened) + r.value.LogDet; math.IsNaN(sum) || math.IsInf(sum, 0) {
-		return nil, ErrUnsettled
+		return nil, ErrNotConverged
 	}
 	return r, nil
 }

@@ -14,16 +14,16 @@ type siteVisitor func(site int32, o sample.Observation, alpha, diagonal float64)
 
 // findCavities predicts each site of process k from the others.
 func (a *Approximation) findCavities(ctx context.Context, workers, k int) (Value, error) {
-	e, pseudo := a.evaluators[k], a.Pseudo[k]
-	v, err := e.Value(ctx, workers, a.Point(k, a.Pseudo))
+	e, approx := a.evaluators[k], a.Approx[k]
+	v, err := e.Value(ctx, workers, a.Point(k, a.Approx))
 	if err != nil {
 		return Value{}, err
 	}
 	set := func(site int32, o sample.Observation, alpha, p float64) {
 		p = max(p, lostPrecision/o.Var)
 		cavity := &a.cavities[site][k]
-		cavity.Mean = pseudo.Shift + pseudo.Unit*(o.Y-alpha/p)
-		cavity.Variance = max(1/p-o.Var, resolution*o.Var) * pseudo.Unit * pseudo.Unit
+		cavity.Mean = approx.Shift + approx.Unit*(o.Y-alpha/p)
+		cavity.Variance = max(1/p-o.Var, resolution*o.Var) * approx.Unit * approx.Unit
 	}
 	if blocks, ok := e.whitener.(*neighbors); ok {
 		return v, blocks.eachSite(ctx, workers, e.trend, set)

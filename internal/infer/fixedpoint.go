@@ -48,7 +48,7 @@ func (a *Approximation) converge(ctx context.Context, workers int) (Value, error
 		case change < tolerance || stalled || last && (change < passableChange || a.IsLowerBound):
 			return best.value, nil
 		case last:
-			return Value{}, ErrUnsettled
+			return Value{}, ErrNotConverged
 		}
 		// A step that does worse gives way to a plain one, and that to a shorter one.
 		for ; ; sweeps++ {
@@ -102,12 +102,12 @@ func (a *Approximation) worse(next, best *refinement) bool {
 func (a *Approximation) moveTo(x []float64, from *refinement) {
 	const mostFall = 0.25
 	for i, f := range from.marginals {
-		pseudo := a.Pseudo[i%len(a.Pseudo)]
+		approx := a.Approx[i%len(a.Approx)]
 		slope := x[2*i+1] - x[2*i]*f.Mean
 		precision := max(x[2*i], mostFall*min(from.x[2*i], from.x[2*i]+from.change[2*i]))
 		if !(precision > 0) { // the sum cancelled
 			precision = mostFall * from.x[2*i]
 		}
-		pseudo.Sites[a.sites[i/len(a.Pseudo)]] = observe.Gauss{Mean: pseudo.Shift + f.Mean + slope/precision, Variance: 1 / precision}
+		approx.Sites[a.sites[i/len(a.Approx)]] = observe.Gauss{Mean: approx.Shift + f.Mean + slope/precision, Variance: 1 / precision}
 	}
 }

@@ -8,21 +8,21 @@ import (
 	"github.com/kernfit/kernfit/internal/observe"
 )
 
-// refinement is what one sweep finds. Each pseudo-observation has two coordinates: its
+// refinement is what one sweep finds. Each site approximation has two coordinates: its
 // precision, and that times its value. The log posterior is linear in those, so a
 // shortened step moves it part of the way.
 type refinement struct {
 	value     Value
 	x, change []float64
 	whitened  []float64       // the change
-	marginals []observe.Gauss // the posterior at each pseudo-observation
+	marginals []observe.Gauss // the posterior at each site approximation
 }
 
 func newRefinement(sites int) *refinement {
 	return &refinement{x: make([]float64, 0, 2*sites), change: make([]float64, 0, 2*sites), marginals: make([]observe.Gauss, 0, sites)}
 }
 
-// add takes one pseudo-observation. Values are measured from the origin.
+// add takes one site approximation. Values are measured from the origin.
 func (r *refinement) add(current, refined, cavity observe.Gauss, origin float64) {
 	f := cavity.Times(current)
 	f.Mean -= origin

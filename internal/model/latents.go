@@ -19,7 +19,7 @@ const (
 	trendRidge, linkRidge = 0.01, 0.1
 
 	// An approximation's error in the likelihood is the square of its tolerance. A search
-	// goes on from the last point's pseudo-observations, and needs less.
+	// goes on from the last point's site approximations, and needs less.
 	fineTolerance, searchTolerance = 1e-7, 3e-3
 	// valueTolerance serves where no gradient is checked, and guideTolerance for a start.
 	valueTolerance, guideTolerance = 1e-4, 0.01
@@ -72,18 +72,18 @@ func (c *Compiled) latents(priors []*infer.Process, values, theta []float64) inf
 	}
 }
 
-// guide returns pseudo-observations from which to start. It is nil where a cold start costs little, or if it fails.
-func (c *Compiled) guide(ctx context.Context, workers int, at infer.Latents, theta []float64) []*observe.Pseudo {
+// guide returns site approximations from which to start. It is nil where a cold start costs little, or if it fails.
+func (c *Compiled) guide(ctx context.Context, workers int, at infer.Latents, theta []float64) []*observe.SiteApprox {
 	if at.Priors[0].Terms != nil || c.Set.Sites() <= guidedAbove {
 		return nil
 	}
 	at.Priors = c.latentPriors(Inference{Block: guideShape.Block, Inducing: guideShape.Inducing}, theta, nil)
 	rough := infer.Approximation{Tolerance: guideTolerance}
 	_, _ = rough.Value(ctx, workers, at)
-	return rough.Pseudo
+	return rough.Approx
 }
 
-// approximateLikelihood is that of pseudo-observations, which are refined at each value.
+// approximateLikelihood is that of site approximations, which are refined at each value.
 func (c *Compiled) approximateLikelihood(values []float64, layout *infer.Layout) (*Likelihood, error) {
 	if c.Parts != nil {
 		return nil, errors.New("a shared fit needs even Gaussian noise")
@@ -102,19 +102,19 @@ func (l *Likelihood) approximate(ctx context.Context, w *Workspace) (infer.Value
 	at := l.latents(l.priors, w.values, w.theta)
 	switch {
 	case w.Warm:
-	case l.settled != nil:
-		a.Pseudo = mirror.Of[[]*observe.Pseudo](l.settled)
+	case l.start != nil:
+		a.Approx = mirror.Of[[]*observe.SiteApprox](l.start)
 		if l.Set.Sites() <= guidedAbove {
 			a.Tolerance = valueTolerance
 		}
 	default:
-		a.Tolerance, a.Pseudo = fineTolerance, nil
+		a.Tolerance, a.Approx = fineTolerance, nil
 	}
-	if a.Pseudo == nil {
-		a.Pseudo = l.guide(ctx, l.workers(), at, w.theta)
+	if a.Approx == nil {
+		a.Approx = l.guide(ctx, l.workers(), at, w.theta)
 	}
 	v, err := a.Value(ctx, l.workers(), at)
-	if errors.Is(err, infer.ErrUnsettled) {
+	if errors.Is(err, infer.ErrNotConverged) {
 		err = errors.Join(ErrNotFinite, err)
 	}
 	return v, err

@@ -70,7 +70,7 @@ func (p *Posterior) LeaveOut(ctx context.Context, lists ...Blocks) ([]*LeftOut, 
 		all = append(all, p.leftOut(held))
 	}
 	all[0] = all[1]
-	if c.pseudo == nil && p.Set.Sites() < len(p.Set.Y) { // only then can a site be taken apart
+	if c.approx == nil && p.Set.Sites() < len(p.Set.Y) { // only then can a site be taken apart
 		var held []heldRow
 		for _, site := range results[0] {
 			held = p.appendRows(held, site)

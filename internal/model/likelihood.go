@@ -24,9 +24,9 @@ var ErrNotFinite = errors.New("the likelihood is not finite at these parameters"
 type Likelihood struct {
 	*Compiled
 	workspaces
-	infer   func(*Likelihood, context.Context, *Workspace) (infer.Value, error)
-	priors  []*infer.Process  // of each independent table
-	settled []*observe.Pseudo // pseudo-observations to start from, if any
+	infer  func(*Likelihood, context.Context, *Workspace) (infer.Value, error)
+	priors []*infer.Process      // of each independent table
+	start  []*observe.SiteApprox // site approximations to start from, if any
 	// scalable is whether the amplitudes and the noise scale the whole covariance.
 	scalable bool
 }

@@ -30,7 +30,7 @@ type Posterior struct {
 type conditioned struct {
 	function, noise *infer.Posterior // noise is nil unless it varies
 	value           infer.Value      // of an approximation, if that is known
-	pseudo          []*observe.Pseudo
+	approx          []*observe.SiteApprox
 }
 
 type lazy struct {
@@ -44,7 +44,7 @@ func ready(c *conditioned) *lazy {
 	return l
 }
 
-// latent returns the processes, whose pseudo-observations it settles if it has to.
+// latent returns the processes, whose site approximations it finds if it has to.
 func (p *Posterior) latent(ctx context.Context) (*conditioned, error) {
 	if c := p.lazy.done.Load(); c != nil {
 		return c, nil
@@ -54,7 +54,7 @@ func (p *Posterior) latent(ctx context.Context) (*conditioned, error) {
 	if c := p.lazy.done.Load(); c != nil {
 		return c, nil
 	}
-	c, err := p.settle(ctx)
+	c, err := p.approximate(ctx)
 	p.lazy.done.Store(c)
 	return c, err
 }
@@ -122,8 +122,8 @@ func (p *Posterior) Likelihood(limit int) (*Likelihood, error) {
 	l, err := c.likelihoodAt(p.Values, Neighborhoods{})
 	switch done := p.lazy.done.Load(); {
 	case err != nil || done == nil:
-	case done.pseudo != nil:
-		l.settled = done.pseudo
+	case done.approx != nil:
+		l.start = done.approx
 	default:
 		l.priors[0] = done.function.Prior(l.priors[0].Terms)
 	}
@@ -137,7 +137,7 @@ func (p *Posterior) Measure(ctx context.Context) (float64, error) {
 	}
 	switch c := p.lazy.done.Load(); {
 	case p.Inference.Neighbors > 0:
-	case c.pseudo == nil:
+	case c.approx == nil:
 		return p.nll(c.function.Value(), 1, p.theta), nil
 	case c.value.Count > 0:
 		return p.nll(c.value, 1, p.theta), nil
@@ -161,7 +161,7 @@ func (p *Posterior) Extend(ctx context.Context, more sample.Rows) *Posterior {
 		return nil
 	}
 	done := p.lazy.done.Load()
-	if done == nil || done.pseudo != nil || more.Censored != nil { // new rows would move every pseudo-observation
+	if done == nil || done.approx != nil || more.Censored != nil { // new rows would move every site approximation
 		return nil
 	}
 	latent, err := done.function.Extend(ctx, more)

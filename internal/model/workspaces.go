@@ -29,7 +29,7 @@ type Workspace struct {
 func (w *Workspace) Begin() {
 	w.Warm, w.key = true, w.key[:0]
 	if a, ok := w.derivatives.(*infer.Approximation); ok {
-		a.Pseudo = nil
+		a.Approx = nil
 	}
 }
 

@@ -86,7 +86,7 @@ type Settings struct {
 	Shard    [2]int `json:"shard,omitzero"` // index, count
 }
 
-// Record is how the parameters were found, and the inference that this settled.
+// Record is how the parameters were found, and the inference that this chose.
 type Record struct {
 	model.Inference
 	Auto        bool     `json:"auto,omitempty"`
@@ -133,7 +133,7 @@ type Data struct {
 	X        Numbers `json:"x"`
 	Y        Numbers `json:"y"`
 	NoiseVar Numbers `json:"noise_var,omitempty"`
-	// Pseudo holds the rows' pseudo-observations, where finding them again would be slow.
+	// Pseudo holds the rows' site approximations, where finding them again would be slow.
 	Pseudo Numbers `json:"pseudo,omitempty"`
 	// Censored is as in sample.Rows.
 	Censored []int `json:"censored,omitempty"`

@@ -14,14 +14,14 @@ type Normals [2]Gauss
 // Gauss is a normal distribution of one value.
 type Gauss struct{ Mean, Variance float64 }
 
-// Factors stands a Gaussian pseudo-observation in for a site whose rows are not Gaussian.
+// Factors stands a Gaussian site approximation in for a site whose rows are not Gaussian.
 // Inference refines them all in turn. At the fixed point the approximate likelihood is
-// stationary in the pseudo-observations, so its gradient needs no derivative of theirs.
+// stationary in the site approximations, so its gradient needs no derivative of theirs.
 // Everything here is on the scale that is modelled, and not in internal units.
 type Factors interface {
 	// Start returns the first guess, for a process whose values lie around centre.
 	Start(rows []sample.Row, centre float64) Normals
-	// Refine takes the current pseudo-observation, and the cavity: the prediction from all
+	// Refine takes the current site approximation, and the cavity: the prediction from all
 	// other sites. It returns the next, and what the site's true factor adds to the log
 	// likelihood of the current one. It adds the derivatives of that to grad.
 	Refine(rows []sample.Row, current, cavity Normals, grad []float64) (next Normals, correction float64)
@@ -39,7 +39,7 @@ func (a Gauss) logOverlap(b Gauss) float64 {
 	return -(arith.Square(a.Mean-b.Mean)/v + math.Log(2*math.Pi*v)) / 2
 }
 
-// meanLogDensity is the expected log density of the pseudo-observation a, if the latent value follows q.
+// meanLogDensity is the expected log density of the site approximation a, if the latent value follows q.
 func (a Gauss) meanLogDensity(q Gauss) float64 {
 	return -((arith.Square(a.Mean-q.Mean)+q.Variance)/a.Variance + math.Log(2*math.Pi*a.Variance)) / 2
 }
@@ -56,14 +56,14 @@ func (a natural) logIntegral() float64 {
 	return (a.shift*a.shift/a.precision - math.Log(a.precision)) / 2
 }
 
-// leastInformation keeps the variance of a pseudo-observation from swamping the
+// leastInformation keeps the variance of a site approximation from swamping the
 // cavity's in rounding.
 const leastInformation = 1e-7
 
-// pseudo returns the factor, whose origin is the cavity's mean, as an observation. width
+// observation returns the factor, whose origin is the cavity's mean, as an observation. width
 // is the variance over which a row's likelihood changes. Without it, a narrow cavity
 // would make the least information large, and the trend would seem to be known.
-func (a natural) pseudo(cavity Gauss, width float64) Gauss {
+func (a natural) observation(cavity Gauss, width float64) Gauss {
 	precision := max(a.precision, leastInformation/(cavity.Variance+width))
 	return Gauss{cavity.Mean + a.shift/precision, 1 / precision}
 }
@@ -71,27 +71,27 @@ func (a natural) pseudo(cavity Gauss, width float64) Gauss {
 // propagated is the result of Refine under expectation propagation, for a factor that gives
 // the cavity the moments of its product with the true one, whose integral is the likelihood.
 func propagated(factor natural, logLikelihood float64, current, cavity Normals, width float64) (Normals, float64) {
-	return Normals{factor.pseudo(cavity[0], width)}, logLikelihood - current[0].logOverlap(cavity[0])
+	return Normals{factor.observation(cavity[0], width)}, logLikelihood - current[0].logOverlap(cavity[0])
 }
 
-// Pseudo is the Sites of one latent process, given their pseudo-observations.
-type Pseudo struct {
+// SiteApprox is the Sites of one latent process, given their site approximations.
+type SiteApprox struct {
 	Sites       []Gauss
 	Shift, Unit float64 // of internal units
 }
 
 // Observe implements Sites.
-func (p *Pseudo) Observe(dst []sample.Observation, _ *sample.Sites, listed []int32) {
+func (p *SiteApprox) Observe(dst []sample.Observation, _ *sample.Sites, listed []int32) {
 	for i, site := range listed {
 		dst[i] = sample.Observation{Y: (p.Sites[site].Mean - p.Shift) / p.Unit, Var: p.Sites[site].Variance / arith.Square(p.Unit)}
 	}
 }
 
-// Back implements Sites. A pseudo-observation is held still.
-func (*Pseudo) Back([]float64, []sample.Observation, []float64, []float64) {}
+// Back implements Sites. A site approximation is held still.
+func (*SiteApprox) Back([]float64, []sample.Observation, []float64, []float64) {}
 
 // BackWithin implements Sites.
-func (*Pseudo) BackWithin([]float64, sample.Within, float64) {}
+func (*SiteApprox) BackWithin([]float64, sample.Within, float64) {}
 
 // sumOf adds up the targets.
 func sumOf(rows []sample.Row) (sum float64) {

@@ -27,7 +27,7 @@ func (d doubted) Start(rows []sample.Row, centre float64) Normals {
 	return first
 }
 
-// Refine moves the error from the pseudo-observation to the cavity, and back. Under expectation
+// Refine moves the error from the site approximation to the cavity, and back. Under expectation
 // propagation only the sum of their variances counts in the correction.
 func (d doubted) Refine(rows []sample.Row, current, cavity Normals, grad []float64) (Normals, float64) {
 	doubt := doubtAt(rows)

@@ -42,16 +42,16 @@ func (v *variational) Start(rows []sample.Row, centre float64) Normals {
 	return Normals{f, {0, 1 / float64(2*len(rows))}}
 }
 
-// Refine gives each pseudo-observation the slope and curvature of the expected log density.
+// Refine gives each site approximation the slope and curvature of the expected log density.
 func (v *variational) Refine(rows []sample.Row, current, cavity Normals, grad []float64) (Normals, float64) {
 	f, h := cavity[0].Times(current[0]), Gauss{}
 	if v.varying {
 		h = cavity[1].Times(current[1])
 	}
-	pseudo, squares, bound := v.expect(rows, f, h, grad)
-	next := Normals{pseudo}
+	approx, squares, bound := v.expect(rows, f, h, grad)
+	next := Normals{approx}
 	if v.varying {
-		next[1] = natural{2 * squares, squares - float64(len(rows))}.pseudo(Gauss{h.Mean, cavity[1].Variance}, 1)
+		next[1] = natural{2 * squares, squares - float64(len(rows))}.observation(Gauss{h.Mean, cavity[1].Variance}, 1)
 		bound -= current[1].meanLogDensity(h)
 	}
 	return next, bound - current[0].meanLogDensity(f)
@@ -59,7 +59,7 @@ func (v *variational) Refine(rows []sample.Row, current, cavity Normals, grad []
 
 // expect returns the rows as one observation, their squared errors times their
 // expected precisions, and their expected log density, whose derivatives it adds to grad.
-func (v *variational) expect(rows []sample.Row, f, h Gauss, grad []float64) (pseudo Gauss, squares, bound float64) {
+func (v *variational) expect(rows []sample.Row, f, h Gauss, grad []float64) (approx Gauss, squares, bound float64) {
 	var precision, mean float64
 	factor := math.Exp(2*h.Variance - 2*h.Mean)
 	for _, row := range rows {

@@ -88,7 +88,7 @@ func (w *Within) Add(other Within) {
 }
 
 // Observe collapses a site into o, given the noise variance that all rows share.
-// Rows with no noise at all settle the site's value, and count as one.
+// Rows with no noise at all fix the site's value, and count as one.
 func (s *Sites) Observe(o *Observation, site int, noiseVar float64) {
 	row := s.record(site)[s.dim:]
 	*o = Observation{Y: row[0], Var: row[1] + noiseVar, DVar: 1}

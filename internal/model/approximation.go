@@ -11,13 +11,13 @@ import (
 	"github.com/kernfit/kernfit/internal/sample"
 )
 
-// settle finds the pseudo-observations at the posterior's parameters, and conditions on them.
-func (p *Posterior) settle(ctx context.Context) (*conditioned, error) {
+// approximate finds the site approximations at the posterior's parameters, and conditions on them.
+func (p *Posterior) approximate(ctx context.Context) (*conditioned, error) {
 	at, workers := p.ownLatents(), parallel.Cores(p.Spec.Workers)
 	if _, err := p.reserve(&Likelihood{priors: at.Priors}, true); err != nil { // for want of memory
 		return nil, err
 	}
-	a := &infer.Approximation{Tolerance: fineTolerance, Pseudo: p.guide(ctx, workers, at, p.theta)}
+	a := &infer.Approximation{Tolerance: fineTolerance, Approx: p.guide(ctx, workers, at, p.theta)}
 	if p.Set.Sites() > guidedAbove {
 		a.Tolerance = searchTolerance
 	}
@@ -25,7 +25,7 @@ func (p *Posterior) settle(ctx context.Context) (*conditioned, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := p.given(at, a.Pseudo)
+	c := p.given(at, a.Approx)
 	if p.Spec.Restricted {
 		c.value = v
 	}
@@ -44,31 +44,31 @@ func (p *Posterior) ownLatents() infer.Latents {
 	return p.latents(priors, p.Values, p.theta)
 }
 
-// given conditions on pseudo-observations.
-func (p *Posterior) given(at infer.Latents, pseudo []*observe.Pseudo) *conditioned {
+// given conditions on site approximations.
+func (p *Posterior) given(at infer.Latents, approx []*observe.SiteApprox) *conditioned {
 	process := func(k int) *infer.Posterior {
 		prior := *at.Priors[k]
 		prior.Terms = nil
-		return p.posteriorOf(&prior, at.Point(k, pseudo))
+		return p.posteriorOf(&prior, at.Point(k, approx))
 	}
-	c := &conditioned{function: process(0), pseudo: pseudo}
-	if len(pseudo) > 1 {
+	c := &conditioned{function: process(0), approx: approx}
+	if len(approx) > 1 {
 		c.noise = process(1)
 	}
 	return c
 }
 
-// Settled lists, for each row, the value and the variance of its site's pseudo-observation
+// Settled lists, for each row, the value and the variance of its site's approximation
 // in each process. It is nil unless those have been found, and would be slow to find again.
 func (p *Posterior) Settled() (list []float64) {
 	c := p.lazy.done.Load()
-	if c == nil || c.pseudo == nil || p.IsExact() && p.Set.Sites() <= guidedAbove {
+	if c == nil || c.approx == nil || p.IsExact() && p.Set.Sites() <= guidedAbove {
 		return nil
 	}
-	each := 2 * len(c.pseudo)
+	each := 2 * len(c.approx)
 	list = make([]float64, each*len(p.Set.Y))
-	for k, pseudo := range c.pseudo {
-		for site, own := range pseudo.Sites {
+	for k, approx := range c.approx {
+		for site, own := range approx.Sites {
 			for _, row := range p.Set.RowsAt(site) {
 				at := int(row)*each + 2*k
 				list[at], list[at+1] = own.Mean, own.Variance
@@ -78,36 +78,36 @@ func (p *Posterior) Settled() (list []float64) {
 	return list
 }
 
-// pseudoOf is the inverse of Settled.
-func pseudoOf(at infer.Latents, set *sample.Set, list []float64) []*observe.Pseudo {
-	all := at.NewPseudo()
-	for k, pseudo := range all {
-		for site := range pseudo.Sites {
+// approxOf is the inverse of Settled.
+func approxOf(at infer.Latents, set *sample.Set, list []float64) []*observe.SiteApprox {
+	all := at.NewSiteApprox()
+	for k, approx := range all {
+		for site := range approx.Sites {
 			own := list[2*(int(set.RowsAt(site)[0])*len(all)+k):]
-			pseudo.Sites[site] = observe.Gauss{Mean: own[0], Variance: own[1]}
+			approx.Sites[site] = observe.Gauss{Mean: own[0], Variance: own[1]}
 		}
 	}
 	return all
 }
 
 // Resume gives a posterior that has not been used what Settled returned, and so spares its sweeps.
-func (p *Posterior) Resume(settled []float64) error {
-	if len(settled) == 0 {
+func (p *Posterior) Resume(saved []float64) error {
+	if len(saved) == 0 {
 		return nil
 	}
-	errUnsuited := errors.New("its pseudo-observations do not suit its rows")
+	errUnsuited := errors.New("its site approximations do not suit its rows")
 	if p.lazy.done.Load() != nil { // as a Gaussian one is from the start
 		return errUnsuited
 	}
 	at := p.ownLatents()
-	if len(settled) != 2*len(at.Priors)*len(p.Set.Y) {
+	if len(saved) != 2*len(at.Priors)*len(p.Set.Y) {
 		return errUnsuited
 	}
-	for i, v := range settled {
+	for i, v := range saved {
 		if math.IsNaN(v) || math.IsInf(v, 0) || i%2 == 1 && v <= 0 {
 			return errUnsuited
 		}
 	}
-	p.lazy = ready(p.given(at, pseudoOf(at, p.Set, settled)))
+	p.lazy = ready(p.given(at, approxOf(at, p.Set, saved)))
 	return nil
 }
