@@ -1,7 +1,6 @@
 package infer
 
 import (
-	"context"
 	"math"
 	"slices"
 
@@ -29,9 +28,6 @@ type Trend struct {
 	stride int
 	gram   []float64 // of [H y]; then White's storage
 	tile   simd.Tile
-
-	factor  *linalg.Cholesky // of A, if there are many functions
-	inverse *linalg.Matrix
 }
 
 // newTrend makes room for q functions.
@@ -81,11 +77,9 @@ func (t *Trend) solve(ridge float64) error {
 	for i, row := range t.White {
 		row[i] += ridge
 	}
-	if q <= fewFunctions || !t.invertInTiles() {
-		l, ok := lapack64.Potrf(blas64.Symmetric{N: q, Stride: t.stride, Data: t.gram, Uplo: blas.Lower})
-		if !ok || !lapack64.Trtri(l) {
-			return linalg.ErrSingular
-		}
+	l, ok := lapack64.Potrf(blas64.Symmetric{N: q, Stride: t.stride, Data: t.gram, Uplo: blas.Lower})
+	if !ok || !lapack64.Trtri(l) {
+		return linalg.ErrSingular
 	}
 	clear(t.Beta)
 	t.logDet = 0
@@ -94,43 +88,6 @@ func (t *Trend) solve(ridge float64) error {
 	}
 	t.AddSolve(t.Beta, t.gram[q*t.stride:])
 	return nil
-}
-
-// fewFunctions are inverted faster without tiles.
-const fewFunctions = 2 * width
-
-// invertInTiles sets White from A. It leaves A as it is if that is nearly singular, as a
-// neighbourhood's can be with only the ridge to hold it.
-func (t *Trend) invertInTiles() bool {
-	q := len(t.Beta)
-	if t.factor == nil {
-		t.factor, t.inverse = linalg.NewCholesky(q), linalg.NewLower(q)
-	}
-	if t.factor.Factor(context.Background(), 1, lowerRows{t.gram, t.stride, q}, linalg.NewMatrix(0, 0)) != nil {
-		return false
-	}
-	t.factor.InvertTo(t.inverse)
-	for i, row := range t.White {
-		for j := range i/width + 1 {
-			copy(row[j*width:i+1], t.inverse.Tile(i/width, j)[i%width*width:][:width])
-		}
-	}
-	return true
-}
-
-// lowerRows is a linalg.Source for a symmetric matrix whose lower triangle is stored by rows.
-type lowerRows struct {
-	data      []float64
-	stride, n int
-}
-
-func (m lowerRows) Fill(_, i, j int, t *simd.Tile) {
-	clear(t[:])
-	for c := range min(width, m.n-j*width) {
-		for r, x := range m.data[(j*width+c)*m.stride+i*width:][:width] {
-			t[r*width+c] = x
-		}
-	}
 }
 
 // AddSolve adds A⁻¹u to dst, and returns uᵀA⁻¹u.
