@@ -82,7 +82,7 @@ func (n *neighbors) sum(ctx context.Context, workers int, visit func(t *term, l 
 	lists, side := n.Terms.lists, linalg.First(n.sumSide())
 	err := parallel.For(ctx, workers, len(n.lanes), func(worker, at int) error {
 		t, l := n.terms[worker], n.lanes[at]
-		t.sites, l.rest = n.Terms.sites, sample.Scatter{}
+		l.rest = sample.Scatter{}
 		t.Move(n.at)
 		l.sums.Clear(side, side)
 		for i := at * len(lists) / len(n.lanes); i < (at+1)*len(lists)/len(n.lanes); i++ {

@@ -24,7 +24,6 @@ type System struct {
 	features *linalg.Matrix // V, a column for each site
 	whitened *linalg.Matrix // [Y Z], with Y = U⁻ᵀVᵀ
 
-	sites   *sample.Sites // that Factor's list refers to
 	at      Point
 	terms   []float64      // the trend's terms and the target, for a tile of sites
 	mix     *linalg.Matrix // takes those to −[H y]
@@ -45,7 +44,7 @@ func (m *Process) newSystem(n int, chol *linalg.Cholesky) *System {
 	q := m.Set.Basis.Len()
 	s := &System{
 		Process: m, Points: m.Kernel.NewPoints(n), Chol: chol, Z: linalg.NewMatrix(n, q+1), Observed: make([]sample.Observation, n),
-		sites: m.Set.All(), terms: simd.Floats((q + 1) * width), mix: linalg.NewMatrix(q+1, q+1),
+		terms: simd.Floats((q + 1) * width), mix: linalg.NewMatrix(q+1, q+1),
 	}
 	for i := range q {
 		for j, share := range m.Set.Basis.Mix(i) {
@@ -89,7 +88,7 @@ func (s *System) addWorkers(workers int) {
 func (s *System) Factor(ctx context.Context, workers int, sites []int32) error {
 	s.addWorkers(workers)
 	s.Observed = s.Observed[:len(sites)]
-	s.at.Sites.Observe(s.Observed, s.sites, sites)
+	s.at.Sites.Observe(s.Observed, s.Set.All(), sites)
 	for first := 0; first < len(sites); first += width {
 		s.load(first, sites[first:min(first+width, len(sites))])
 	}
@@ -110,7 +109,7 @@ func (s *System) load(first int, sites []int32) {
 		clear(s.terms)
 	}
 	for i, site := range sites {
-		x := s.sites.Input(int(site))
+		x := s.Set.Site(int(site))
 		w.Embed(s.Points, first+i, x)
 		basis.Terms(s.terms[i:], width, x)
 		s.terms[basis.Len()*width+i] = s.Observed[first+i].Y

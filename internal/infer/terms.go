@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/kernfit/kernfit/internal/parallel"
-	"github.com/kernfit/kernfit/internal/sample"
 )
 
 // Shape is what each term of the likelihood holds: the density of Block sites that
@@ -43,9 +42,8 @@ type Terms struct {
 	weight   float64
 
 	mu       sync.Mutex
-	lists    [][]int32     // a term's neighbours, and then its own sites
-	sites    *sample.Sites // that the lists refer to
-	inducing []int32       // among all the sites
+	lists    [][]int32 // a term's neighbours, and then its own sites
+	inducing []int32
 }
 
 // NewTerms returns the selected terms. The kernel's parameters theta decide which
@@ -154,17 +152,17 @@ func (t *Terms) find(ctx context.Context) (err error) {
 		return nil
 	}
 	t.drawOnce.Do(t.draw)
-	set, lists := t.process.Set, make([][]int32, len(t.picks))
+	lists := make([][]int32, len(t.picks))
 	if t.inducing == nil && t.Inducing > 0 {
 		if t.inducing, _, err = t.process.chooseInducing(ctx, t.theta, t.Inducing, t.Seed, nil); err != nil {
 			return err
 		}
 	}
-	if t.Neighbors == 0 { // each site is used once, so a copy would not pay
+	if t.Neighbors == 0 {
 		for i := range lists {
 			lists[i], _ = t.own(i)
 		}
-		t.lists, t.sites = lists, set.All()
+		t.lists = lists
 		return nil
 	}
 	ix := t.Layout.index()
@@ -179,7 +177,7 @@ func (t *Terms) find(ctx context.Context) (err error) {
 		return nil
 	})
 	if err == nil {
-		t.lists, t.sites = lists, compact(set, lists)
+		t.lists = lists
 	}
 	return err
 }
@@ -204,21 +202,4 @@ func (f *finder) around(list, block []int32, place int, shape Shape) []int32 {
 		list = f.appendByRank(list, block, each, before, count)
 	}
 	return list
-}
-
-// compact copies the sites out in the order that the lists first use them, and
-// renumbers the lists. Otherwise most of an evaluation is spent on cache misses.
-func compact(set *sample.Set, lists [][]int32) *sample.Sites {
-	var used []int32
-	number := make([]int32, set.Sites()) // from 1
-	for _, list := range lists {
-		for i, site := range list {
-			if number[site] == 0 {
-				used = append(used, site)
-				number[site] = int32(len(used))
-			}
-			list[i] = number[site] - 1
-		}
-	}
-	return set.All().Pick(used)
 }

@@ -55,16 +55,6 @@ func (s *Sites) add(y, known float64) {
 	b.squares += d * (y - b.mean)
 }
 
-// Pick copies out some of the sites.
-func (s *Sites) Pick(sites []int32) *Sites {
-	picked := newSites(s.dim, len(sites))
-	for _, i := range sites {
-		picked.records = append(picked.records, s.record(int(i))...)
-	}
-	picked.repeats = s.repeats
-	return &picked
-}
-
 // Input returns a site's inputs, in the user's units.
 func (s *Sites) Input(site int) []float64 { return s.record(site)[:s.dim] }
 
