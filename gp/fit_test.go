@@ -19,8 +19,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/gp"
-	"github.com/kernfit/kernfit/internal/model"
-	"github.com/kernfit/kernfit/internal/sample"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/objective"
@@ -258,25 +256,6 @@ func TestALargeTableIsFittedAndPredictedLocally(t *testing.T) {
 	for i := range mean {
 		require.InDelta(t, p.Mean[i], mean[i], 1e-6*p.SD[i])
 		require.InEpsilon(t, p.SD[i], math.Sqrt(joint.At(i, i)), 1e-6)
-	}
-}
-
-// With even terms alone, the lengths of a large, noisy table wander.
-func TestFarNeighborsPinDownLongLengths(t *testing.T) {
-	if testing.Short() {
-		t.Skip("fits 200,000 rows")
-	}
-	x, y := friedman(13, 200_000)
-	for i := range y {
-		y[i] += 3 * math.Sin(1e3*float64(i*i%9973))
-	}
-	c, err := model.Inference{Neighbors: 31, Terms: 1000}.Compile(model.Spec{}, sample.Rows{X: x.RawMatrix().Data, Y: y})
-	require.NoError(t, err)
-	l, err := c.Likelihood(model.Neighborhoods{Multiscale: true})
-	require.NoError(t, err)
-	found := optim.Minimize(t.Context(), l.Problem(), optim.Options{Tolerance: 1}, l.Coordinates().Vector(c.Table.Starts(nil)))
-	for _, name := range []string{"length.x1", "length.x2", "length.x3"} {
-		require.InDelta(t, 0, math.Log(c.Table.Named(l.Coordinates().ValuesAt(found.X, 1))[name]/0.6), 1, name)
 	}
 }
 

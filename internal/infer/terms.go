@@ -3,12 +3,12 @@ package infer
 import (
 	"cmp"
 	"context"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"sync"
 
 	"github.com/kernfit/kernfit/internal/parallel"
+	"github.com/kernfit/kernfit/internal/sample"
 )
 
 // Shape is what each term of the likelihood holds: the density of Block sites that
@@ -20,8 +20,7 @@ func (s Shape) size() int { return s.Block + s.Neighbors }
 
 // Selection says which terms a likelihood takes.
 type Selection struct {
-	Sites  int  // that they should cover
-	Early  bool // see pickPlaces
+	Sites  int // that they should cover
 	Seed   uint64
 	Layout *Layout // nil for one of their own
 }
@@ -72,7 +71,7 @@ func (t *Terms) draw() {
 	set, size := t.process.Set, t.Block
 	t.Layout.once.Do(func() { t.Layout.fill(set, t.process.Kernel.Metric(t.theta), t.Shape, t.Seed) })
 	n := len(t.Layout.order)
-	t.picks = pickPlaces((n+size-1)/size, (min(t.Sites, n)+size-1)/size, t.Early, t.Seed)
+	t.picks = pickPlaces((n+size-1)/size, (min(t.Sites, n)+size-1)/size, t.Seed)
 	for _, place := range slices.Concat(t.Layout.rare, t.trendPlaces()) {
 		if pick := place / int32(size); !slices.Contains(t.picks, pick) {
 			t.picks = append(t.picks, pick)
@@ -113,35 +112,9 @@ func (t *Terms) trendPlaces() (places []int32) {
 	return places
 }
 
-// pickPlaces picks count of n places; a larger count adds to a smaller one's. They are
-// equally likely, unless early is set. Then a third are spread evenly over the
-// logarithm of the place. Early terms have far neighbours, and in a large, noisy
-// table only they can tell a long length from a longer one.
-func pickPlaces(n, count int, early bool, seed uint64) []int32 {
-	type ticket struct {
-		key   float64
-		place int32
-	}
-	var tickets []ticket
-	rng, favour := rand.New(rand.NewPCG(seed, 2)), 0.0
-	if early {
-		favour = float64(n) / (2 * math.Log(float64(n+1)))
-	}
-	const spare = 200                                                                    // keys under the first limit, so that it seldom has to double
-	for limit := float64(2*count+spare) / float64(n); len(tickets) < count; limit *= 2 { // spares sorting them all
-		tickets = tickets[:0]
-		for place := range n {
-			if key := rng.Float64() / (1 + favour/float64(place+1)); key < limit {
-				tickets = append(tickets, ticket{key, int32(place)})
-			}
-		}
-	}
-	slices.SortFunc(tickets, func(a, b ticket) int { return cmp.Compare(a.key, b.key) })
-	places := make([]int32, count)
-	for i := range places {
-		places[i] = tickets[i].place
-	}
-	return places
+// pickPlaces picks count of n places at random; a larger count adds to a smaller one's.
+func pickPlaces(n, count int, seed uint64) []int32 {
+	return sample.Indices(rand.New(rand.NewPCG(seed, 2)).Perm(n)[:count])
 }
 
 // find fills the lists, once.

@@ -35,18 +35,15 @@ type Likelihood struct {
 type Neighborhoods struct {
 	// At holds the lengths that decide which rows are nearest. The default is the start.
 	At Params
-	// Multiscale favours the terms whose neighbours are far apart. That finds long
-	// lengths far better, but the value is then no fair estimate of the whole.
-	Multiscale bool
 
 	layout *infer.Layout
 }
 
-// Near returns multiscale Neighborhoods. Likelihoods that are given the same value,
+// Near returns those at some lengths. Likelihoods that are given the same value,
 // and that all have blocks or all do not, order and index the rows only once.
 // Unless most is zero, they keep to a random sample of so many distinct rows.
 func Near(at Params, most int) Neighborhoods {
-	return Neighborhoods{at, true, &infer.Layout{Most: most}}
+	return Neighborhoods{at, &infer.Layout{Most: most}}
 }
 
 // Likelihood returns the one that the Spec's Inference names. It refuses one
@@ -74,7 +71,7 @@ func (c *Compiled) terms(values []float64, near Neighborhoods) *infer.Terms {
 	if inference.IsExact() {
 		return nil
 	}
-	selection := infer.Selection{Sites: min(cmp.Or(inference.Terms, sites), sites), Early: near.Multiscale, Seed: c.Spec.Seed, Layout: near.layout}
+	selection := infer.Selection{Sites: min(cmp.Or(inference.Terms, sites), sites), Seed: c.Spec.Seed, Layout: near.layout}
 	return new(c.process(c.Set)).NewTerms(values, c.shape(), selection, parallel.Cores(c.Spec.Workers))
 }
 
