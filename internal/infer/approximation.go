@@ -48,14 +48,15 @@ type Approximation struct {
 	cavities   []observe.Normals
 	scores     *mat.Dense // a row for each site: the derivatives for the factors' parameters
 	mixer      anderson
-	before     float64 // the last value in this search, or NaN
+	last       *observe.SiteApprox // of the function, to which the cavities belong
+	before     float64             // the last value in this search, or NaN
 }
 
 // Value refines the site approximations until they converge, and returns the likelihood.
 func (a *Approximation) Value(ctx context.Context, workers int, at Latents) (Value, error) {
 	a.begin(at)
 	v, err := a.converge(ctx, workers)
-	a.before = v.NLL(1)
+	a.last, a.before = a.Approx[0], v.NLL(1)
 	if err != nil {
 		a.Approx = nil
 	}
@@ -66,7 +67,9 @@ func (a *Approximation) begin(at Latents) {
 	a.Latents = at
 	a.mixer.reset()
 	set := at.Priors[0].Set
-	if !a.InSearch || a.Approx == nil {
+	if a.InSearch && a.Approx != nil && a.Approx[0] == a.last {
+		a.anticipate()
+	} else {
 		a.before = math.NaN()
 	}
 	if a.rows == nil {
@@ -86,6 +89,17 @@ func (a *Approximation) begin(at Latents) {
 		first := at.Factors.Start(rows, centre)
 		for k, approx := range a.Approx {
 			approx.Sites[site] = first[k]
+		}
+	}
+}
+
+// anticipate refines every site against the last point's cavity. That costs no factor, and
+// takes in most of what the factors' own parameters have changed.
+func (a *Approximation) anticipate() {
+	for i, site := range a.sites {
+		refined, _ := a.Factors.Refine(a.rows[site], a.site(site), a.cavities[site], a.scores.RawRowView(i))
+		for k, approx := range a.Approx {
+			approx.Sites[site] = refined[k]
 		}
 	}
 }
