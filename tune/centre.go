@@ -17,10 +17,9 @@ type centre struct {
 	// log is set if the function is the exponential of a process. The centre is then
 	// the median, and the surface its logarithm, as it may span orders of magnitude.
 	log bool
-	// edge is finite if the target has one bound and is sought away from it, as a
-	// count is when maximised. The centre is then the median of a log-normal
-	// distance from the edge, with the function's moments.
-	edge   float64
+	// open is set if the target has one bound and is sought away from it, as a
+	// count is when maximised. The centre is then the function's median.
+	open   bool
 	weight float64 // of the surface: negative to maximise
 }
 
@@ -33,14 +32,12 @@ func newCentre(d *domain, model aligned, maximize bool) (*centre, error) {
 		return nil, err
 	}
 	law := lawOf(p)
-	c := &centre{domain: d, model: model, log: law.Form() == observe.Exponential, edge: math.NaN(), weight: direction(maximize)}
+	c := &centre{domain: d, model: model, log: law.Form() == observe.Exponential, weight: direction(maximize)}
 	ahead, behind := law.Support().Low, law.Support().High
 	if maximize {
 		ahead, behind = behind, ahead
 	}
-	if !c.log && !finite(ahead) {
-		c.edge = behind
-	}
+	c.open = !c.log && !finite(ahead) && finite(behind)
 	return c, nil
 }
 
@@ -66,7 +63,7 @@ func (c *centre) values(us [][]float64) ([]float64, error) {
 
 // centres returns the mean or the median at each of the model's own inputs.
 func (c *centre) centres(xs [][]float64) (centres []float64, err error) {
-	if !c.log && !finite(c.edge) {
+	if !c.log && !c.open {
 		return c.model.Mean(matrix(xs))
 	}
 	centres = make([]float64, len(xs))
@@ -81,14 +78,15 @@ func (c *centre) centres(xs [][]float64) (centres []float64, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, mean := range p.Mean {
-		switch distance := mean - c.edge; {
-		case c.log:
+	for i := range centres {
+		if c.log {
 			centres[i] = p.Quantile(i, 0.5)
-		case distance == 0:
-			centres[i] = c.edge
-		default:
-			centres[i] = c.edge + distance/math.Hypot(1, p.SD[i]/distance)
+			continue
+		}
+		for _, part := range observe.Components(mirror.Ref(p), i) {
+			part.Variance = 0
+			median, _, _ := part.Law.Moments(part.Latent)
+			centres[i] += part.Weight * median
 		}
 	}
 	return centres, nil
@@ -101,7 +99,7 @@ func (c *centre) slope() gradientFunc {
 		MedianSlope(grad, x []float64) (float64, error)
 	})
 	switch {
-	case !ok || finite(c.edge):
+	case !ok || c.open:
 		return nil
 	case c.log:
 		return model.MedianSlope

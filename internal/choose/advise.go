@@ -8,6 +8,7 @@ import (
 	"github.com/kernfit/kernfit/internal/fit"
 	"github.com/kernfit/kernfit/internal/model"
 	"github.com/kernfit/kernfit/internal/profile"
+	"github.com/kernfit/kernfit/kernel"
 )
 
 // Advice is a step that would pay, and the model that it leads to, which starts at its optimum.
@@ -31,7 +32,7 @@ const (
 // Advise returns the steps that would each improve a stated model, best first.
 func Advise(ctx context.Context, m *fit.Model) (all []Advice) {
 	unstated, sites := m.Spec, advisedSites
-	unstated.Kernel = model.Spec{}.Kernel
+	unstated.Kernel = kernel.Kernel{}
 	if unstated.Family == model.Gaussian {
 		unstated.Family = ""
 	}

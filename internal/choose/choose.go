@@ -21,6 +21,7 @@ type open struct {
 	form, terms        bool // of the kernel: its smoothness, and its structure
 	trend, logInputs   bool
 	logTarget, scatter bool
+	outliers           bool // which known noise leaves open, unlike the rest of the scatter
 }
 
 // openIn returns the parts that a Spec does not state. What is said of a parameter
@@ -38,6 +39,7 @@ func openIn(spec model.Spec, c *model.Compiled) open {
 		trend: spec.Trend == "", logInputs: spec.LogInputs == nil && spec.Basis == nil && !ofKernel,
 		logTarget: scatter && !spec.NoTransform && cmp.Or(spec.Family, model.Gaussian) == model.Gaussian,
 		scatter:   scatter && spec.Family == "" && c.AdmitsFamily(),
+		outliers:  scatter && spec.Family == "" && c.AdmitsStudent(),
 	}
 }
 

@@ -23,7 +23,7 @@ func (c *chooser) reshapeNoise(m *candidate) []*candidate {
 // singles predicts each row from the others, if the model's noise may take another shape. Or else it returns nil.
 func (c *chooser) singles(m *candidate) *model.LeftOut {
 	additive := m.spec.Range == nil && (m.spec.Family == "" || m.spec.Family == model.Student)
-	if !c.open.scatter || !additive || c.profile.Target.Tied || m.spec.VaryingNoise {
+	if !c.open.outliers || !additive || c.profile.Target.Tied || m.spec.VaryingNoise {
 		return nil
 	}
 	held, _ := m.LeaveOneOut(c.ctx) // a model that cannot gets no hints
@@ -114,7 +114,7 @@ func (c *chooser) varyNoise(m *candidate) []*candidate {
 	)
 	held := c.singles(m)
 	// Small counts have probabilities, which a density that may narrow anywhere would outdo.
-	if held == nil || len(held.Y) < leastRows || !validate.IsMostlyNoise(held) || c.profile.Target.Whole && c.profile.Target.Low == 0 {
+	if !c.open.scatter || held == nil || len(held.Y) < leastRows || !validate.IsMostlyNoise(held) || c.profile.Target.Whole && c.profile.Target.Low == 0 {
 		return nil
 	}
 	errs, x := validate.StandardErrors(held), c.rows.Select(sample.Indices(held.Rows)).Matrix()

@@ -65,7 +65,7 @@ func (c *chooser) scatters(plain design) []design {
 	binary.spec.Family = model.Binary
 	count := plain.with(newStep(countMove, "a model of counts", -clearGain))
 	count.spec.Family = model.Count
-	natural := model.Bound{High: target.Ceiling}
+	natural := model.Bound{Low: target.Floor, High: target.Ceiling}
 	bounded := plain.with(newStep(rangeMove, "the range "+DescribeRange(natural), charge))
 	bounded.spec.Range = &natural
 	if c.profile.IsForecast() {
@@ -90,7 +90,7 @@ func (c *chooser) scatters(plain design) []design {
 	if c.open.scatter && counts {
 		all = append(all, count)
 	}
-	if c.open.scatter && c.open.logTarget && 0 < target.Ceiling && !math.IsInf(target.Ceiling, 1) {
+	if c.open.scatter && c.open.logTarget && target.Floor == 0 && !math.IsInf(target.Ceiling, 1) {
 		all = append(all, bounded)
 	}
 	return all
@@ -98,5 +98,5 @@ func (c *chooser) scatters(plain design) []design {
 
 // DescribeRange writes it as LOW:HIGH.
 func DescribeRange(r model.Bound) string {
-	return strings.Replace(fmt.Sprintf("%g:%g", r.Low, r.High), "+Inf", "inf", 1)
+	return strings.NewReplacer("+Inf", "inf", "Inf", "inf").Replace(fmt.Sprintf("%g:%g", r.Low, r.High))
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -26,7 +27,7 @@ func (c *checker) checkColumns() (leaks bool) {
 				fmt.Sprintf("%q has one value in every row, so nothing can be learned of its effect", name),
 				drop(name, "leave it out, or add rows where it differs"))
 		case len(values) < leastJudged || c.isTime(name) || profile.IsTimeName(name) || !numbersRows(values):
-		case len(c.Spec.Levels[name]) > 0 || profile.IsKeyName(name) && len(c.Spec.Names) > 1:
+		case len(c.Spec.Levels[name]) > 0 || profile.IsKeyName(name) && len(c.Spec.Names) > 1 && !strings.EqualFold(name, "index"): // as a series' may be called
 			c.note(IDLikeInput, name,
 				fmt.Sprintf("%q looks like an identifier, different in every row, so it says nothing about new rows and can flatter the fit", name),
 				drop(name, "leave it out"))

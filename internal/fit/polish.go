@@ -21,9 +21,9 @@ const (
 	roundValues = 60
 )
 
-// polish takes a large table's best parameters through rounds, with more inducing rows or
-// else more terms, while that matters. Each round freezes its terms, its neighbours and
-// its inducing rows, as they suit the last round's parameters.
+// polish takes a large table's best parameters through rounds, with more inducing rows, or
+// else with more terms if it can, while that matters. Each round freezes its terms, its
+// neighbours and its inducing rows, as they suit the last round's parameters.
 func (f *fitter) polish(best *outcome) *outcome {
 	for gain := float64(f.rows()); ; {
 		a := best.attempt
@@ -32,11 +32,10 @@ func (f *fitter) polish(best *outcome) *outcome {
 		a.inference = f.moreInducing(a)
 		if a.inference.Inducing == before.Inducing {
 			terms := cmp.Or(before.Terms, f.sites())
-			more := min(growth*terms, affordable(before), f.sites())
-			if more <= terms || gain < negligibleGain*float64(f.rows()) {
+			if gain < negligibleGain*float64(f.rows()) {
 				return best
 			}
-			a.inference = before.WithTerms(more, f.sites())
+			a.inference = before.WithTerms(max(terms, min(growth*terms, affordable(before))), f.sites())
 		}
 		search := rough
 		search.MaxEvaluations = roundValues + 4*len(best.params)
@@ -44,7 +43,12 @@ func (f *fitter) polish(best *outcome) *outcome {
 		if next == nil {
 			return best
 		}
+		last := gain
 		best, gain = next, next.Starts[0].Trace[0].NLL-next.nll
+		// New neighbours alone are worth another round only while they settle down.
+		if a.inference.Terms == before.Terms && a.inference.Inducing == before.Inducing && gain > last/growth {
+			return best
+		}
 	}
 }
 

@@ -87,7 +87,7 @@ func (in *Input) describe(values []float64, date bool) {
 		mostCode              = 12
 		leastRatio, leastSkew = 20, 1
 		// One row in controlShare may be a control, at zero.
-		controlShare = 20
+		controlShare = 4
 	)
 	in.Number, in.Date, in.Low, in.High = true, date, slices.Min(values), slices.Max(values)
 	in.Coded = in.High <= mostCode && areWhole(values)

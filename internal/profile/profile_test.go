@@ -37,10 +37,13 @@ func TestSupport(t *testing.T) {
 		return s
 	}
 	inf := math.Inf(1)
-	assert.Equal(t, profile.Support{}, support(math.Sin))
+	assert.Equal(t, profile.Support{Floor: -inf, Ceiling: inf}, support(math.Sin))
 	assert.Equal(t, profile.Support{Whole: true, Ceiling: inf}, support(func(i float64) float64 { return i }))
 	assert.Equal(t, profile.Support{Ceiling: 100}, support(func(i float64) float64 { return 0.5 + 2.5*i }))
 	assert.Equal(t, profile.Support{Ceiling: inf, Piled: true}, support(func(i float64) float64 { return max(0, 0.3*(i-9)) }))
+	assert.Equal(t, profile.Support{Floor: -inf, Ceiling: 7.5, Piled: true}, support(func(i float64) float64 { return min(7.5, 0.5*(i-9)) }))
+	assert.Equal(t, profile.Support{Floor: 2.5, Ceiling: inf, Piled: true}, support(func(i float64) float64 { return max(2.5, 0.3*i) }))
+	assert.Equal(t, profile.Support{Whole: true, Ceiling: inf}, support(func(i float64) float64 { return 1 + math.Floor(i/8) }), "ratings")
 	assert.Equal(t, profile.Support{Whole: true, Two: true, Tied: true, Ceiling: inf}, support(func(i float64) float64 { return 3 + math.Floor(i/30) }))
 }
 
@@ -101,4 +104,11 @@ func TestPatchesSpreadOverTheTableAndKeepNeighboursAndExtremes(t *testing.T) {
 	slices.Sort(gaps)
 	assert.Equal(t, int32(1), gaps[len(gaps)/3])
 	assert.Less(t, slices.Max(gaps), int32(rows/100))
+}
+
+func TestADurationInALatinHypercubeIsNoSeries(t *testing.T) {
+	hypercube := of(t, named("time_min", "temperature"), 40, func(i float64, _ *rand.Rand) []float64 { return []float64{i, math.Mod(17*i, 40), i} })
+	assert.Equal(t, profile.None, hypercube.Time)
+	logged := of(t, named("time_min", "reading"), 40, func(i float64, _ *rand.Rand) []float64 { return []float64{i, 100 + i, i} })
+	assert.Equal(t, 0, logged.Time)
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+
+	"gonum.org/v1/gonum/stat"
 )
 
 // The patterns are compiled on first use, to keep that out of every importer's start-up.
@@ -69,11 +71,21 @@ func (p *Profile) findTime(stated int) int {
 		}
 		times := p.distinct(k)
 		enough := len(times) >= leastSteps || len(times) >= leastNamedSteps && in.IsTimelike()
-		if enough && (areEven(times) || in.Date && p.isLone(k)) && p.tellsOtherTimes(k) {
+		if enough && (areEven(times) || in.Date && p.isLone(k)) && p.tellsOtherTimes(k) && !p.isInHypercube(k) {
 			return k
 		}
 	}
 	return None
+}
+
+// isInHypercube reports whether another input also takes even steps, a row at each, and in
+// an order of its own. That is a designed experiment, where a time is a duration.
+func (p *Profile) isInHypercube(column int) bool {
+	const inStep = 0.9 // correlation
+	return !p.Inputs[column].Date && slices.ContainsFunc(p.set.Numeric(), func(k int) bool {
+		values := p.distinct(k)
+		return len(values) == p.set.Sites() && areEven(values) && math.Abs(stat.Correlation(p.column(k), p.column(column), nil)) < inStep
+	})
 }
 
 // tellsOtherTimes reports whether an input fixes every other that is like a time. A day of the month does not.

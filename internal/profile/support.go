@@ -18,9 +18,9 @@ type Support struct {
 	Tied bool
 	// Events is the share of rows that differ from the median.
 	Events float64
-	// Ceiling is the top of the natural range from zero that holds them: 1, 100 or +Inf.
-	// It is zero if any is negative.
-	Ceiling float64
+	// Floor and Ceiling end the range that holds them. From zero it rises to 1, 100 or +Inf,
+	// and with negative values it is unbounded, unless a gauge has stopped at its limit.
+	Floor, Ceiling float64
 	// Piled is whether many lie exactly on an end of that range.
 	Piled bool
 }
@@ -35,7 +35,7 @@ const (
 func supportOf(y []float64) Support {
 	sorted := slices.Sorted(slices.Values(y))
 	count := func(value float64) int { return floats.Count(func(v float64) bool { return v == value }, y) }
-	s := Support{Low: sorted[0], High: sorted[len(y)-1], Spread: stat.PopStdDev(sorted, nil)}
+	s := Support{Low: sorted[0], High: sorted[len(y)-1], Spread: stat.PopStdDev(sorted, nil), Ceiling: math.Inf(1)}
 	if s.Low == s.High {
 		return s
 	}
@@ -44,15 +44,25 @@ func supportOf(y []float64) Support {
 	s.Events = 1 - float64(count(sorted[len(y)/2]))/float64(len(y))
 	s.Tied = s.Events < 0.5
 	if s.Low < 0 {
-		return s
+		s.Floor = math.Inf(-1)
 	}
-	s.Ceiling = math.Inf(1)
 	for _, top := range []float64{100, 1} {
-		if s.High <= top && top-s.High < s.Spread { // or else nothing shows it to be an end
+		if s.Low >= 0 && s.High <= top && top-s.High < s.Spread { // or else nothing shows it to be an end
 			s.Ceiling = top
 		}
 	}
-	s.Piled = max(count(0), count(s.Ceiling)) >= max(leastPile, len(y)/pileShare)
+	pile := max(leastPile, len(y)/pileShare)
+	lows, highs := count(s.Low), count(s.High)
+	// Measurements mostly differ, so only a limit piles them up.
+	if between := slices.Clone(sorted[lows : len(y)-highs]); 2*len(slices.Compact(between)) > len(between) {
+		if lows >= pile {
+			s.Floor = s.Low
+		}
+		if highs >= pile {
+			s.Ceiling = s.High
+		}
+	}
+	s.Piled = max(count(s.Floor), count(s.Ceiling)) >= pile
 	return s
 }
 

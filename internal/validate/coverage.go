@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/kernfit/kernfit/internal/model"
@@ -55,24 +54,6 @@ func IsMostlyNoise(held *model.LeftOut) bool {
 		}
 	}
 	return 2*mostly > len(held.SD)
-}
-
-// Loss is how much lower v's mean log density is than another's, over the blocks and
-// rows that both have, with the standard error of that.
-func Loss(v, other *Validation) (loss, standardError float64) {
-	sums, counts := map[int]float64{}, map[int]float64{}
-	for i, row := range v.LeftOut.Rows {
-		if at, shared := slices.BinarySearch(other.LeftOut.Rows, row); shared {
-			sums[v.blockOf[i]] += other.LeftOut.LogDensity(at, v.LeftOut.Y[i]) - v.LeftOut.LogDensity(i, v.LeftOut.Y[i])
-			counts[v.blockOf[i]]++
-		}
-	}
-	var losses []float64
-	for _, b := range slices.Sorted(maps.Keys(sums)) {
-		losses = append(losses, sums[b]/counts[b])
-	}
-	loss, sd := stat.MeanStdDev(losses, nil)
-	return loss, sd / math.Sqrt(float64(len(losses)))
 }
 
 // QuotedList spells names for a sentence.
