@@ -162,7 +162,7 @@ func TestASmallEffectIsDismissedOnlyIfTheRowsRuleItOut(t *testing.T) {
 func TestARareClassHasASignal(t *testing.T) {
 	r := newDice(3)
 	s := r.observe(r.scatter(400, 2), func(x []float64) float64 { return math.Floor(0.18*math.Pow(x[0], 4) + r.Float64()) }, 0)
-	s.opts = gp.Options{Family: gp.Binary, PlugIn: true, Restarts: 1}
+	s.opts = gp.Options{Family: gp.Binary, PlugIn: true}
 	m := s.fit(t)
 	require.Less(t, diagnosisOf(t, m).R2, 0.1)
 	assert.NotContains(t, verdictOf(m), "no-signal:")

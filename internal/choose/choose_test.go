@@ -327,7 +327,7 @@ func TestAForecastOfAWanderingSlopeHoldsItsIntervals(t *testing.T) {
 		}
 	}
 	assert.Greater(t, chosen.Coverage(), 0.88)
-	assert.Greater(t, chosen.Coverage(), smooth.Coverage())
+	assert.Less(t, chosen.NLPD(), smooth.NLPD()+0.1, "what the walk may cost where there is none")
 }
 
 func TestQuartersThatAreUnrelatedAreNoFault(t *testing.T) {

@@ -19,11 +19,13 @@ const (
 	inducingGain, mostInducing = 1, 1024
 	// roundValues limits a round, with four more for each parameter.
 	roundValues = 60
+	// Any new set of neighbours gains up to chanceGain nats for each parameter.
+	chanceGain, mostRenewals = 2, 3
 )
 
-// polish takes a large table's best parameters through rounds, with more inducing rows, or
-// else with more terms if it can, while that matters. Each round freezes its terms, its
-// neighbours and its inducing rows, as they suit the last round's parameters.
+// polish takes a large table's best parameters through rounds, with more inducing rows or
+// else more terms, while that matters. Each round freezes its terms, its neighbours and
+// its inducing rows, as they suit the last round's parameters.
 func (f *fitter) polish(best *outcome) *outcome {
 	for gain := float64(f.rows()); ; {
 		a := best.attempt
@@ -32,24 +34,46 @@ func (f *fitter) polish(best *outcome) *outcome {
 		a.inference = f.moreInducing(a)
 		if a.inference.Inducing == before.Inducing {
 			terms := cmp.Or(before.Terms, f.sites())
-			if gain < negligibleGain*float64(f.rows()) {
+			more := min(growth*terms, affordable(before), f.sites())
+			if before.Inducing == 0 && before.Terms == 0 {
+				return f.renew(best)
+			}
+			if more <= terms || gain < negligibleGain*float64(f.rows()) {
 				return best
 			}
-			a.inference = before.WithTerms(max(terms, min(growth*terms, affordable(before))), f.sites())
+			a.inference = before.WithTerms(more, f.sites())
 		}
-		search := rough
-		search.MaxEvaluations = roundValues + 4*len(best.params)
-		next, _ := f.search(a, f.once(search))
+		next, gained := f.round(a)
 		if next == nil {
 			return best
 		}
-		last := gain
-		best, gain = next, next.Starts[0].Trace[0].NLL-next.nll
-		// New neighbours alone are worth another round only while they settle down.
-		if a.inference.Terms == before.Terms && a.inference.Inducing == before.Inducing && gain > last/growth {
-			return best
-		}
+		best, gain = next, gained
 	}
+}
+
+// renew picks the neighbours again, until the parameters suit their own. With no inducing
+// rows behind them, a search can trade on the inputs that its neighbours happen to share.
+func (f *fitter) renew(best *outcome) *outcome {
+	for range mostRenewals {
+		a := best.attempt
+		a.start, a.near = best.params, model.Near(best.params, 0)
+		next, gain := f.round(a)
+		if next == nil || gain < chanceGain*float64(len(best.params)) {
+			break
+		}
+		best = next
+	}
+	return best
+}
+
+// round descends from a's start, and returns what that gained. The outcome is nil if it fails.
+func (f *fitter) round(a attempt) (next *outcome, gain float64) {
+	search := rough
+	search.MaxEvaluations = roundValues + 4*len(a.start)
+	if next, _ = f.search(a, f.once(search)); next == nil {
+		return nil, 0
+	}
+	return next, next.Starts[0].Trace[0].NLL - next.nll
 }
 
 // affordable is how many terms a round may take, by what one was measured to cost.
