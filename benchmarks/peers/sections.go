@@ -87,9 +87,9 @@ func (b bench) predict() {
 
 // result is what the kernfit command prints.
 type result struct {
-	NLL, RMSE, Coverage float64
-	Evaluations         int
-	Kernel              string
+	NLL, RMSE, NLPD, Coverage float64
+	Evaluations               int
+	Kernel                    string
 }
 
 // command builds kernfit, and returns a function that runs it on two cores.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 )
 
@@ -20,29 +21,28 @@ const mostRatio = 10
 
 // suites sets kernfit's predictions beside the scores that DIR/peers.csv gives for each table.
 func (b bench) suites() {
-	heading("Suites, as ratios to the peer", "suite", "peer", "flags", "tables", "RMSE", "interval score", "coverage", "tables under 0.85")
+	const suite, table, peer, rmse, intervalScore, logLoss = 0, 1, 2, 3, 4, 6 // the file's columns
+	heading("Suites, as ratios to the peer", "suite", "peer", "tables", "error", "interval score", "coverage", "tables under 0.85")
 	run, model := b.command(), filepath.Join(b.scratch, "model.json")
 	text, err := os.ReadFile(filepath.Join(b.data, "peers.csv"))
 	check(err)
-	peers := records(text)[1:] // suite, table, peer, rmse, interval_score
-	for _, job := range [][]string{{"simulators"}, {"simulators", "--kernel=auto"}, {"small"}, {"small", "--kernel=auto"}, {"series"}} {
+	for _, name := range []string{"everyday", "simulators", "small", "series", "m3", "classes"} {
 		var errors, scores, coverages []float64
-		peer, under := "", 0
-		for _, row := range peers {
-			if row[0] != job[0] {
+		rows := slices.DeleteFunc(records(text), func(row []string) bool { return row[suite] != name })
+		for _, row := range rows {
+			path := filepath.Join(b.data, name, row[table])
+			run("fit", path+".train.csv", "-o", model)
+			if row[logLoss] != "" {
+				errors = append(errors, ratio(run("score", model, path+".test.csv").NLPD, number(row[logLoss])))
 				continue
 			}
-			table := filepath.Join(b.data, row[0], row[1])
-			run(append([]string{"fit", table + ".train.csv", "-o", model}, job[1:]...)...)
-			rmse, score, coverage := b.scores(model, table+".test.csv")
-			errors, scores = append(errors, ratio(rmse, number(row[3]))), append(scores, ratio(score, number(row[4])))
-			peer, coverages = row[2], append(coverages, coverage)
-			if coverage < 0.85 {
-				under++
-			}
+			miss, score, coverage := b.scores(model, path+".test.csv")
+			errors, scores = append(errors, ratio(miss, number(row[rmse]))), append(scores, ratio(score, number(row[intervalScore])))
+			coverages = append(coverages, coverage)
 		}
-		fmt.Printf("| %s | %s | %s | %d | %.3f | %.3f | %.3f | %d |\n", job[0], peer, append(job, "none")[1], len(errors),
-			stat.GeometricMean(errors, nil), stat.GeometricMean(scores, nil), stat.Mean(coverages, nil), under)
+		narrow := floats.Count(func(coverage float64) bool { return coverage < 0.85 }, coverages)
+		fmt.Printf("| %s | %s | %d | %.3f | %.3f | %.3f | %d |\n", name, rows[0][peer], len(rows),
+			stat.GeometricMean(errors, nil), stat.GeometricMean(scores, nil), stat.Mean(coverages, nil), narrow)
 	}
 }
 
