@@ -15,7 +15,7 @@ type candidate struct {
 	*fit.Trial
 	// score is the negative log of its posterior odds, and rough the same by the cheap likelihood.
 	score, rough float64
-	// lostTo holds, by name, the score of the forebear that a proposal failed to better.
+	// lostTo holds, by name, the NLL of the forebear that a proposal failed to better.
 	lostTo map[string]float64
 	// evenError is the leave-one-out error of the model whose noise this one reshapes, if any.
 	evenError float64
@@ -52,13 +52,13 @@ func (c *chooser) climb(m *candidate) *candidate {
 			proposals = append(proposals, propose(c, m)...)
 		}
 		tried := c.sketch(m, slices.DeleteFunc(proposals, func(d design) bool {
-			score, lost := m.lostTo[d.name]
-			return lost && score-m.score < uncovering*rows
+			nll, lost := m.lostTo[d.name]
+			return lost && nll-m.NLL < uncovering*rows
 		}))
 		promising := 0
 		for _, t := range tried {
 			if t.rough > m.rough+nearMiss+slightGain*rows {
-				m.lostTo[t.name] = m.score
+				m.lostTo[t.name] = m.NLL
 			} else {
 				promising++
 			}
