@@ -30,7 +30,7 @@ type move func(c *chooser, m *candidate) []design
 var moves = []move{changeForm, logInputs, addTrend, addSeason, letSeasonDrift, addScale, addGroupEffect, varyByGroup, relateLevels, rotate, useSphere, dropTerm}
 
 const (
-	// Unless it simplifies, a move must gain leastGain nats, and slightGain for each row, since
+	// A move that adds a step must gain leastGain nats, and slightGain for each row, since
 	// many rows make a slight one certain, but not worth having.
 	leastGain, slightGain = 0.1, 0.005
 	// A proposal whose rough score is behind by more than nearMiss nats is not tried again, until
@@ -64,20 +64,27 @@ func (c *chooser) climb(m *candidate) *candidate {
 			}
 		}
 		tried = c.judge(m, tried[:min(promising, mostJudged)])
-		needed := leastGain + slightGain*rows
-		if len(tried) > 0 && len(tried[0].terms) < len(m.terms) {
-			needed = 0
-		}
-		if len(tried) == 0 || tried[0].score >= m.score-needed {
+		best := slices.IndexFunc(tried, func(t *candidate) bool { return m.score-t.score > neededGain(m, t, rows) })
+		if best < 0 {
 			break
 		}
-		tried[0].lostTo = m.lostTo
-		m = tried[0]
+		tried[best].lostTo = m.lostTo
+		m = tried[best]
 	}
 	if m.isReshaped() && !c.mayDiscount(m) {
 		return nil
 	}
 	return m
+}
+
+func neededGain(from, to *candidate, rows float64) float64 {
+	switch added := len(to.allSteps()) - len(from.allSteps()); {
+	case added < 0:
+		return 0
+	case added == 0: // another form costs no time
+		return leastGain + min(slightGain*rows, nearMiss)
+	}
+	return leastGain + slightGain*rows
 }
 
 // try fits changes to a model, which may be nil. It returns those that do not fail, best first.
