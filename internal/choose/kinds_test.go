@@ -14,6 +14,7 @@ import (
 
 	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/arith"
 )
 
 // scatter draws rows in the unit cube. The target also gets a standard normal number.
@@ -153,7 +154,7 @@ func TestFewRunsOfASmoothSurfacePutItsPeakBetweenThem(t *testing.T) {
 func TestAGridGetsAKernelThatHoldsBetweenItsLines(t *testing.T) {
 	t.Parallel()
 	surface := func(x []float64, _ float64) float64 {
-		return math.Pow(9*x[1]-12*x[0]*x[0]+4*x[0], 2) + 6*math.Cos(10*x[0])
+		return arith.Square(9*x[1]-12*x[0]*x[0]+4*x[0]) + 6*math.Cos(10*x[0])
 	}
 	x, y := mat.NewDense(36, 2, nil), make([]float64, 36)
 	for i := range y {

@@ -79,7 +79,7 @@ func Restore(saved *modelfile.GP, code ...modelfile.Code) (*Model, error) {
 		return nil, modelfile.Damaged(err)
 	}
 	spec.AverageKernels = spec.AverageKernels || m.History.Auto // format 2 had only the latter
-	c, err := saved.Record.Inference.Compile(spec, rows)
+	c, err := saved.Record.Compile(spec, rows)
 	if err == nil {
 		m.Posterior, err = c.Condition(model.Params(saved.Params))
 	}
