@@ -13,7 +13,7 @@ import (
 // finish fits the best rival to all the rows, or the next if that fails.
 func (c *chooser) finish(rivals []*candidate, rows sample.Rows, opts fit.Options) (*fit.Model, error) {
 	var failure error
-	for _, rival := range rivals {
+	for k, rival := range rivals {
 		rival, anyForm := c.saferForm(rival)
 		m, err := c.fitWhole(rival, anyForm, rows, opts)
 		if m == nil && c.ctx.Err() != nil && c.isWhole() {
@@ -24,6 +24,9 @@ func (c *chooser) finish(rivals []*candidate, rows sample.Rows, opts fit.Options
 			failure = cmp.Or(failure, err)
 			continue
 		}
+		if err == nil && k < len(rivals)-1 && rival.isReshaped() && c.discountsRuns(m) {
+			continue
+		}
 		m.History.Chosen = true
 		m.History.Evaluations += c.evaluations
 		for _, s := range rival.allSteps() {
@@ -32,6 +35,15 @@ func (c *chooser) finish(rivals []*candidate, rows sample.Rows, opts fit.Options
 		return m, err
 	}
 	return nil, failure
+}
+
+// discountsRuns repeats a trial's test, since the whole search may end at another optimum.
+func (c *chooser) discountsRuns(m *fit.Model) bool {
+	if m.Spec.Family != model.Student || !c.isWhole() {
+		return false
+	}
+	held, err := m.LeaveOneOut(c.ctx)
+	return err == nil && validate.AreRuns(m, held, validate.Discounted(m, held))
 }
 
 // saferForm lets left-out blocks overrule the evidence, where new points would lie far from
