@@ -42,11 +42,16 @@ func loadFormat1(t *testing.T, name string) *gp.Model {
 	return m
 }
 
-func TestFormat1FilesPredictAsTheirReleaseDid(t *testing.T) {
-	text, err := os.ReadFile("testdata/reference/format1.json")
+func releasedPredictions(t *testing.T, format string) (predictions map[string]format1Prediction) {
+	t.Helper()
+	text, err := os.ReadFile("testdata/reference/" + format + ".json")
 	require.NoError(t, err)
-	var predictions map[string]format1Prediction
 	require.NoError(t, json.Unmarshal(text, &predictions))
+	return predictions
+}
+
+func TestFormat1FilesPredictAsTheirReleaseDid(t *testing.T) {
+	predictions := releasedPredictions(t, "format1")
 	require.Len(t, predictions, 9)
 	for name, want := range predictions {
 		t.Run(name, func(t *testing.T) {

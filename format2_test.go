@@ -19,10 +19,7 @@ import (
 
 // Format 2 wrote these files, and its release made these predictions. Neither is ever written again.
 func TestFormat2FilesPredictAsTheirReleaseDid(t *testing.T) {
-	text, err := os.ReadFile("testdata/reference/format2.json")
-	require.NoError(t, err)
-	var predictions map[string]format1Prediction
-	require.NoError(t, json.Unmarshal(text, &predictions))
+	predictions := releasedPredictions(t, "format2")
 	require.Len(t, predictions, 18)
 	for name, want := range predictions {
 		t.Run(name, func(t *testing.T) {

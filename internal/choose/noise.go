@@ -17,7 +17,8 @@ import (
 
 // reshapeNoise returns the rivals with another noise that a model's errors call for.
 func (c *chooser) reshapeNoise(m *candidate) []*candidate {
-	return append(c.discountOutliers(m), c.varyNoise(m)...)
+	held := c.singles(m)
+	return append(c.discountOutliers(m, held), c.varyNoise(m, held)...)
 }
 
 // singles predicts each row from the others, if the model's noise may take another shape. Or else it returns nil.
@@ -31,12 +32,8 @@ func (c *chooser) singles(m *candidate) *model.LeftOut {
 }
 
 // discountOutliers tries Student's t, from a fit without the rows that are far off.
-func (c *chooser) discountOutliers(m *candidate) []*candidate {
-	if m.spec.Family != "" {
-		return nil
-	}
-	held := c.singles(m)
-	if held == nil {
+func (c *chooser) discountOutliers(m *candidate, held *model.LeftOut) []*candidate {
+	if held == nil || m.spec.Family != "" {
 		return nil
 	}
 	rows, clean := validate.FitWithoutOutliers(c.ctx, m.Model, held)
@@ -106,13 +103,12 @@ func (c *chooser) tryNoise(m *candidate, held *model.LeftOut, d design) []*candi
 }
 
 // varyNoise tries varying noise, if the errors' sizes follow an input or the prediction.
-func (c *chooser) varyNoise(m *candidate) []*candidate {
+func (c *chooser) varyNoise(m *candidate, held *model.LeftOut) []*candidate {
 	const (
 		leastRows = 40
 		// slowerModel is the gain, in nats for each row, that is worth the time of a second process.
 		slowerModel = 0.01
 	)
-	held := c.singles(m)
 	// Small counts have probabilities, which a density that may narrow anywhere would outdo.
 	if !c.open.scatter || held == nil || len(held.Y) < leastRows || !validate.IsMostlyNoise(held) || c.profile.Target.Whole && c.profile.Target.Low == 0 {
 		return nil

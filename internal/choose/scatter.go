@@ -41,7 +41,7 @@ func (c *chooser) openings(plainest design) (all []*candidate) {
 			first = fitted[0]
 		}
 		m := slices.MinFunc(append(fitted, c.try(fitted[0], logInputs(c, fitted[0])...)...), byScore)
-		all = append(append(all, m), c.discountOutliers(m)...)
+		all = append(append(all, m), c.discountOutliers(m, c.singles(m))...)
 	}
 	return all
 }

@@ -28,16 +28,16 @@ const (
 // its inducing rows, as they suit the last round's parameters.
 func (f *fitter) polish(best *outcome) *outcome {
 	for gain := float64(f.rows()); ; {
+		before := best.attempt.inference
+		if before.Inducing == 0 && before.Terms == 0 {
+			return f.renew(best)
+		}
 		a := best.attempt
 		a.start, a.near = best.params, model.Near(best.params, 0)
-		before := a.inference
 		a.inference = f.moreInducing(a)
 		if a.inference.Inducing == before.Inducing {
 			terms := cmp.Or(before.Terms, f.sites())
 			more := min(growth*terms, affordable(before), f.sites())
-			if before.Inducing == 0 && before.Terms == 0 {
-				return f.renew(best)
-			}
 			if more <= terms || gain < negligibleGain*float64(f.rows()) {
 				return best
 			}
